@@ -1,0 +1,1 @@
+"""Reference values for the tests, computed with mpmath and independent of the Rust code."""

@@ -1,0 +1,53 @@
+"""Writes the reference tables: `python3 -m scripts.tables [names...]`."""
+
+import argparse
+import json
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from .cases import listed_cases
+from .elementary import elementary_lines
+from .families import family_line
+from .laws import FAMILIES
+from .numerics.reals import Precision
+
+TABLES = Path(__file__).parents[2] / "tests" / "tables"
+FUNCTION_TABLES = {"elementary": elementary_lines}
+
+
+def write(path: Path, lines: Iterable[dict[str, object]]) -> None:
+    start = time.process_time()
+    text = "".join(json.dumps(x, separators=(",", ":"), allow_nan=False) + "\n" for x in lines)
+    path.write_text(text)
+    print(f"{path.name}: {len(text) // 1000} kB, {time.process_time() - start:.1f} s", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python3 -m scripts.tables", description=__doc__)
+    parser.add_argument("names", nargs="*", help="families, elementary or special; default: all")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: tests/tables")
+    parser.add_argument(
+        "--extra-digits",
+        type=int,
+        default=0,
+        metavar="N",
+        help="work with N more digits; the output should not change",
+    )
+    args = parser.parse_args()
+    known = [*FUNCTION_TABLES, *FAMILIES]
+    if unknown := [name for name in args.names if name not in known]:
+        parser.error(f"unknown tables: {', '.join(unknown)}")
+    Precision.extra = args.extra_digits
+    out = args.out or TABLES
+    out.mkdir(parents=True, exist_ok=True)
+    for name in args.names or known:
+        if name in FUNCTION_TABLES:
+            lines = FUNCTION_TABLES[name]()
+        else:
+            lines = map(family_line, (case for case in listed_cases() if case.family == name))
+        write(out / f"{name}.jsonl", lines)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+"""What a distribution provides to the tables."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from mpmath import mp
+
+from .numerics.reals import INF, NAN, ONE, ZERO, Real, Tails, exp, log1p, log_add, log_sub
+
+
+class InvalidParameters(ValueError):
+    """Raised when a one-ulp change takes a parameter out of its range."""
+
+
+def require(condition: bool) -> None:
+    if not condition:
+        raise InvalidParameters
+
+
+@dataclass
+class Moments:
+    mean: Real
+    variance: Real
+    skewness: Real = NAN
+    kurtosis: Real = NAN  # excess
+
+    def __post_init__(self) -> None:
+        if not 0 < self.variance < INF:
+            self.skewness = self.kurtosis = NAN
+
+
+class Law:
+    """One distribution, with exact parameters. Subclasses write the underscored methods."""
+
+    discrete = False
+    low: Real = -INF
+    high: Real = INF
+    # Roughly where the mass is: the quantile search starts there.
+    centre: Real = ZERO
+    width: Real = ONE
+
+    def _log_prob(self, x: Real) -> Real:
+        """At a finite point of the closed support."""
+        raise NotImplementedError
+
+    def _tails(self, x: Real) -> Tails:
+        """At a point where neither tail is empty."""
+        raise NotImplementedError
+
+    def moments(self) -> Moments:
+        raise NotImplementedError
+
+    def mode(self) -> Real:
+        raise NotImplementedError
+
+    def entropy(self) -> Real:
+        raise NotImplementedError
+
+    def contains(self, x: Real) -> bool:
+        return bool(self.low <= x <= self.high)
+
+    def log_prob(self, x: Real) -> Real:
+        if not (mp.isfinite(x) and self.contains(x)) or (self.discrete and x != mp.floor(x)):
+            return -INF
+        return self._log_prob(x)
+
+    @cached_property
+    def _known_tails(self) -> dict[Real, Tails]:
+        return {}
+
+    def tails(self, x: Real) -> Tails:
+        if self.discrete:
+            x = mp.floor(x)
+        if x >= self.high:
+            return ZERO, -INF
+        if x < self.low or (x == self.low and not self.discrete):
+            return -INF, ZERO
+        if x not in self._known_tails:
+            self._known_tails[x] = self._tails(x)
+        return self._known_tails[x]
+
+    def log_between(self, a: Real, b: Real) -> Real:
+        (below, from_a), (to_b, above) = self.tails(a), self.tails(b)
+        outside = log_add(below, above)
+        if outside < -1:
+            return log1p(-exp(outside))
+        return log_sub(to_b, below) if to_b < from_a else log_sub(from_a, above)
