@@ -11,9 +11,11 @@ from .elementary import elementary_lines
 from .families import family_line
 from .laws import FAMILIES
 from .numerics.reals import Precision
+from .random_cases import random_cases
+from .special import special_lines
 
 TABLES = Path(__file__).parents[2] / "tests" / "tables"
-FUNCTION_TABLES = {"elementary": elementary_lines}
+FUNCTION_TABLES = {"elementary": elementary_lines, "special": special_lines}
 
 
 def write(path: Path, lines: Iterable[dict[str, object]]) -> None:
@@ -34,8 +36,12 @@ def main() -> None:
         metavar="N",
         help="work with N more digits; the output should not change",
     )
+    parser.add_argument("--random", type=int, metavar="SEED", help="draw the parameter sets")
+    parser.add_argument("--count", type=int, default=20, metavar="N", help="random sets a family")
     args = parser.parse_args()
-    known = [*FUNCTION_TABLES, *FAMILIES]
+    if args.random is not None and args.out is None:
+        parser.error("--random needs --out, so that it leaves tests/tables alone")
+    known = [*FUNCTION_TABLES, *FAMILIES] if args.random is None else list(FAMILIES)
     if unknown := [name for name in args.names if name not in known]:
         parser.error(f"unknown tables: {', '.join(unknown)}")
     Precision.extra = args.extra_digits
@@ -44,6 +50,8 @@ def main() -> None:
     for name in args.names or known:
         if name in FUNCTION_TABLES:
             lines = FUNCTION_TABLES[name]()
+        elif args.random is not None:
+            lines = map(family_line, random_cases(name, args.random, args.count))
         else:
             lines = map(family_line, (case for case in listed_cases() if case.family == name))
         write(out / f"{name}.jsonl", lines)

@@ -23,7 +23,7 @@ class Probes:
         self.log_levels = [dtype.round(p) for p in (-1e-30, -0.5, -2000)]
         self.depths = [mp.mpf(-2000), *(mp.log(dtype.round(p)) for p in small)]
 
-    def _near(self, x: Real) -> float:
+    def near(self, x: Real) -> float:
         """A float of few digits with about the tails of x, off the ends of the support."""
         law, dtype = self.law, self.dtype
         x = min(max(x, -dtype.far), dtype.far)
@@ -42,8 +42,8 @@ class Probes:
         short = (dtype.round(shortened(value, n)) for n in range(2, 18))
         return next((y for y in short if abs(y - value) <= room / 20), value)
 
-    def _at(self, depth: Real, upper: bool) -> float:
-        return self._near(self.quantile(Level(depth, upper)))
+    def at(self, depth: Real, upper: bool) -> float:
+        return self.near(self.quantile(Level(depth, upper)))
 
     def _outside(self) -> float:
         for end, outward in ((self.law.low, -1), (self.law.high, 1)):
@@ -57,10 +57,10 @@ class Probes:
         if isinstance(law, Atoms):
             points |= {*map(to_float, law.places), dtype.round(law.high + max(1, abs(law.high)))}
             return sorted(points | {dtype.round(law.low + 0.5)})
-        points |= {self._at(depth, upper) for depth in self.depths for upper in (False, True)}
+        points |= {self.at(depth, upper) for depth in self.depths for upper in (False, True)}
         if len(points) < 10:  # the quantiles crowd at the ends
             around = (law.centre + n * law.width for n in (-0.5, 0, 0.5, 3))
-            points |= {self._near(x) for x in around if law.low < x < law.high}
+            points |= {self.near(x) for x in around if law.low < x < law.high}
         if law.discrete:
             points |= {dtype.round(k) for k in (law.low + 1, law.high - 1) if mp.isfinite(k)}
         # An end that no float hits exactly would test only how it was rounded.
@@ -74,7 +74,7 @@ class Probes:
             pairs = [(xs[0], xs[1]), (xs[-2], xs[-1]), (xs[0], xs[-2]), (xs[1], xs[-1])]
             return sorted({(a, b) for a, b in pairs if a < b})
         deepest, deep = self.depths[1:3]
-        start = self._at(self.depths[-1], False)
+        start = self.at(self.depths[-1], False)
         narrow = 1e-9 if dtype is F64 else 1e-4
         gap = 1 if law.discrete else narrow * min(abs(start) or law.width, law.width)
         end = dtype.round(start + gap)
@@ -82,9 +82,9 @@ class Probes:
             end = dtype.step(start, 1 if start > 0 else -1)
         pairs = [
             (start, end),
-            (self._at(deepest, False), self._at(deep, False)),
-            (self._at(deepest, True), self._at(self.depths[0], True)),
-            (start, self._at(self.depths[-2], True)),
-            (self._at(deep, False), self._at(deep, True)),
+            (self.at(deepest, False), self.at(deep, False)),
+            (self.at(deepest, True), self.at(self.depths[0], True)),
+            (start, self.at(self.depths[-2], True)),
+            (self.at(deep, False), self.at(deep, True)),
         ]
         return sorted({(a, b) for a, b in pairs if a < b})

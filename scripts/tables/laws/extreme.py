@@ -49,7 +49,9 @@ class ExponentialPower(Law):
 
 def _reduced(tail: Real, x: Real) -> Real:
     """log(1 + tail x) / tail."""
-    return log1p(max(tail * x, -ONE)) / tail if tail else x
+    if not tail:
+        return x
+    return (-INF if x == -1 / tail else log1p(tail * x)) / tail
 
 
 class GeneralizedExtremeValue(Law):
