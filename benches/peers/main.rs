@@ -1,0 +1,14 @@
+//! `cargo bench --bench peers [word...]`: our speed beside that of rand_distr (with `SmallRng`) and
+//! statrs, on one thread. Words select the rows whose names hold them.
+
+mod core;
+mod harness;
+
+fn main() {
+    let level = variate::simd::Level::current();
+    println!("{level}, one thread, {} elements, best of several, in ns an element", harness::LEN);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    pool.install(|| {
+        core::run();
+    });
+}

@@ -1,0 +1,98 @@
+//! The macro that gives a family its public type.
+
+/// Declares the type of a family, with one constructor for each parameterisation, and `FORMS`.
+///
+/// `new([count: Count] probs: Probability) = Type;` has an integer parameter, a float one and
+/// the formulas of a `Family` type. `probs[1]` has one trailing axis, and `=> &METHOD` names any
+/// other `Method`.
+macro_rules! family {
+    ($(#[$doc:meta])* continuous $type:ident $name:literal $forms:tt) => {
+        $(#[$doc])*
+        #[derive(Clone, PartialEq)]
+        pub struct $type<P = f64>($crate::distribution::Engine, std::marker::PhantomData<P>);
+
+        $crate::distribution::family!(@traits $type [P: $crate::Float] [P] P);
+        $crate::distribution::family!(@forms $type $name [P: $crate::Float] [P] P $forms);
+    };
+    ($(#[$doc:meta])* discrete $type:ident $name:literal $forms:tt) => {
+        $crate::distribution::family!(@discrete $(#[$doc])* $type);
+        $crate::distribution::family!(@forms $type $name [P: $crate::Float] [P, i32] P $forms);
+    };
+    // A discrete family without a float parameter.
+    ($(#[$doc:meta])* integral $type:ident $name:literal $forms:tt) => {
+        $crate::distribution::family!(@discrete $(#[$doc])* $type);
+        $crate::distribution::family!(@forms $type $name [] [f64, i32] f64 $forms);
+
+        impl<P, S> $type<P, S> {
+            /// The same distribution, with probabilities and moments of type `Q`.
+            pub fn with_param_dtype<Q: $crate::Float>(&self) -> $type<Q, S> {
+                let engine = $crate::distribution::Engine { dtype: Q::DTYPE, ..self.0.clone() };
+                $type(engine, std::marker::PhantomData)
+            }
+        }
+    };
+    (@discrete $(#[$doc:meta])* $type:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, PartialEq)]
+        pub struct $type<P = f64, S = i32>($crate::distribution::Engine, std::marker::PhantomData<(P, S)>);
+
+        impl<P, S> $type<P, S> {
+            /// The same distribution, with draws of type `T`. The parameters are shared, not copied.
+            pub fn with_dtype<T: $crate::Draw<$type>>(&self) -> $type<P, T> {
+                $type(self.0.clone(), std::marker::PhantomData)
+            }
+        }
+
+        $crate::distribution::family!(@traits $type [P: $crate::Float, S: $crate::Element] [P, S] S);
+    };
+    (@traits $type:ident [$($generics:tt)*] [$($arguments:tt)*] $draw:ty) => {
+        impl<$($generics)*> $crate::RawDistribution for $type<$($arguments)*> {
+            $crate::distribution::forward_raw!(mut this => this.0);
+        }
+
+        impl<$($generics)*> $crate::Distribution<P, $draw> for $type<$($arguments)*> {}
+
+        impl<$($generics)*> std::fmt::Debug for $type<$($arguments)*> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                self.0.debug(f, stringify!($type))
+            }
+        }
+    };
+    (@forms $type:ident $name:literal [$($generics:tt)*] [$($arguments:tt)*] $float:ty {$(
+        $(#[$doc:meta])*
+        $constructor:ident($([$($count:ident: $integral:ident),+])? $($param:ident $([$rank:literal])?: $rule:ident),*)
+            $(= $family:ty)? $(=> $method:expr)?;
+    )+}) => {
+        #[allow(non_camel_case_types)]
+        enum Place { $($constructor),+ }
+
+        pub(crate) static FORMS: &[$crate::distribution::Form] = &[$($crate::distribution::Form {
+            name: $name,
+            params: &[
+                $($($crate::distribution::family!(@parameter $count $integral 0),)+)?
+                $($crate::distribution::family!(@parameter $param $rule 0 $(+ $rank)?),)*
+            ],
+            method: $(&$crate::distribution::Elementwise::of::<$family, _, _>())? $($method)?,
+        }),+];
+
+        impl<$($generics)*> $type<$($arguments)*> {$(
+            $(#[$doc])*
+            #[allow(non_camel_case_types)]
+            pub fn $constructor<$($($count: $crate::Integer),+)?>(
+                $($($count: impl $crate::AsTensor<$count>,)+)?
+                $($param: impl $crate::AsTensor<$float>,)*
+            ) -> $crate::Result<Self> {
+                let values = vec![
+                    $($($crate::AnyTensor::copied(&$count.as_tensor())?,)+)?
+                    $($param.into_array()?.into(),)*
+                ];
+                let (form, dtype) = (&FORMS[Place::$constructor as usize], $crate::DType::of::<$float>());
+                Ok(Self($crate::distribution::Engine::new(form, values, dtype)?, std::marker::PhantomData))
+            }
+        )+}
+    };
+    (@parameter $name:ident $rule:ident $($rank:tt)+) => {
+        $crate::Parameter { name: stringify!($name), constraint: $crate::Constraint::$rule, rank: $($rank)+ }
+    };
+}
+pub(crate) use family;

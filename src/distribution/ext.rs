@@ -1,0 +1,183 @@
+//! The typed methods of every distribution. Each erases its types and calls code compiled once.
+
+use std::ops::Range;
+
+use ndarray::ArrayD;
+use rand::Rng;
+
+use super::shell::{self, named, scored_shape};
+use super::{Distribution, ParamValues, RawDistribution};
+use crate::dtype::{Element, Float};
+use crate::error::{Result, error};
+use crate::random::Stream;
+use crate::tensor::{AsShape, AsTensor, AsTensorMut, TensorMut, TensorRef, collect, hold_count};
+
+/// A new array of the results of `write` on `value`.
+pub(super) fn scored<T: Element, D: RawDistribution + ?Sized>(
+    d: &D,
+    value: TensorRef<'_>,
+    write: impl FnOnce(&D, &TensorRef<'_>, TensorMut<'_>) -> Result<()>,
+) -> Result<ArrayD<T>> {
+    named(d, || {
+        let shape = scored_shape(d.batch_shape(), d.event_shape(), value.shape())?;
+        collect(&shape, |out| write(d, &value, out))
+    })
+}
+
+/// The same, into the caller's tensor.
+pub(super) fn scored_into<D: RawDistribution + ?Sized>(
+    d: &D,
+    value: TensorRef<'_>,
+    out: TensorMut<'_>,
+    write: impl FnOnce(&D, &TensorRef<'_>, TensorMut<'_>) -> Result<()>,
+) -> Result<()> {
+    named(d, || {
+        let shape = scored_shape(d.batch_shape(), d.event_shape(), value.shape())?;
+        write(d, &value, out.expect_shape(&shape)?)
+    })
+}
+
+fn sampled<S: Element, D: RawDistribution + ?Sized>(
+    d: &D,
+    stream: &mut Stream,
+    sample: &[usize],
+    rows: Option<Range<usize>>,
+) -> Result<ArrayD<S>> {
+    named(d, || {
+        let (shape, source) =
+            shell::plan_sample(d.batch_shape(), d.event_shape(), stream.next_call(), sample, rows)?;
+        collect(&shape, |out| shell::sample_into(d, source, out))
+    })
+}
+
+/// Drawing and scoring, for every [`Distribution`].
+///
+/// A value to score may be of any element type `V`, and is never narrowed to `P` first. It
+/// broadcasts against the batch shape. Outside the support `log_prob` is minus infinity, and a NaN
+/// value gives NaN. After an error, an `_into` method may have written part of its output.
+pub trait DistributionExt<P: Float, S: Element>: Distribution<P, S> {
+    /// Independent draws, in an array of shape `shape` + batch + event.
+    ///
+    /// A count that `S` cannot hold is an error, as is an array too large to allocate.
+    fn sample(&self, stream: &mut Stream, shape: impl AsShape) -> Result<ArrayD<S>> {
+        shape.with_dims(|shape| sampled(self, stream, shape, None))
+    }
+
+    /// Like [`sample`](Self::sample), with the sample shape taken from the leading axes of `out`.
+    fn sample_into(&self, stream: &mut Stream, mut out: impl AsTensorMut<S>) -> Result<()> {
+        named(self, || shell::sample_into(self, stream.next_call(), out.as_tensor_mut()))
+    }
+
+    /// Some `rows` of the first axis of what [`sample`](Self::sample) would give, at the cost of
+    /// those rows alone.
+    fn sample_range(
+        &self,
+        stream: &mut Stream,
+        shape: impl AsShape,
+        rows: Range<usize>,
+    ) -> Result<ArrayD<S>> {
+        shape.with_dims(|shape| sampled(self, stream, shape, Some(rows)))
+    }
+
+    /// Like [`sample_range`](Self::sample_range), into `out`.
+    fn sample_range_into(
+        &self,
+        stream: &mut Stream,
+        shape: impl AsShape,
+        rows: Range<usize>,
+        mut out: impl AsTensorMut<S>,
+    ) -> Result<()> {
+        let (batch, event, source) = (self.batch_shape(), self.event_shape(), stream.next_call());
+        named(self, || {
+            let (shape, source) = shape
+                .with_dims(|shape| shell::plan_sample(batch, event, source, shape, Some(rows)))?;
+            shell::sample_into(self, source, out.as_tensor_mut().expect_shape(&shape)?)
+        })
+    }
+
+    /// One draw from a single scalar distribution, from a [`Stream`]'s scalar sequence or any
+    /// other generator.
+    fn sample_one<R: Rng + ?Sized>(&self, mut rng: &mut R) -> Result<S> {
+        named(self, || {
+            shell::expect_single(self.batch_shape(), self.event_shape())?;
+            let draw = self.draw_one(&mut rng, S::DTYPE)?;
+            if self.support().is_discrete() { hold_count(draw) } else { Ok(S::from_f64(draw)) }
+        })
+    }
+
+    /// The log of the density, or of the mass, at each value.
+    #[doc(alias("logpdf", "logpmf", "ln_pdf", "ln_pmf"))]
+    fn log_prob<V: Element>(&self, value: impl AsTensor<V>) -> Result<ArrayD<P>> {
+        scored(self, value.as_tensor(), Self::write_log_prob)
+    }
+
+    /// Like [`log_prob`](Self::log_prob), into `out`.
+    fn log_prob_into<V: Element>(
+        &self,
+        value: impl AsTensor<V>,
+        mut out: impl AsTensorMut<P>,
+    ) -> Result<()> {
+        scored_into(self, value.as_tensor(), out.as_tensor_mut(), Self::write_log_prob)
+    }
+
+    /// [`log_prob`](Self::log_prob) of one value under a single scalar distribution.
+    #[inline]
+    fn log_prob_one<V: Element>(&self, value: V) -> Result<P> {
+        named(self, || {
+            shell::expect_single(self.batch_shape(), self.event_shape())?;
+            self.score_one(value.to_scalar(), V::DTYPE).map(P::from_f64)
+        })
+    }
+
+    /// The sum of [`log_prob`](Self::log_prob), added up in f64 in a fixed order, without an array
+    /// for its terms.
+    fn log_prob_sum<V: Element>(&self, value: impl AsTensor<V>) -> Result<f64> {
+        named(self, || self.sum_log_prob(&value.as_tensor()))
+    }
+
+    /// The density, or the mass, at each value.
+    #[doc(alias("pdf", "pmf"))]
+    fn prob<V: Element>(&self, value: impl AsTensor<V>) -> Result<ArrayD<P>> {
+        scored(self, value.as_tensor(), Self::write_prob)
+    }
+
+    /// Like [`prob`](Self::prob), into `out`.
+    fn prob_into<V: Element>(
+        &self,
+        value: impl AsTensor<V>,
+        mut out: impl AsTensorMut<P>,
+    ) -> Result<()> {
+        scored_into(self, value.as_tensor(), out.as_tensor_mut(), Self::write_prob)
+    }
+
+    /// [`prob`](Self::prob) of one value under a single scalar distribution.
+    fn prob_one<V: Element>(&self, value: V) -> Result<P> {
+        let mut result = [P::default()];
+        named(self, || shell::expect_single(self.batch_shape(), self.event_shape()))?;
+        self.prob_into(value, &mut result)?;
+        Ok(result[0])
+    }
+
+    /// A copy of the parameter of this name, as `P`. [`params`](RawDistribution::params) lends
+    /// them all, each in its own dtype.
+    fn param(&self, name: &str) -> Result<ArrayD<P>> {
+        let missing = || error!(Parameter, "no parameter is called `{name}`");
+        named(self, || self.params().get(name).ok_or_else(missing)?.to_array())
+    }
+
+    /// Replaces the float parameters, given in the order of the constructor that was used: one
+    /// tensor, or a tuple. They are validated first, so an error changes nothing. While their
+    /// shapes stay the same, nothing is allocated.
+    fn set_params<Arity>(&mut self, values: impl ParamValues<P, Arity>) -> Result<()> {
+        let result = values.with_tensors(|values| shell::set_floats(self, values));
+        named(self, || result)
+    }
+
+    /// Replaces one parameter: a float one with a tensor of `P`, an integer one with integers.
+    fn set_param<V: Element>(&mut self, name: &str, value: impl AsTensor<V>) -> Result<()> {
+        let result = self.replace_params(&[(name, value.as_tensor())]);
+        named(self, || result)
+    }
+}
+
+impl<P: Float, S: Element, D: Distribution<P, S> + ?Sized> DistributionExt<P, S> for D {}

@@ -1,0 +1,25 @@
+//! The traits, constraints as data, and the drivers that run families over tensors.
+
+mod constraint;
+mod declare;
+mod engine;
+mod ext;
+mod family;
+pub(crate) mod finite;
+mod params;
+mod raw;
+mod sampling;
+mod scoring;
+pub(crate) mod shell;
+mod support;
+
+pub use constraint::{Constraint, Parameter};
+pub(crate) use constraint::{Relation, check_params};
+pub(crate) use declare::family;
+pub(crate) use engine::{Engine, Form, Method};
+pub use ext::DistributionExt;
+pub(crate) use family::{Elementwise, Family};
+pub use params::{ParamValues, Params};
+pub(crate) use raw::forward_raw;
+pub use raw::{Distribution, RawDistribution};
+pub use support::{Bound, Support};

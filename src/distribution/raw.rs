@@ -1,0 +1,176 @@
+//! The traits that a distribution implements.
+
+use rand::Rng;
+
+use super::shell::scored_shape;
+use super::{Params, Support};
+use crate::dtype::{DType, Element, Float, Scalar};
+use crate::error::{Error, Result, error};
+use crate::random::Source;
+use crate::simd::scalar::exp;
+use crate::tensor::{AsTensor, TensorMut, TensorRef, collect};
+
+/// A distribution with parameters of type `P` and draws of type `S`.
+///
+/// `sample`, `prob`, `log_prob` and their relatives are in [`DistributionExt`](crate::DistributionExt),
+/// which every implementor has, `dyn Distribution<P, S>` too. To write your own, implement
+/// [`RawDistribution`] and then this trait, which needs no methods.
+pub trait Distribution<P: Float, S: Element = P>: RawDistribution {
+    /// The dtype of the draws.
+    fn dtype(&self) -> DType {
+        S::DTYPE
+    }
+
+    /// The dtype of the float parameters, and of probabilities and moments.
+    fn param_dtype(&self) -> DType {
+        P::DTYPE
+    }
+}
+
+/// What a distribution does, on tensors of any dtype.
+///
+/// The callers of the `write_` methods have checked the shapes, and put the distribution's name in
+/// front of any error. [`TensorMut::map`] and [`Source::map`] do the broadcasting, the casts and
+/// the threads:
+///
+/// ```
+/// use rand::RngExt;
+/// use variate::prelude::*;
+/// use variate::{Result, Source, Support, TensorMut, TensorRef};
+///
+/// /// The density 2x on [0, 1].
+/// struct Ramp;
+///
+/// impl RawDistribution for Ramp {
+///     fn name(&self) -> &str { "ramp" }
+///     fn batch_shape(&self) -> &[usize] { &[] }
+///     fn support(&self) -> Support { Support::UNIT_INTERVAL }
+///
+///     fn write_sample(&self, source: Source, out: TensorMut) -> Result<()> {
+///         source.map([], out, |rng, []| rng.random::<f64>().sqrt())
+///     }
+///
+///     fn write_log_prob(&self, x: &TensorRef, out: TensorMut) -> Result<()> {
+///         out.map([x], |[x]| if x < 0.0 || x > 1.0 { f64::NEG_INFINITY } else { (2.0 * x).ln() })
+///     }
+/// }
+///
+/// impl Distribution<f32> for Ramp {}
+///
+/// assert_eq!(Ramp.sample(&mut Stream::new(1), [4])?.shape(), [4]);
+/// assert_eq!(Ramp.log_prob_one(0.5)?, 0.0);
+/// # Ok::<(), variate::Error>(())
+/// ```
+pub trait RawDistribution: Send + Sync {
+    /// The name of the family, in snake case.
+    fn name(&self) -> &str;
+
+    /// The shape that the parameters broadcast to: one distribution for each element.
+    fn batch_shape(&self) -> &[usize];
+
+    /// The shape of one draw from one distribution: empty for a scalar family.
+    fn event_shape(&self) -> &[usize] {
+        &[]
+    }
+
+    /// The set that draws lie in.
+    fn support(&self) -> Support;
+
+    /// The parameters.
+    fn params(&self) -> Params<'_> {
+        Params::default()
+    }
+
+    /// Replaces the named parameters. After an error, all are as they were.
+    fn replace_params(&mut self, _values: &[(&str, TensorRef<'_>)]) -> Result<()> {
+        Err(unsupported("replacing parameters"))
+    }
+
+    /// Fills `out`, of shape sample + batch + event, with independent draws.
+    fn write_sample(&self, source: Source, out: TensorMut<'_>) -> Result<()>;
+
+    /// Fills `out` with the log density or log mass of `value`.
+    fn write_log_prob(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()>;
+
+    /// Fills `out` with the density or mass of `value`.
+    fn write_prob(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
+        let logs = collect::<f64>(out.shape(), |logs| self.write_log_prob(value, logs))?;
+        out.map([&logs.as_tensor()], |[log]| exp(log))
+    }
+
+    /// The sum of the log densities of `value`.
+    fn sum_log_prob(&self, value: &TensorRef<'_>) -> Result<f64> {
+        let shape = scored_shape(self.batch_shape(), self.event_shape(), value.shape())?;
+        Ok(collect::<f64>(&shape, |logs| self.write_log_prob(value, logs))?.iter().sum())
+    }
+
+    /// One draw from a batch of one scalar distribution, to be stored as `dtype`.
+    fn draw_one(&self, rng: &mut dyn Rng, _dtype: DType) -> Result<f64> {
+        let mut draw = [0.0];
+        self.write_sample(Source::from_rng(rng), TensorMut::flat(&mut draw, self.batch_shape()))?;
+        Ok(draw[0])
+    }
+
+    /// The log density of `value`, of `dtype`, under a batch of one scalar distribution.
+    fn score_one(&self, value: Scalar, _dtype: DType) -> Result<f64> {
+        let (value, mut score) = (value.to_f64(), [0.0]);
+        self.write_log_prob(&value.as_tensor(), TensorMut::flat(&mut score, self.batch_shape()))?;
+        Ok(score[0])
+    }
+}
+
+pub(crate) fn unsupported(what: &str) -> Error {
+    error!(Unsupported, "{what} is not supported")
+}
+
+/// The methods of [`RawDistribution`] that only read, forwarded to `$inner`.
+macro_rules! forward_raw {
+    ($this:ident => $inner:expr) => {
+        $crate::distribution::forward_raw!(@ $this, $inner;
+            name() -> &str;
+            batch_shape() -> &[usize];
+            event_shape() -> &[usize];
+            support() -> $crate::Support;
+            params() -> $crate::Params<'_>;
+            write_sample(source: $crate::Source, out: $crate::TensorMut<'_>) -> $crate::Result<()>;
+            write_log_prob(x: &$crate::TensorRef<'_>, out: $crate::TensorMut<'_>) -> $crate::Result<()>;
+            write_prob(x: &$crate::TensorRef<'_>, out: $crate::TensorMut<'_>) -> $crate::Result<()>;
+            sum_log_prob(x: &$crate::TensorRef<'_>) -> $crate::Result<f64>;
+            draw_one(rng: &mut dyn rand::Rng, dtype: $crate::DType) -> $crate::Result<f64>;
+            score_one(x: $crate::Scalar, dtype: $crate::DType) -> $crate::Result<f64>;
+        );
+    };
+    (mut $this:ident => $inner:expr) => {
+        $crate::distribution::forward_raw!($this => $inner);
+        fn replace_params(&mut self, values: &[(&str, $crate::TensorRef<'_>)]) -> $crate::Result<()> {
+            let $this = self;
+            $inner.replace_params(values)
+        }
+    };
+    (@ $this:ident, $inner:expr; $($method:ident($($name:ident: $rust:ty),*) -> $result:ty;)*) => {$(
+        #[inline]
+        fn $method(&self, $($name: $rust),*) -> $result {
+            let $this = self;
+            $inner.$method($($name),*)
+        }
+    )*};
+}
+pub(crate) use forward_raw;
+
+impl<D: RawDistribution + ?Sized> RawDistribution for Box<D> {
+    forward_raw!(mut this => (**this));
+}
+
+macro_rules! pointers {
+    ($($pointer:ty),*; $($shared:ty),*) => {
+        $(impl<D: RawDistribution + ?Sized> RawDistribution for $shared {
+            forward_raw!(this => (**this));
+        })*
+        $(impl<P: Float, S: Element, D: Distribution<P, S> + ?Sized> Distribution<P, S> for $pointer {
+            fn dtype(&self) -> DType { (**self).dtype() }
+            fn param_dtype(&self) -> DType { (**self).param_dtype() }
+        })*
+    };
+}
+
+pointers!(Box<D>, &D, std::sync::Arc<D>; &D, std::sync::Arc<D>);

@@ -1,0 +1,104 @@
+//! The driver of `sample`: picks the table or the precision, and draws by the block.
+
+use std::sync::Arc;
+
+use super::family::Kernels;
+use super::{Elementwise, Engine, RawDistribution};
+use crate::dtype::DType;
+use crate::error::{Error, Result, error};
+use crate::random::{Alias, Bulk, Slot, Source};
+use crate::simd::{BLOCK, Native};
+use crate::tensor::walk::{Few, Walker};
+use crate::tensor::{AsTensor, TensorMut};
+
+/// The most counts that a single distribution's table holds.
+const MAX_TABLE: f64 = 2048.0;
+
+pub(super) fn failed() -> Error {
+    error!(Parameter, "the sampler found no draw for these parameters")
+}
+
+pub(super) fn sample(
+    family: &Elementwise,
+    engine: &Engine,
+    source: Source,
+    out: TensorMut<'_>,
+) -> Result<()> {
+    if engine.is_single()
+        && let Some(table) = engine.cache.alias.get_or_init(|| tabulate(family, engine))
+    {
+        return from_table(&table.1, table.0, source, out);
+    }
+    if engine.dtype == DType::F64 || (family.samples_in_f64)(&engine.extents) {
+        in_blocks(&family.double, engine, source, out)
+    } else {
+        in_blocks(&family.single, engine, source, out)
+    }
+}
+
+fn tabulate(family: &Elementwise, engine: &Engine) -> Option<Arc<(f64, Alias)>> {
+    let (first, last) = (family.span)(&engine.single_params())?;
+    if last - first >= MAX_TABLE || last.max(-first) > Alias::MAX_LEN as f64 {
+        return None;
+    }
+    let counts: Vec<_> = (0..=(last - first) as u32).map(|i| first + f64::from(i)).collect();
+    let mut masses = vec![0.0; counts.len()];
+    let mut shape = engine.batch.clone();
+    shape.push(counts.len());
+    engine
+        .write_prob(
+            &counts.as_tensor(),
+            TensorMut::flat(&mut masses, &shape[usize::from(shape.len() > 1)..]),
+        )
+        .ok()?;
+    Some(Arc::new((first, Alias::new(&masses))))
+}
+
+/// Draws `first` plus an index of the table; f32 holds every sum.
+pub(super) fn from_table(
+    table: &Alias,
+    first: f64,
+    source: Source,
+    out: TensorMut<'_>,
+) -> Result<()> {
+    let mut walker = Walker::new(&[], out.shape())?;
+    walker.phase = source.offset % BLOCK;
+    out.fill(1, &|mut part| {
+        walker.blocks::<f32>(part.range(), 1, &mut |block| {
+            let draws = &mut block.spare[0].0[..block.len];
+            table.fill(source, block.start, first as f32, draws);
+            part.store(block.start, draws)
+        })
+    })
+}
+
+fn in_blocks<T: Native>(
+    kernels: &Kernels<T>,
+    engine: &Engine,
+    source: Source,
+    out: TensorMut<'_>,
+) -> Result<()> {
+    let params = engine.tensors();
+    let slots: Few<_> =
+        params.iter().enumerate().map(|(i, param)| Slot::parameter(i, param.len() == 1)).collect();
+    let inputs: Few<_> = params.iter().collect();
+    draw_blocks(&inputs, source, out, &|draws| (kernels.sample)(draws, &slots))
+}
+
+/// Runs `sampler` on each block of the output.
+pub(super) fn draw_blocks<T: Native>(
+    inputs: &[&crate::TensorRef<'_>],
+    source: Source,
+    out: TensorMut<'_>,
+    sampler: &(dyn Fn(&mut Bulk<'_, T>) -> Slot + Sync),
+) -> Result<()> {
+    let (mut walker, dtype) = (Walker::new(inputs, out.shape())?, out.dtype());
+    walker.phase = source.offset % BLOCK;
+    out.fill(1, &|mut part| {
+        walker.blocks::<T>(part.range(), Bulk::<T>::COLUMNS, &mut |block| {
+            let (start, mut draws) = (block.start, Bulk::new(source, block, dtype));
+            let slot = sampler(&mut draws);
+            part.store(start, draws.finish(slot).ok_or_else(failed)?)
+        })
+    })
+}

@@ -1,0 +1,69 @@
+use crate::families::toolkit::*;
+use crate::random::gamma::with_gamma;
+
+family! {
+    /// The gamma distribution. With a whole `concentration` it is Erlang's.
+    ///
+    /// Density: `rate^a x^(a-1) exp(-rate x) / Γ(a)`, for `x ≥ 0`, with `a = concentration`.
+    ///
+    /// The concentration is SciPy's `a`, R's `shape` and ZhuSuan's `alpha`; ZhuSuan's `beta` is the
+    /// rate. Draws use Marsaglia and Tsang's method (2000), in log space below concentration 1.
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let waits = Gamma::new([2.0, 3.5], 1.0)?.sample(&mut Stream::new(1), [5])?;
+    /// assert!(waits.iter().all(|&wait| wait > 0.0));
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    #[doc(alias("Erlang", "dgamma"))]
+    continuous Gamma "gamma" {
+        /// From the concentration and the rate.
+        new(concentration: Positive, rate: Positive) = By<true>;
+        /// From the concentration and the scale, which is `1/rate`.
+        from_scale(concentration: Positive, scale: Positive) = By<false>;
+    }
+}
+
+pub(crate) struct By<const RATE: bool>;
+
+impl<const RATE: bool> By<RATE> {
+    /// `x` in units of the scale.
+    fn point(unit: f64, x: f64) -> Point {
+        if RATE { Point::product(x, unit) } else { Point::quotient(x, unit) }
+    }
+
+    fn ln_rate(unit: f64) -> f64 {
+        if RATE { ln(unit) } else { -ln(unit) }
+    }
+}
+
+impl<const RATE: bool> Family<2, 2> for By<RATE> {
+    const SUPPORT: Support = Support::NON_NEGATIVE;
+    const FUSED: bool = RATE;
+
+    #[inline(always)]
+    fn prepare<R: Real>([a, unit]: [R; 2]) -> [R; 2] {
+        gamma_terms(a, if RATE { unit } else { unit.recip() })
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>([a, unit]: [R; 2], terms: [R; 2], x: R) -> Sum<R> {
+        gamma_density(a, terms, if RATE { x * unit } else { x / unit })
+    }
+
+    fn repair([a, unit]: [f64; 2], x: f64) -> Option<f64> {
+        Some(ln_gamma_density(a, Self::point(unit, x)) + Self::ln_rate(unit))
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [a, unit]: [D::Column; 2]) -> D::Column {
+        with_gamma(
+            draws,
+            a,
+            |draws, g| lanes!(draws, |g, unit| if RATE { g / unit } else { g * unit }),
+            |draws, ln_g| {
+                let shift = lanes!(draws, |unit| if RATE { -unit.ln() } else { unit.ln() });
+                lanes!(draws, |ln_g, shift| (ln_g + shift).exp())
+            },
+        )
+    }
+}

@@ -1,0 +1,72 @@
+use crate::families::toolkit::*;
+
+family! {
+    /// The normal (Gaussian) distribution, with mean `loc` and standard deviation `scale`.
+    ///
+    /// Density: `exp(-z²/2) / (scale √(2π))`, with `z = (x - loc)/scale`.
+    ///
+    /// The parameters are SciPy's and PyTorch's `loc` and `scale`, R's `mean` and `sd`, and
+    /// ZhuSuan's `mean` and `std` or `logstd`. Draws use the Box-Muller transform.
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let normal = Normal::new([0.0f32, 1.0], 2.0)?;
+    /// let x = normal.sample(&mut Stream::new(10), [1000])?;
+    /// assert_eq!(normal.log_prob(&x)?.shape(), [1000, 2]);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    #[doc(alias("Gaussian", "norm", "dnorm"))]
+    continuous Normal "normal" {
+        /// From the mean and the standard deviation.
+        new(loc: Finite, scale: Positive) = By<false>;
+        /// From the mean and the log of the standard deviation.
+        from_log_scale(loc: Finite, log_scale: Finite) = By<true>;
+    }
+}
+
+struct By<const LOG: bool>;
+
+impl<const LOG: bool> By<LOG> {
+    /// The scale as two factors. Its log may be beyond the range of a float's.
+    #[inline(always)]
+    fn factors<R: Real>(spread: R) -> (R, R) {
+        let limit = if R::SINGLE { 80.0 } else { 700.0 };
+        let near = spread.max(-limit).min(limit);
+        if LOG { (near.exp(), (spread - near).max(-limit).min(limit).exp()) } else { (spread, R::from(1.0)) }
+    }
+
+    #[inline(always)]
+    fn standardize<R: Real>([loc, spread]: [R; 2], x: R) -> R {
+        let (scale, more) = Self::factors(spread);
+        if LOG { standardize(x, loc, scale) / more } else { standardize(x, loc, scale) }
+    }
+
+    #[inline(always)]
+    fn place<R: Real>([loc, spread]: [R; 2], z: R) -> R {
+        let (scale, more) = Self::factors(spread);
+        scale.mul_add(if LOG { z * more } else { z }, loc)
+    }
+}
+
+impl<const LOG: bool> Family<2, 2> for By<LOG> {
+    const SUPPORT: Support = Support::REAL;
+    const UNPREPARED: &'static [usize] = &[0];
+    const FUSED: bool = !LOG;
+
+    #[inline(always)]
+    fn prepare<R: Real>([_, spread]: [R; 2]) -> [R; 2] {
+        let scale = spread.abs().lt(if R::SINGLE { 80.0 } else { 700.0 }).pick(spread.exp(), f64::NAN);
+        if LOG { [spread + HALF_LN_TAU, scale] } else { [spread.ln() + HALF_LN_TAU, spread] }
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>(params: [R; 2], [constant, scale]: [R; 2], x: R) -> Sum<R> {
+        let z = if R::FAST { (x - params[0]) / if LOG { scale } else { params[1] } } else { Self::standardize(params, x) };
+        Sum::exact((z * -0.5).mul_add(z, -constant))
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [loc, spread]: [D::Column; 2]) -> D::Column {
+        let z = draws.noise(Noise::Normal);
+        lanes!(draws, |loc, spread, z| Self::place([loc, spread], z))
+    }
+}

@@ -1,0 +1,51 @@
+use std::marker::PhantomData;
+
+use crate::families::toolkit::*;
+
+family! {
+    /// The Bernoulli distribution: 1 with probability `probs`, else 0.
+    ///
+    /// `probs` is SciPy's `p`; PyTorch has both forms, ZhuSuan the logits. Logits are never turned
+    /// into probabilities for scoring, so a logit of -800 keeps its meaning.
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let mask = Bernoulli::new([0.0, 1.0])?.with_dtype::<bool>().sample(&mut Stream::new(1), ())?;
+    /// assert_eq!(mask.as_slice(), Some(&[false, true][..]));
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    discrete Bernoulli "bernoulli" {
+        /// From the probability of a 1.
+        new(probs: Probability) = By<Probs>;
+        /// From the log odds of a 1.
+        from_logits(logits: Extended) = By<Logits>;
+    }
+}
+
+impl crate::Draw<Bernoulli> for bool {}
+
+struct By<O>(PhantomData<O>);
+
+impl<O: Odds> Family<1, 2> for By<O> {
+    const SUPPORT: Support = Support::BINARY;
+
+    #[inline(always)]
+    fn prepare<R: Real>([odds]: [R; 1]) -> [R; 2] {
+        let chance = O::lanes(odds);
+        [chance.ln_p, chance.ln_q]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>(_: [R; 1], [ln_p, ln_q]: [R; 2], x: R) -> Sum<R> {
+        Sum::exact(x.eq(1.0).pick(ln_p, ln_q + x))
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [odds]: [D::Column; 1]) -> D::Column {
+        let rarer = rarer_chance::<O, D>(draws, odds);
+        let u = draws.noise(Noise::Coarse);
+        lanes!(draws, |rarer, u| {
+            let happened = (u.gt(0.0) & u.le(rarer.abs())).pick(1.0, 0.0);
+            is_flipped(rarer).pick(-happened + 1.0, happened)
+        })
+    }
+}

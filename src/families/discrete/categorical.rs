@@ -1,0 +1,64 @@
+use crate::distribution::Form;
+use crate::distribution::finite::{Finite, Rows, exponentiate, table};
+use crate::error::{Result, error};
+use crate::families::toolkit::*;
+use crate::tensor::shape::{indexed, unravel};
+use crate::tensor::{TensorRef, reduce};
+
+family! {
+    /// The categorical distribution: one of the classes `0..K`, by the weights on the last axis.
+    ///
+    /// Mass: `probs[k] / sum(probs)`, or the softmax of the logits.
+    ///
+    /// The parameters are PyTorch's; ZhuSuan takes the logits. A single distribution is drawn in
+    /// constant time from an alias table (Walker, 1977), a batch by binary search. The tables are
+    /// built on first use, and are the size of the parameters.
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let classes = Categorical::new([[1.0, 0.0, 3.0], [0.0, 1.0, 0.0]])?;
+    /// assert_eq!(classes.batch_shape(), [2]);
+    /// assert_eq!(classes.sample(&mut Stream::new(1), ())?[1], 1);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    #[doc(alias("Discrete", "WeightedIndex"))]
+    discrete Categorical "categorical" {
+        /// From weights, which need not add up to 1.
+        new(probs[1]: NonNegative) => &Finite { extra: 0, check: check::<false>, rows: rows::<false> };
+        /// From the logs of the weights. Minus infinity rules a class out.
+        from_logits(logits[1]: LogWeight) => &Finite { extra: 0, check: check::<true>, rows: rows::<true> };
+    }
+}
+
+fn check<const LOG: bool>(form: &Form, values: &[TensorRef<'_>], extents: &[Extent]) -> Result<()> {
+    let (weights, nothing) = (&values[0], if LOG { f64::NEG_INFINITY } else { 0.0 });
+    let (batch, width) = weights.shape().split_at(weights.shape().len() - 1);
+    let is_empty = |row: usize| (0..width[0]).all(|k| weights.at(row * width[0] + k).to_f64() == nothing);
+    let suspects = if extents[0].low > nothing { 0 } else { batch.iter().product() };
+    match (0..suspects).find(|&row| is_empty(row)) {
+        None => Ok(()),
+        Some(row) => {
+            let name = form.params[0].name;
+            let place = indexed(name, &unravel(row, batch));
+            Err(error!(Parameter, "`{name}` must give some class a weight, but all of {place} is {nothing}"))
+        }
+    }
+}
+
+fn rows<const LOG: bool>(values: &[TensorRef<'_>], batch: &[usize]) -> Result<Rows> {
+    let width = values[0].shape()[batch.len()];
+    let mut logs = values[0].to_array::<f64>()?.into_raw_vec_and_offset().0;
+    for row in logs.chunks_mut(width) {
+        let top = row.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        row.iter_mut().for_each(|value| *value = if LOG { *value - top } else { ln_ratio(*value, top) });
+    }
+    let mut weights = table(logs.len() / width, width)?;
+    exponentiate(&logs, &mut weights);
+    for (logs, weights) in logs.chunks_mut(width).zip(weights.chunks_mut(width)) {
+        // Without the heaviest class, so that a log mass near 0 keeps its digits.
+        weights[logs.iter().position(|&log| log == 0.0).unwrap_or(0)] = 0.0;
+        let ln_total = ln_1p(weights.chunks(1024).map(reduce::sum).sum());
+        logs.iter_mut().for_each(|log| *log -= ln_total);
+    }
+    Rows::new(batch, width, logs)
+}

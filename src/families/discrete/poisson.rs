@@ -1,0 +1,79 @@
+use crate::families::toolkit::*;
+use crate::random::counts::{F32_MEAN_LIMIT, poisson};
+
+family! {
+    /// The Poisson distribution: the number of independent events that come at a mean `rate`.
+    ///
+    /// Mass: `rate^k exp(-rate) / k!`.
+    ///
+    /// The rate is SciPy's `mu` and R's `lambda`. A single distribution is drawn from a table; a
+    /// batch by inversion, or by Hörmann's PTRS (1993) above rate 32.
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let counts = Poisson::new([[2.0f32, 3.0], [4.0, 5.0]])?.with_dtype::<i16>();
+    /// assert_eq!(counts.sample(&mut Stream::new(1), [3])?.shape(), [3, 2, 2]);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    #[doc(alias = "dpois")]
+    discrete Poisson "poisson" {
+        /// From the mean.
+        new(rate: NonNegative) = By<false>;
+        /// From the log of the mean.
+        from_log_rate(log_rate: LogWeight) = By<true>;
+    }
+}
+
+struct By<const LOG: bool>;
+
+impl<const LOG: bool> By<LOG> {
+    fn rate(parameter: f64) -> Point {
+        if LOG { Point::new(exp(parameter), 0.0, || parameter) } else { Point::exact(parameter) }
+    }
+}
+
+impl<const LOG: bool> Family<1, 1> for By<LOG> {
+    const SUPPORT: Support = Support::COUNTS;
+    const FUSED: bool = true;
+
+    #[inline(always)]
+    fn prepare<R: Real>([parameter]: [R; 1]) -> [R; 1] {
+        [if LOG { parameter.exp() } else { parameter }]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>(_: [R; 1], [rate]: [R; 1], k: R) -> Sum<R> {
+        poisson_mass(k, rate).unless(k.eq(0.0), Sum::exact(-rate))
+    }
+
+    fn repair([parameter]: [f64; 1], k: f64) -> Option<f64> {
+        Some(ln_poisson(k, Self::rate(parameter)))
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [parameter]: [D::Column; 1]) -> D::Column {
+        match LOG {
+            true => {
+                let rate = lanes!(draws, |parameter| parameter.exp());
+                unbounded_poisson(draws, rate)
+            }
+            false => poisson(draws, parameter),
+        }
+    }
+
+    fn samples_in_f64([parameter]: [Extent; 1]) -> bool {
+        Self::rate(parameter.high).value > F32_MEAN_LIMIT
+    }
+
+    fn span([parameter]: [f64; 1]) -> Option<(f64, f64)> {
+        let rate = Self::rate(parameter).value.min(f64::MAX);
+        poisson_span(rate, rate, f64::INFINITY)
+    }
+}
+
+/// A Poisson draw, which is infinite where the rate has overflowed.
+#[inline(never)]
+pub(crate) fn unbounded_poisson<D: Draws>(draws: &mut D, rate: D::Column) -> D::Column {
+    let finite = lanes!(draws, |rate| rate.is_finite().pick(rate, 0.0));
+    let count = poisson(draws, finite);
+    lanes!(draws, |rate, count| rate.is_finite().pick(count, rate))
+}

@@ -1,0 +1,21 @@
+//! [`Stream`], and the base samplers that families are built from.
+
+mod alias;
+mod bulk;
+mod chacha;
+pub(crate) mod counts;
+mod draws;
+pub(crate) mod gamma;
+mod inversion;
+mod noise;
+mod single;
+mod source;
+mod stream;
+
+pub(crate) use alias::Alias;
+pub(crate) use bulk::{Bulk, Slot};
+pub(crate) use draws::{Draws, lanes};
+pub(crate) use noise::{Noise, Uniform};
+pub(crate) use single::Single;
+pub use source::Source;
+pub use stream::Stream;

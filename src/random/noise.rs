@@ -1,0 +1,205 @@
+//! Uniform and normal numbers from ChaCha words, by position.
+
+use super::chacha::{Key, TILE, Tile};
+use crate::simd::{Lane, Mask, Native, Real, Twin, vectorized};
+
+/// The kinds of raw random number that samplers start from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Noise {
+    /// A [`Uniform`] from 64 bits; in f32, the same as `Coarse`.
+    Uniform,
+    /// A [`Uniform`] from 32 bits, and 32 more near either end: enough to compare with a
+    /// probability.
+    Coarse,
+    /// A standard normal.
+    Normal,
+}
+
+/// A uniform `u` on (0, 1), held as `u` up to 1/2 and as `u - 1` above, so that the upper tail is
+/// resolved as finely as the lower. It is never 0.
+#[derive(Clone, Copy)]
+pub(crate) struct Uniform<R>(pub R);
+
+impl<R: Real> Uniform<R> {
+    /// `u`, which may round to 1.
+    #[inline(always)]
+    pub(crate) fn value(self) -> R {
+        self.0 + self.0.lt(0.0).pick(1.0, 0.0)
+    }
+
+    /// `-ln(u)`: a standard exponential, always positive.
+    #[inline(always)]
+    pub(crate) fn exponential(self) -> R {
+        let u = self.value();
+        // What rounding `1 + s` lost, times an estimate of `1/u`.
+        let lost = self.0.lt(0.0).pick(self.0 - (u - 1.0), 0.0);
+        lost.mul_add(u - 2.0, -u.ln_normal())
+    }
+}
+
+const WORD: f64 = 1.0 / (1u64 << 32) as f64;
+
+/// The [`Uniform`] of two words.
+#[inline(always)]
+pub(super) fn uniform<T: Native>(high: u32, low: u32) -> Lane<T> {
+    let (high, low) = (Lane(T::from_i32(high.cast_signed())), low >> if T::SINGLE { 9 } else { 1 });
+    let step = if T::SINGLE { 512.0 * WORD } else { 2.0 * WORD };
+    (high + Lane(T::from_i32(low.cast_signed())).mul_add(step, step / 2.0)) * WORD
+}
+
+/// Whether a word is so near an end of (0, 1) that a coarse uniform takes a second one.
+#[inline(always)]
+fn is_extreme(high: u32) -> bool {
+    high.wrapping_add(1 << 12) < 1 << 13
+}
+
+/// Two independent standard normals (Box and Muller, 1958).
+#[inline(always)]
+pub(super) fn normals<R: Real>(radius: R, angle: R) -> (R, R) {
+    let radius = (Uniform(radius).exponential() * 2.0).sqrt();
+    let (sin, cos) = (angle * 2.0).sin_cos_pi();
+    (radius * cos, radius * sin)
+}
+
+/// Where one column of noise lives under a call's key. Planes 0 and 1 of a path hold the high and
+/// low words of every position; later planes hold retries, a block for each position.
+#[derive(Clone, Copy)]
+pub(super) struct Address {
+    pub key: Key,
+    pub path: u64,
+}
+
+impl Address {
+    pub(super) fn nonce(self, plane: u16) -> u64 {
+        self.path << 16 | u64::from(plane)
+    }
+
+    pub(super) fn words(self, plane: u16, tile: usize, out: &mut Tile) {
+        self.key.tile(self.nonce(plane), tile as u64, out);
+    }
+
+    /// Fills `out` with the noise of the positions from `start` on.
+    pub(super) fn fill<T: Native>(self, kind: Noise, start: usize, out: &mut [T]) {
+        for (tile, skip, piece) in tiles(start, out) {
+            let needed = skip + piece.len();
+            match <&mut [T; TILE]>::try_from(&mut *piece) {
+                Ok(whole) => self.tile(kind, tile, TILE, whole),
+                Err(_) => {
+                    let mut whole = [T::default(); TILE];
+                    self.tile(kind, tile, needed, &mut whole);
+                    piece.copy_from_slice(&whole[skip..needed]);
+                }
+            }
+        }
+    }
+
+    /// Writes at least the first `needed` numbers of a tile.
+    fn tile<T: Native>(self, kind: Noise, tile: usize, needed: usize, out: &mut [T; TILE]) {
+        let mut high = [0; TILE];
+        self.words(0, tile, &mut high);
+        let low = |low: &mut Tile| self.words(1, tile, low);
+        uniforms(&high, low, T::SINGLE || kind == Noise::Coarse, out);
+        if kind == Noise::Normal {
+            // Each number of the first half is paired with the one at its place in the second.
+            const QUARTER: usize = TILE / 4;
+            vectorized(
+                out,
+                #[inline(always)]
+                |out| {
+                    for i in 0..needed.next_multiple_of(16).min(QUARTER) {
+                        let [a, b, c, d] = [i, i + QUARTER, i + 2 * QUARTER, i + 3 * QUARTER];
+                        let radius = Twin(Lane::<T>(out[a]), Lane(out[b]));
+                        let (first, second) = normals(radius, Twin(Lane(out[c]), Lane(out[d])));
+                        (out[a], out[b]) = (first.0.0, first.1.0);
+                        (out[c], out[d]) = (second.0.0, second.1.0);
+                    }
+                },
+            );
+        }
+    }
+}
+
+/// Cuts the positions from `start` on at tile borders: a tile's index, its numbers to skip, and
+/// the piece of `out` that the rest go to.
+pub(super) fn tiles<T>(
+    start: usize,
+    out: &mut [T],
+) -> impl Iterator<Item = (usize, usize, &mut [T])> {
+    let (head, rest) = out.split_at_mut(out.len().min(TILE - start % TILE));
+    let rest = rest.chunks_mut(TILE).zip(start / TILE + 1..).map(|(piece, tile)| (tile, 0, piece));
+    std::iter::once((start / TILE, start % TILE, head)).chain(rest)
+}
+
+fn uniforms<T: Native>(
+    high: &Tile,
+    fetch: impl FnOnce(&mut Tile),
+    coarse: bool,
+    out: &mut [T; TILE],
+) {
+    let mut extremes = 0;
+    if coarse {
+        vectorized(
+            out,
+            #[inline(always)]
+            |out| {
+                for (slot, &word) in out.iter_mut().zip(high) {
+                    *slot = Lane::<T>(T::from_i32(word.cast_signed())).mul_add(WORD, WORD / 2.0).0;
+                    extremes |= u32::from(is_extreme(word));
+                }
+            },
+        );
+        if extremes == 0 {
+            return;
+        }
+    }
+    let mut low = [0; TILE];
+    fetch(&mut low);
+    if coarse {
+        (0..TILE)
+            .filter(|&i| is_extreme(high[i]))
+            .for_each(|i| out[i] = uniform(high[i], low[i]).0);
+    } else {
+        vectorized(
+            out,
+            #[inline(always)]
+            |out| {
+                for i in 0..TILE {
+                    out[i] = uniform(high[i], low[i]).0;
+                }
+            },
+        );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of_words<T: Native>(high: u32, low: u32) -> Lane<T> {
+        let mut out = [T::default(); TILE];
+        uniforms(&[high; TILE], |words| words.fill(low), T::SINGLE, &mut out);
+        Lane(out[0])
+    }
+
+    #[test]
+    fn extreme_words_stay_inside_the_open_interval() {
+        let words = [0, 1, 0x7fff_ffff, 0x8000_0000, u32::MAX - 1, u32::MAX];
+        for (high, low) in words.iter().flat_map(|&high| words.map(|low| (high, low))) {
+            let (single, double) = (of_words::<f32>(high, low), of_words::<f64>(high, low));
+            assert!(
+                single.0 != 0.0
+                    && single.0.abs() <= 0.5
+                    && double.0 != 0.0
+                    && double.0.abs() <= 0.5
+            );
+            assert!((1e-18..40.0).contains(&Uniform(single).exponential().0));
+            assert!((1e-20..45.0).contains(&Uniform(double).exponential().0));
+        }
+    }
+
+    #[test]
+    fn rare_events_can_happen_in_f32() {
+        assert!(of_words::<f32>(0, 0).0 < 1e-16);
+        assert!(normals(of_words::<f32>(0, 0), of_words(0, 0)).0.0 > 8.5);
+    }
+}

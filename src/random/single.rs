@@ -1,0 +1,85 @@
+//! [`Draws`] for one element, from any generator.
+
+use rand::Rng;
+
+use super::draws::MAX_ATTEMPTS;
+use super::noise::{normals, uniform};
+use super::{Draws, Noise, inversion};
+use crate::dtype::DType;
+use crate::simd::{Lane, fused};
+
+pub(crate) struct Single<'a> {
+    pub rng: &'a mut dyn Rng,
+    pub dtype: DType,
+}
+
+#[inline(always)]
+fn of(bits: u64) -> Lane<f64> {
+    uniform((bits >> 32) as u32, bits as u32)
+}
+
+impl Draws for Single<'_> {
+    type Real = Lane<f64>;
+    type Column = Lane<f64>;
+
+    fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    fn noise(&mut self, kind: Noise) -> Lane<f64> {
+        let first = self.rng.next_u64();
+        let second = if kind == Noise::Normal { self.rng.next_u64() } else { 0 };
+        fused(
+            #[inline(always)]
+            || if kind == Noise::Normal { normals(of(first), of(second)).0 } else { of(first) },
+        )
+    }
+
+    fn map<const N: usize>(
+        &mut self,
+        row: [Lane<f64>; N],
+        formula: impl Fn([Lane<f64>; N]) -> Lane<f64>,
+    ) -> Lane<f64> {
+        fused(
+            #[inline(always)]
+            || formula(row),
+        )
+    }
+
+    fn reject<const N: usize, const M: usize>(
+        &mut self,
+        row: [Lane<f64>; N],
+        kinds: [Noise; M],
+        squeeze: impl Fn([Lane<f64>; N], [Lane<f64>; M]) -> Lane<f64>,
+        attempt: impl Fn([Lane<f64>; N], [Lane<f64>; M]) -> Lane<f64>,
+    ) -> Lane<f64> {
+        let mut attempts = (0..MAX_ATTEMPTS).map(|_| {
+            let noise = kinds.map(|kind| self.noise(kind));
+            fused(
+                #[inline(always)]
+                || {
+                    let quick = squeeze(row, noise);
+                    if quick.0.is_nan() { attempt(row, noise) } else { quick }
+                },
+            )
+        });
+        attempts.find(|draw| !draw.0.is_nan()).unwrap_or(Lane(f64::NAN))
+    }
+
+    fn either(
+        &mut self,
+        test: Lane<f64>,
+        positive: impl FnOnce(&mut Self) -> Lane<f64>,
+        other: impl FnOnce(&mut Self) -> Lane<f64>,
+    ) -> Lane<f64> {
+        if test.0 > 0.0 { positive(self) } else { other(self) }
+    }
+
+    fn invert(&mut self, first: Lane<f64>, a: Lane<f64>, b: Lane<f64>) -> Lane<f64> {
+        let u = self.noise(Noise::Coarse);
+        Lane(fused(
+            #[inline(always)]
+            || inversion::invert_one([first, a, b, u]),
+        ))
+    }
+}

@@ -1,0 +1,92 @@
+//! The seeded source of all draws.
+
+use std::convert::Infallible;
+
+use rand::{SeedableRng, TryRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::Source;
+use super::chacha::Key;
+
+// ChaCha nonces under the stream's own key. The scalar sequence has 0.
+const CALLS: u64 = 1;
+const CHILDREN: u64 = 2;
+
+/// A seeded stream of random numbers, the same on every CPU and any number of threads.
+///
+/// Each bulk call, such as `sample`, takes one call number, whatever its size. Scalar draws
+/// (`sample_one` and rand's [`Rng`](rand::Rng)) read a separate sequence, which is that of
+/// `ChaCha8Rng` with the same seed. Neither kind moves the other.
+///
+/// ```
+/// use variate::prelude::*;
+///
+/// let normal = Normal::new(0.0, 1.0)?;
+/// let long = normal.sample(&mut Stream::new(7), [1000])?;
+/// let shard = normal.sample_range(&mut Stream::new(7), [1000], 600..700)?;
+/// assert_eq!(shard[0], long[600]);
+/// # Ok::<(), variate::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stream {
+    key: Key,
+    calls: u64,
+    scalars: ChaCha8Rng,
+}
+
+impl Stream {
+    /// The stream of a seed.
+    pub fn new(seed: u64) -> Self {
+        Self::seed_from_u64(seed)
+    }
+
+    /// The child stream with this index, independent of its parent and of its siblings.
+    /// It depends on the parent's seed alone, not on what the parent has drawn.
+    pub fn split(&self, index: u64) -> Self {
+        Self::from_seed(self.key.derive(CHILDREN, index).to_bytes())
+    }
+
+    /// The number of bulk calls so far, which is also the number of the next.
+    pub fn calls(&self) -> u64 {
+        self.calls
+    }
+
+    /// Makes the next bulk call that with this number, to skip ahead or to repeat one.
+    pub fn set_calls(&mut self, calls: u64) {
+        self.calls = calls;
+    }
+
+    /// Takes the next call number, and gives the randomness of that call.
+    pub fn next_call(&mut self) -> Source {
+        let key = self.key.derive(CALLS, self.calls);
+        self.calls = self.calls.wrapping_add(1);
+        Source::new(key)
+    }
+}
+
+impl SeedableRng for Stream {
+    type Seed = [u8; 32];
+
+    fn from_seed(seed: [u8; 32]) -> Self {
+        Self { key: Key::from_bytes(seed), calls: 0, scalars: ChaCha8Rng::from_seed(seed) }
+    }
+}
+
+impl TryRng for Stream {
+    type Error = Infallible;
+
+    #[inline]
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        self.scalars.try_next_u32()
+    }
+
+    #[inline]
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        self.scalars.try_next_u64()
+    }
+
+    #[inline]
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+        self.scalars.try_fill_bytes(bytes)
+    }
+}

@@ -1,0 +1,148 @@
+//! Elementary functions and log-gamma, without branches.
+//!
+//! Each states its worst measured error in ulps, for f32 and f64; `tests.rs` holds it to that.
+
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_4, LOG2_E, SQRT_2};
+
+use super::coefficients::*;
+use super::{Mask, Real};
+
+const HALF_LN_TAU: f64 = 0.918_938_533_204_672_8;
+
+/// `ln(1 + f) - f` as a product, for `1/sqrt(2) <= 1 + f <= sqrt(2)`.
+#[inline(always)]
+fn ln_excess<R: Real>(f: R) -> (R, R) {
+    if R::SINGLE {
+        return (f * f, f.polynomial(&LN_32));
+    }
+    // ln(1 + f) = 2 atanh(s), and 2s = f - sf.
+    let s = f / (f + 2.0);
+    let z = s * s;
+    (s, z.mul_add(z.polynomial(&ATANH_64), -f))
+}
+
+/// `ln(m 2^k)`.
+#[inline(always)]
+pub(super) fn ln_decomposed<R: Real>(m: R, k: R) -> R {
+    let f = m - 1.0;
+    let (a, b) = ln_excess(f);
+    let [high, low] = if R::SINGLE { LN_2_32 } else { LN_2_64 };
+    k.mul_add(high, k.mul_add(low, a.mul_add(b, f)))
+}
+
+/// 1.5 ulps.
+#[inline(always)]
+pub(super) fn ln<R: Real>(x: R) -> R {
+    let small = x.lt(R::MIN_POSITIVE);
+    if R::FAST {
+        return (!small & x.lt(f64::INFINITY)).pick(x.ln_normal(), f64::NAN);
+    }
+    let (m, k) = (x * small.pick((1u64 << 60) as f64, 1.0)).decompose();
+    let value = ln_decomposed(m, k - small.pick(60.0, 0.0));
+    let edge = x.eq(0.0).pick(f64::NEG_INFINITY, x.lt(0.0).pick(f64::NAN, x));
+    (x.gt(0.0) & x.lt(f64::INFINITY)).pick(value, edge)
+}
+
+/// 1.5 ulps.
+#[inline(always)]
+pub(super) fn ln_1p<R: Real>(x: R) -> R {
+    let sum = x + 1.0;
+    let lost = (x - (sum - 1.0)) / sum;
+    sum.ln() + if R::FAST { lost } else { lost.is_finite().pick(lost, 0.0) }
+}
+
+#[inline(always)]
+pub(super) fn ln_1p_minus<R: Real>(x: R) -> R {
+    let (a, b) = ln_excess(x);
+    (x.gt(FRAC_1_SQRT_2 - 1.0) & x.lt(SQRT_2 - 1.0)).pick(a * b, x.ln_1p() - x)
+}
+
+/// `(k, e)` with `exp(x) = 2^k (1 + e)`.
+#[inline(always)]
+fn exp_reduced<R: Real>(x: R) -> (R, R) {
+    let [high, low] = if R::SINGLE { LN_2_32 } else { LN_2_64 };
+    let k = (x * LOG2_E).round();
+    let r = k.mul_add(-low, k.mul_add(-high, x));
+    let series = if R::SINGLE { r.polynomial(&EXP_32) } else { r.polynomial(&EXP_64) };
+    (k, (r * r).mul_add(series, r))
+}
+
+/// 1.1 ulps.
+#[inline(always)]
+pub(super) fn exp<R: Real>(x: R) -> R {
+    let limit = if R::SINGLE { 110.0 } else { 760.0 };
+    let (k, e) = exp_reduced(x.max(-limit).min(limit));
+    // Two factors reach subnormals and infinity.
+    let half = (k * 0.5).floor();
+    let first = half.power_of_two();
+    e.mul_add(first, first) * (k - half).power_of_two()
+}
+
+/// 2 ulps.
+#[inline(always)]
+pub(super) fn exp_m1<R: Real>(x: R) -> R {
+    let (k, e) = exp_reduced(x.max(-50.0).min(if R::SINGLE { 88.9 } else { 710.0 }));
+    let half = (k - 1.0).power_of_two();
+    k.eq(0.0).pick(e, half.mul_add(e, half - 0.5) * 2.0)
+}
+
+/// The sine and cosine of `r + quadrant pi/2`, for `|r| <= pi/4`.
+#[inline(always)]
+pub(super) fn sin_cos_reduced<R: Real>(r: R, quadrant: R) -> (R, R) {
+    let z = r * r;
+    let (odd, even) = if R::SINGLE {
+        (z.polynomial(&SIN_32), z.polynomial(&COS_32))
+    } else {
+        (z.polynomial(&SIN_64), z.polynomial(&COS_64))
+    };
+    let (sin, cos) = ((r * z).mul_add(odd, r), z.mul_add(z.mul_add(even, -0.5), 1.0));
+    let turn = (quadrant * 0.25).round().mul_add(-4.0, quadrant);
+    // The cosine and sine of the quadrant, from -2 to 2: one of them is 0, the other 1 or -1.
+    let c = -turn.abs() + 1.0;
+    let s = turn.mul_add(c, turn);
+    (sin.mul_add(c, cos * s), cos.mul_add(c, -sin * s))
+}
+
+/// 2 ulps.
+#[inline(always)]
+pub(super) fn sin_cos<R: Real>(x: R) -> (R, R) {
+    let ([a, b, c], bits) = if R::SINGLE { (HALF_PI_32, 16) } else { (HALF_PI_64, 40) };
+    let x = x.abs().le((1u64 << bits) as f64).pick(x, f64::NAN);
+    let k = (x * FRAC_2_PI).round();
+    sin_cos_reduced(k.mul_add(-c, k.mul_add(-b, k.mul_add(-a, x))), k)
+}
+
+/// 2 ulps.
+#[inline(always)]
+pub(super) fn atan<R: Real>(x: R) -> R {
+    let a = x.abs();
+    let (low, high) = (a.le(0.5), a.ge(2.0));
+    let r = low.pick(a, high.pick(-1.0, a - 1.0)) / low.pick(1.0, high.pick(a, a + 1.0));
+    let z = r * r;
+    let series = if R::SINGLE { z.polynomial(&ATAN_32) } else { z.polynomial(&ATAN_64) };
+    let eighths = low.pick(0.0, high.pick(2.0, 1.0));
+    let lost = if R::SINGLE { HALF_PI_32[1] } else { HALF_PI_64[1] } / 2.0;
+    eighths.mul_add(FRAC_PI_4, (r * z).mul_add(series, eighths * lost) + r).copysign(x)
+}
+
+#[inline(always)]
+pub(super) fn stirling_remainder<R: Real>(x: R) -> R {
+    let w = x.recip();
+    w * if R::SINGLE { w.polynomial(&STIRLING_32) } else { w.rational(&STIRLING_64) }
+}
+
+/// `ln_gamma(2 + z)`, for `-1/2 <= z <= 6`.
+#[inline(always)]
+pub(super) fn ln_gamma_2p<R: Real>(z: R) -> R {
+    z * if R::SINGLE { z.rational(&LN_GAMMA_32) } else { z.rational(&LN_GAMMA_64) }
+}
+
+/// 8 ulps, beside the zeros at 1 and 2 as well.
+#[inline(always)]
+pub(super) fn ln_gamma<R: Real>(x: R) -> R {
+    let (below_half, shifted) = (x.lt(0.5), x.lt(1.5));
+    let log = below_half.pick(x.mul_add(x, x), x).ln();
+    let near = ln_gamma_2p(x - below_half.pick(0.0, shifted.pick(1.0, 2.0)));
+    let far = (x - 0.5).mul_add(log - 1.0, x.stirling_remainder() + (HALF_LN_TAU - 0.5));
+    x.lt(8.0).pick(near - shifted.pick(log, 0.0), far)
+}

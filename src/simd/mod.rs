@@ -1,0 +1,20 @@
+//! The SIMD level in use.
+//!
+//! Every kernel is compiled for each [`Level`], and the best that the CPU has is chosen at run
+//! time. All levels give the same bits.
+
+pub(crate) mod coefficients;
+mod dispatch;
+mod elementary;
+mod lane;
+mod real;
+pub(crate) mod scalar;
+#[cfg(test)]
+mod tests;
+mod twin;
+
+pub use dispatch::Level;
+pub(crate) use dispatch::{fused, vectorized};
+pub(crate) use lane::{BLOCK, Column, Lane, Native, find_nans, map_lanes, map_lanes_to};
+pub(crate) use real::{Mask, Real};
+pub(crate) use twin::{Twin, map_twins};

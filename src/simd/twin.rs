@@ -1,0 +1,124 @@
+//! Two lanes in step.
+//!
+//! A logarithm or a polynomial is one long chain of dependent operations, which leaves a CPU half
+//! idle. Running two chains side by side fills the gaps, at twice the code.
+
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
+
+use super::{BLOCK, Lane, Mask, Native, Real, vectorized};
+use crate::dtype::DType;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Twin<R>(pub R, pub R);
+
+macro_rules! operators {
+    ($($trait:ident $method:ident),*; $($unary:ident $apply:ident),*; $($scalar:ident $by:ident),*) => {
+        $(impl<R: $trait<Output = R>> $trait for Twin<R> {
+            type Output = Self;
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self { Self(self.0.$method(other.0), self.1.$method(other.1)) }
+        })*
+        $(impl<R: $unary<Output = R>> $unary for Twin<R> {
+            type Output = Self;
+            #[inline(always)]
+            fn $apply(self) -> Self { Self(self.0.$apply(), self.1.$apply()) }
+        })*
+        $(impl<R: Real> $scalar<f64> for Twin<R> {
+            type Output = Self;
+            #[inline(always)]
+            fn $by(self, other: f64) -> Self { self.$by(Self::from(other)) }
+        })*
+    };
+}
+
+operators!(Add add, Sub sub, Mul mul, Div div, BitAnd bitand, BitOr bitor; Neg neg, Not not;
+    Add add, Sub sub, Mul mul, Div div);
+
+impl<R: Real> From<f64> for Twin<R> {
+    #[inline(always)]
+    fn from(value: f64) -> Self {
+        Self(value.into(), value.into())
+    }
+}
+
+impl<R: Real> Mask<Twin<R>> for Twin<R::Mask> {
+    #[inline(always)]
+    fn pick(self, yes: impl Into<Twin<R>>, no: impl Into<Twin<R>>) -> Twin<R> {
+        let (yes, no) = (yes.into(), no.into());
+        Twin(self.0.pick(yes.0, no.0), self.1.pick(yes.1, no.1))
+    }
+}
+
+macro_rules! forward {
+    ($($unary:ident),*; $($compare:ident),*) => {
+        $(#[inline(always)]
+        fn $unary(self) -> Self { Self(self.0.$unary(), self.1.$unary()) })*
+        $(#[inline(always)]
+        fn $compare(self, other: impl Into<Self>) -> Self::Mask {
+            let other = other.into();
+            Twin(self.0.$compare(other.0), self.1.$compare(other.1))
+        })*
+    };
+}
+
+impl<R: Real> Real for Twin<R> {
+    type Mask = Twin<R::Mask>;
+    const SINGLE: bool = R::SINGLE;
+    const FAST: bool = R::FAST;
+
+    forward!(sqrt, abs, floor, round, power_of_two; lt, le, eq);
+
+    #[inline(always)]
+    fn mul_add(self, a: impl Into<Self>, b: impl Into<Self>) -> Self {
+        let (a, b) = (a.into(), b.into());
+        Self(self.0.mul_add(a.0, b.0), self.1.mul_add(a.1, b.1))
+    }
+
+    #[inline(always)]
+    fn copysign(self, sign: Self) -> Self {
+        Self(self.0.copysign(sign.0), self.1.copysign(sign.1))
+    }
+
+    #[inline(always)]
+    fn decompose(self) -> (Self, Self) {
+        let (first, second) = (self.0.decompose(), self.1.decompose());
+        (Self(first.0, second.0), Self(first.1, second.1))
+    }
+
+    #[inline(always)]
+    fn below_in(self, dtype: DType) -> Self {
+        Self(self.0.below_in(dtype), self.1.below_in(dtype))
+    }
+}
+
+/// Runs `formula` on a whole block of `N` columns and one more, its two halves in step.
+/// Says whether any result is NaN.
+#[inline(always)]
+pub(crate) fn map_twins<T: Native, const N: usize>(
+    columns: &[&[T]],
+    out: &mut [T; BLOCK],
+    formula: impl Fn([Twin<Lane<T, true>>; N], Twin<Lane<T, true>>) -> Twin<Lane<T, true>>,
+) -> bool {
+    #[inline(always)]
+    fn at<T: Native>(column: &[T], i: usize) -> Twin<Lane<T, true>> {
+        Twin(Lane(column[i]), Lane(column[i + BLOCK / 2]))
+    }
+    vectorized(
+        out,
+        #[inline(always)]
+        |out| {
+            let (first, last) = (super::lane::cut::<T, N>(columns, BLOCK), &columns[N][..BLOCK]);
+            let mut any_nan = 0u32;
+            for i in 0..BLOCK / 2 {
+                let mut row = [at(last, i); N];
+                for j in 0..N {
+                    row[j] = at(first[j], i);
+                }
+                let Twin(Lane(low), Lane(high)) = formula(row, at(last, i));
+                (out[i], out[i + BLOCK / 2]) = (low, high);
+                any_nan |= u32::from(low.is_nan() | high.is_nan());
+            }
+            any_nan != 0
+        },
+    )
+}

@@ -1,0 +1,240 @@
+//! The Poisson and binomial cores that most densities share.
+//!
+//! Large log-gammas are never subtracted. Stirling's formula is applied by hand, which leaves its
+//! small remainder and a deviance that vanishes at the mode (Loader, 2000). The forms on lanes are
+//! fast and report their cancellation; those on f64 hold for every argument.
+
+use std::f64::consts::TAU;
+
+use super::{Chance, HALF_LN_TAU, Sum};
+use crate::simd::scalar::{ln, ln_1p, ln_1p_minus, ln_gamma, ln_gamma_2p, stirling_remainder};
+use crate::simd::{Mask, Real};
+
+/// `ln(x)` of an intermediate result: NaN if that has lost digits by underflow.
+#[inline(always)]
+pub(crate) fn ln_if_normal<R: Real>(x: R) -> R {
+    if R::FAST { x.ln() } else { x.ge(R::MIN_POSITIVE).pick(x.ln(), f64::NAN) }
+}
+
+/// `power ln(t) - shape (t - 1)`. Both terms use the same rounded `t`, so its error cancels.
+#[inline(always)]
+pub(crate) fn power_term<R: Real>(power: R, shape: R, t: R) -> Sum<R> {
+    Sum::of(power * ln_if_normal(t)) - shape * (t - 1.0)
+}
+
+/// For a gamma density of `y` in units of `unit`: the terms `[(a + 1)^-1, constant]` that
+/// [`gamma_density`] takes.
+#[inline(always)]
+pub(crate) fn gamma_terms<R: Real>(a: R, unit: R) -> [R; 2] {
+    let inverse = (a + 1.0).recip();
+    let factor = a * inverse * (inverse * (1.0 / TAU)).sqrt() * unit;
+    [inverse, ln_if_normal(factor) - (a + 1.0).stirling_remainder()]
+}
+
+/// `ln(unit y^(a - 1) exp(-y) / gamma(a))`.
+#[inline(always)]
+pub(crate) fn gamma_density<R: Real>(a: R, [inverse, constant]: [R; 2], y: R) -> Sum<R> {
+    power_term(a - 1.0, a + 1.0, y * inverse) + constant
+}
+
+/// `ln(rate^k exp(-rate) / k!)`.
+#[inline(always)]
+pub(crate) fn poisson_mass<R: Real>(k: R, rate: R) -> Sum<R> {
+    let next = k + 1.0;
+    let constant = (next * TAU).ln().mul_add(0.5, next.stirling_remainder());
+    power_term(k, next, rate * next.recip()) - constant
+}
+
+/// The part of `-ln(B(a, b))` that Stirling's formula leaves, for `a, b >= 1`.
+#[inline(always)]
+pub(crate) fn beta_remainder<R: Real>(a: R, b: R) -> R {
+    (a + b).stirling_remainder() - a.stirling_remainder() - b.stirling_remainder()
+}
+
+/// `ln(factor p^j q^k / B(j + 1, k + 1))`, for `j, k >= 0`.
+#[inline(always)]
+pub(crate) fn binomial_mass<R: Real>([j, k]: [R; 2], [p, q]: [R; 2], factor: R) -> Sum<R> {
+    let (a, b) = (j + 1.0, k + 1.0);
+    let (u, v) = ((a + b) * a.recip(), (a + b) * b.recip());
+    let constant = ((u * v * (a + b) * (1.0 / TAU)).sqrt() * factor).ln() + beta_remainder(a, b);
+    power_term(j, a, p * u) + power_term(k, b, q * v) + constant
+}
+
+/// `x log`, with 0 x log 0 = 0.
+pub(crate) fn times_log(x: f64, log: f64) -> f64 {
+    if x == 0.0 { 0.0 } else { x * log }
+}
+
+/// `ln(a/b)`, accurate near 1 and when the ratio is out of range.
+pub(crate) fn ln_ratio(a: f64, b: f64) -> f64 {
+    match a / b {
+        0.5..2.0 => ln_1p((a - b) / b),
+        ratio if ratio.is_normal() => ln(ratio),
+        _ => ln(a) - ln(b),
+    }
+}
+
+/// `ln(gamma(1 + x))`, accurate for small `x`.
+pub(crate) fn ln_gamma_1p(x: f64) -> f64 {
+    if x.abs() <= 0.5 { ln_gamma_2p(x) - ln_1p(x) } else { ln_gamma(1.0 + x) }
+}
+
+/// `ln(gamma(x)) - (x - 1/2) ln(x) + x - ln(2 pi)/2`, for any positive `x`.
+pub(crate) fn remainder(x: f64) -> f64 {
+    if x >= 1.0 {
+        stirling_remainder(x)
+    } else {
+        ln_gamma_1p(x) - (x + 0.5) * ln(x) + x - HALF_LN_TAU
+    }
+}
+
+/// A number with the extra digits, and the logarithm, that its float lacks.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Point {
+    pub value: f64,
+    /// The true number less `value`.
+    pub rest: f64,
+    /// Set where `value` has overflowed or underflowed.
+    ln: Option<f64>,
+}
+
+impl Point {
+    pub(crate) fn exact(value: f64) -> Self {
+        Self { value, rest: 0.0, ln: None }
+    }
+
+    pub(crate) fn new(value: f64, rest: f64, ln: impl FnOnce() -> f64) -> Self {
+        match value.is_normal() {
+            true => Self { value, rest, ln: None },
+            false => Self { value, rest: 0.0, ln: Some(ln()) },
+        }
+    }
+
+    pub(crate) fn product(a: f64, b: f64) -> Self {
+        Self::new(a * b, a.mul_add(b, -(a * b)), || ln(a) + ln(b))
+    }
+
+    pub(crate) fn quotient(a: f64, b: f64) -> Self {
+        Self::new(a / b, (-(a / b)).mul_add(b, a) / b, || ln(a) - ln(b))
+    }
+
+    pub(crate) fn ln(self) -> f64 {
+        self.ln.unwrap_or_else(|| {
+            ln(self.value) + if self.rest == 0.0 { 0.0 } else { self.rest / self.value }
+        })
+    }
+
+    /// This less `x`.
+    pub(crate) fn minus(self, x: f64) -> f64 {
+        self.value - x + self.rest
+    }
+}
+
+/// `k ln(k/mean) + mean - k`, given `excess = mean - k` accurately.
+pub(crate) fn deviance(k: f64, mean: Point, excess: f64) -> f64 {
+    match excess / k {
+        _ if k == 0.0 || excess == f64::INFINITY => excess,
+        t @ -0.5..1.0 => -k * ln_1p_minus(t),
+        _ if mean.ln.is_some() => k * (ln(k) - mean.ln()) + excess,
+        _ => k * ln_ratio(k, mean.value) + excess,
+    }
+}
+
+/// `ln(y^k exp(-y) / gamma(k + 1))`, for any real `k >= 0`.
+pub(crate) fn ln_poisson(k: f64, y: Point) -> f64 {
+    if y.value == f64::INFINITY {
+        return f64::NEG_INFINITY;
+    }
+    if k < 1.0 {
+        return times_log(k, y.ln()) - y.value - ln_gamma_1p(k);
+    }
+    -deviance(k, y, y.minus(k)) - stirling_remainder(k) - 0.5 * ln(k) - HALF_LN_TAU
+}
+
+/// `ln(y^(a - 1) exp(-y) / gamma(a))`.
+pub(crate) fn ln_gamma_density(a: f64, y: Point) -> f64 {
+    match a {
+        _ if y.value == f64::INFINITY => f64::NEG_INFINITY,
+        ..8.0 => times_log(a - 1.0, y.ln()) - y.value - ln_gamma(a),
+        _ if y.ln() == f64::NEG_INFINITY => f64::NEG_INFINITY,
+        _ if y.ln.is_some() => ln_poisson(a, y) + ln(a) - y.ln(),
+        _ => ln_poisson(a, y) + ln_ratio(a, y.value),
+    }
+}
+
+/// `ln(gamma(x + step) / (gamma(x) x^step))`, which is small when `x` is large.
+pub(crate) fn ln_rising_excess(x: f64, step: f64) -> f64 {
+    let t = step / x;
+    let leading = match t {
+        ..1.0 => x * ln_1p_minus(t) + (step - 0.5) * ln_1p(t),
+        _ => (x + step - 0.5) * ln_ratio(x + step, x) - step,
+    };
+    leading + (remainder(x + step) - remainder(x))
+}
+
+/// `ln(B(a, b))`.
+pub(crate) fn ln_beta(a: f64, b: f64) -> f64 {
+    let (small, large) = if a < b { (a, b) } else { (b, a) };
+    if large < 8.0 {
+        return ln_gamma(small) + (ln_gamma(large) - ln_gamma(small + large));
+    }
+    if small < 8.0 {
+        return ln_gamma(small) - small * ln(large) - ln_rising_excess(large, small);
+    }
+    let (ln_share, remainders) =
+        (ln_1p(small / large), remainder(a) + remainder(b) - remainder(a + b));
+    HALF_LN_TAU - 0.5 * ln(small) - small * ln_1p(large / small) - (large - 0.5) * ln_share
+        + remainders
+}
+
+/// `(a + b) p - a`, the excess of the mean over `a`, without cancellation.
+pub(crate) fn binomial_excess(a: f64, b: f64, x: Chance) -> f64 {
+    if x.p > x.q {
+        return -binomial_excess(b, a, x.flipped());
+    }
+    // Halved, so that the sum cannot overflow.
+    let (large, small) = (0.5 * a.max(b), 0.5 * a.min(b));
+    let sum = large + small;
+    2.0 * (small - (sum - large)).mul_add(x.p, sum.mul_add(x.p, -0.5 * a))
+}
+
+/// `-ln((p/p0)^a (q/q0)^b)` with `p0 = a/(a + b)`, given [`binomial_excess`].
+pub(crate) fn binomial_deviance(a: f64, b: f64, x: Chance, excess: f64) -> f64 {
+    let side = |k: f64, p: f64, ln_p: f64, excess: f64| {
+        let mean = if p.is_normal() { a * p + b * p } else { 0.0 };
+        deviance(
+            k,
+            Point::new(mean, 0.0, || ln(a.max(b)) + ln_1p(a.min(b) / a.max(b)) + ln_p),
+            excess,
+        )
+    };
+    side(a, x.p, x.ln_p, excess) + side(b, x.q, x.ln_q, -excess)
+}
+
+/// `ln(p0^a q0^b / B(a, b))`: the greatest value of [`ln_beta_power`].
+pub(crate) fn ln_beta_peak(a: f64, b: f64) -> f64 {
+    let (small, large) = if a < b { (a, b) } else { (b, a) };
+    let remainders = remainder(a + b) - remainder(large) - remainder(small);
+    0.5 * ln(small / (1.0 + small / large)) - HALF_LN_TAU + remainders
+}
+
+/// `ln(p^a q^b / B(a, b))`.
+pub(crate) fn ln_beta_power(a: f64, b: f64, x: Chance) -> f64 {
+    ln_beta_peak(a, b) - binomial_deviance(a, b, x, binomial_excess(a, b, x))
+}
+
+/// `ln(p^(a - 1) q^(b - 1) / B(a, b))`.
+pub(crate) fn ln_beta_density(a: f64, b: f64, x: Chance) -> f64 {
+    if a.min(b) < 8.0 || x.ln_p + x.ln_q == f64::NEG_INFINITY {
+        return times_log(a - 1.0, x.ln_p) + times_log(b - 1.0, x.ln_q) - ln_beta(a, b);
+    }
+    ln_beta_power(a, b, x) - x.ln_p - x.ln_q
+}
+
+/// The log probability of `j` successes and `k` failures.
+pub(crate) fn ln_binomial(j: f64, k: f64, x: Chance) -> f64 {
+    if j == 0.0 || k == 0.0 {
+        return times_log(j, x.ln_p) + times_log(k, x.ln_q);
+    }
+    ln_beta_power(j, k, x) + ln(1.0 / j + 1.0 / k)
+}

@@ -1,0 +1,75 @@
+//! A sum that knows how much it has cancelled.
+
+use std::ops::{Add, Sub};
+
+use crate::simd::{Mask, Real};
+
+/// A log density, and the total size of the terms in it. Each term is good to about two ulps, so
+/// that size bounds the error.
+#[derive(Clone, Copy)]
+pub(crate) struct Sum<R> {
+    pub value: R,
+    size: R,
+    /// Known at compile time, so that a sum that cannot cancel pays for no test.
+    may_cancel: bool,
+}
+
+impl<R: Real> Sum<R> {
+    #[inline(always)]
+    pub(crate) fn of(term: R) -> Self {
+        Self { value: term, size: term.abs(), may_cancel: true }
+    }
+
+    /// A result that loses no more to cancellation than to the rounding of its inputs.
+    #[inline(always)]
+    pub(crate) fn exact(value: R) -> Self {
+        Self { value, size: R::from(0.0), may_cancel: false }
+    }
+
+    /// `other` where `mask` holds.
+    #[inline(always)]
+    pub(crate) fn unless(self, mask: R::Mask, other: Self) -> Self {
+        let (value, size) = (mask.pick(other.value, self.value), mask.pick(other.size, self.size));
+        Self { value, size, may_cancel: self.may_cancel | other.may_cancel }
+    }
+
+    /// The value if it is finite and meets the accuracy contract, else NaN.
+    #[inline(always)]
+    pub(crate) fn checked(self) -> R {
+        // Infinity times 0 is NaN.
+        let (finite, result) = (self.value.mul_add(0.0, self.value), self.value.abs());
+        // In f64 the second limit keeps the exponential, `prob`, within 1e-12 as well.
+        let limit = match R::SINGLE {
+            true => result.max(1.0) * 48.0,
+            false => (result.max(1.0) * 200.0).min(result.mul_add(3.0, 1000.0)),
+        };
+        if self.may_cancel { self.size.le(limit).pick(finite, f64::NAN) } else { finite }
+    }
+}
+
+impl<R: Real> Add for Sum<R> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { value: self.value + other.value, size: self.size + other.size, may_cancel: true }
+    }
+}
+
+impl<R: Real> Add<R> for Sum<R> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, term: R) -> Self {
+        self + Self::of(term)
+    }
+}
+
+impl<R: Real> Sub<R> for Sum<R> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, term: R) -> Self {
+        self + -term
+    }
+}

@@ -1,0 +1,198 @@
+//! Borrowed tensors, and the types that can be given as one.
+
+use std::fmt;
+
+use ndarray::{ArrayBase, ArrayD, ArrayRef, ArrayViewD, Data, Dimension};
+
+use super::shape::{Shape, project, unravel};
+use super::{allocate, convert};
+use crate::dtype::erased::{Elements, Layout, each};
+use crate::dtype::{DType, Element, HasDType, Scalar};
+use crate::error::Result;
+
+/// A borrowed tensor of any real dtype and any layout. [`AsTensor::as_tensor`] makes one.
+#[derive(Clone)]
+pub struct TensorRef<'a> {
+    pub(super) elements: Elements<'a>,
+    shape: Shape,
+}
+
+impl<'a> TensorRef<'a> {
+    /// Row-major `data`, as long as `shape` says.
+    #[inline]
+    pub(crate) fn flat<T: Element>(data: &'a [T], shape: &[usize]) -> Self {
+        Self { elements: T::erase(Layout::Flat(data)), shape: Shape::from_slice(shape) }
+    }
+
+    pub(crate) fn of_array<T: Element, D: Dimension>(array: &'a ArrayRef<T, D>) -> Self {
+        match array.as_slice() {
+            Some(data) => Self::flat(data, array.shape()),
+            None => Self {
+                elements: T::erase(Layout::Strided(Box::new(array.view().into_dyn()))),
+                shape: Shape::from_slice(array.shape()),
+            },
+        }
+    }
+
+    /// The length of each axis.
+    #[inline]
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The number of elements.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The dtype of the elements.
+    pub fn dtype(&self) -> DType {
+        fn of<T: HasDType>(_: &Layout<'_, T>) -> DType {
+            T::DTYPE
+        }
+        each!(Elements, &self.elements, layout => of(layout))
+    }
+
+    /// The elements as an ndarray view, if they are of type `T`.
+    pub fn view<T: Element>(&self) -> Option<ArrayViewD<'a, T>> {
+        match T::layout(&self.elements)? {
+            Layout::Flat(data) => ArrayViewD::from_shape(self.shape(), data).ok(),
+            Layout::Strided(view) => Some((**view).clone()),
+        }
+    }
+
+    /// A copy as `T`. Floats round to nearest. A fraction or NaN as an integer, or a finite value
+    /// beyond the range of `T`, is an error.
+    pub fn to_array<T: Element>(&self) -> Result<ArrayD<T>> {
+        allocate(self.shape(), |data| convert(self, T::erase_mut(data)))
+    }
+
+    /// The element at a row-major position.
+    pub(crate) fn at(&self, position: usize) -> Scalar {
+        each!(Elements, &self.elements, layout => match layout {
+            Layout::Flat(data) => data[position].to_scalar(),
+            Layout::Strided(view) => view[&unravel(position, &self.shape)[..]].to_scalar(),
+        })
+    }
+
+    /// The element that broadcasting sends to `index`.
+    pub(crate) fn broadcast_at(&self, index: &[usize]) -> Scalar {
+        let own = project(index, &self.shape);
+        self.at(own.iter().zip(&self.shape).fold(0, |position, (i, len)| position * len + i))
+    }
+
+    /// An element as its own dtype prints it: 0.1 in f32 is not "0.10000000149011612".
+    pub(crate) fn printable(&self, value: Scalar) -> Scalar {
+        match value {
+            Scalar::Float(float) if self.dtype() != DType::F64 => {
+                Scalar::Float((float as f32).to_string().parse().unwrap_or(float))
+            }
+            _ => value,
+        }
+    }
+}
+
+impl fmt::Debug for TensorRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 8;
+        let show = |i| self.printable(self.at(i)).to_string();
+        if self.shape.is_empty() {
+            return write!(f, "{} {}", self.dtype(), show(0));
+        }
+        let first: Vec<_> = (0..self.len().min(SHOWN)).map(show).collect();
+        let rest = if self.len() > SHOWN { ", ..." } else { "" };
+        write!(f, "{}{:?} [{}{rest}]", self.dtype(), self.shape(), first.join(", "))
+    }
+}
+
+/// A tensor of `T`: a number, an array or nested array (up to four deep), a slice, a `Vec`, or an
+/// ndarray array or view of any layout, by value or by reference.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a tensor of `{T}`",
+    note = "pass a number, an array, a slice, a `Vec`, or an ndarray array or view",
+    note = "all float parameters of a distribution have the same type"
+)]
+pub trait AsTensor<T: Element> {
+    /// Borrows the elements.
+    fn as_tensor(&self) -> TensorRef<'_>;
+
+    /// Takes the elements: an owned array or `Vec` moves, anything else is copied.
+    fn into_array(self) -> Result<ArrayD<T>>
+    where
+        Self: Sized,
+    {
+        self.as_tensor().to_array()
+    }
+}
+
+// One blanket impl, so that the type of a literal is inferred from its use.
+impl<T: Element> AsTensor<T> for T {
+    #[inline]
+    fn as_tensor(&self) -> TensorRef<'_> {
+        TensorRef::flat(std::slice::from_ref(self), &[])
+    }
+}
+
+impl<T: Element> AsTensor<T> for Vec<T> {
+    fn as_tensor(&self) -> TensorRef<'_> {
+        TensorRef::flat(self, &[self.len()])
+    }
+
+    fn into_array(self) -> Result<ArrayD<T>> {
+        Ok(ndarray::Array1::from_vec(self).into_dyn())
+    }
+}
+
+impl<T: Element, S: Data<Elem = T>, D: Dimension> AsTensor<T> for ArrayBase<S, D> {
+    fn as_tensor(&self) -> TensorRef<'_> {
+        TensorRef::of_array(self)
+    }
+
+    fn into_array(self) -> Result<ArrayD<T>> {
+        match self.try_into_owned_nocopy() {
+            Ok(owned) => Ok(owned.into_dyn()),
+            Err(borrowed) => borrowed.as_tensor().to_array(),
+        }
+    }
+}
+
+// A blanket impl for references would overlap the one for numbers.
+macro_rules! tensors {
+    ($([$($generics:tt)*] $($rust:ty)|+, $x:ident => $tensor:expr;)*) => {$(
+        tensors!(@ [$($generics)*] $x => $tensor; $($rust),+);
+    )*};
+    (@ $generics:tt $x:ident => $tensor:expr; $($rust:ty),+) => {$(
+        tensors!(@@ $generics $x => $tensor; $rust);
+    )+};
+    (@@ [$($generics:tt)*] $x:ident => $tensor:expr; $rust:ty) => {
+        impl<T: Element, $($generics)*> AsTensor<T> for $rust {
+            fn as_tensor(&self) -> TensorRef<'_> {
+                let $x = self;
+                $tensor
+            }
+        }
+    };
+}
+
+tensors! {
+    [] &T, x => TensorRef::flat(std::slice::from_ref(*x), &[]);
+    [] [T] | &[T] | &&[T] | &mut [T] | &Vec<T> | &&Vec<T>, x => TensorRef::flat(x, &[x.len()]);
+    [const A: usize] [T; A] | &[T; A], x => TensorRef::flat(&x[..], &[A]);
+    [const B: usize] &[[T; B]] | Vec<[T; B]> | &Vec<[T; B]>,
+        x => TensorRef::flat(x.as_flattened(), &[x.len(), B]);
+    [const A: usize, const B: usize] [[T; B]; A] | &[[T; B]; A],
+        x => TensorRef::flat(x.as_flattened(), &[A, B]);
+    [const A: usize, const B: usize, const C: usize] [[[T; C]; B]; A] | &[[[T; C]; B]; A],
+        x => TensorRef::flat(x.as_flattened().as_flattened(), &[A, B, C]);
+    [const A: usize, const B: usize, const C: usize, const D: usize]
+        [[[[T; D]; C]; B]; A] | &[[[[T; D]; C]; B]; A],
+        x => TensorRef::flat(x.as_flattened().as_flattened().as_flattened(), &[A, B, C, D]);
+    [S: Data<Elem = T>, D: Dimension] &ArrayBase<S, D> | &&ArrayBase<S, D>, x => TensorRef::of_array(x);
+    [D: Dimension] &ArrayRef<T, D>, x => TensorRef::of_array(x);
+}

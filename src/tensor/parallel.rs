@@ -1,0 +1,68 @@
+//! Spreading work over threads. Results never depend on how it is spread.
+
+use std::ops::Range;
+
+use super::Part;
+use crate::error::Result;
+
+/// The elements in one thread's turn at cheap work, and in one partial sum.
+pub(crate) const TASK: usize = 1 << 15;
+
+/// The threads to use for `len` elements of about `cost` nanoseconds each. Small calls do not
+/// even start rayon's pool.
+pub(super) fn threads(len: usize, cost: usize) -> usize {
+    let worthwhile = len.saturating_mul(cost) >= 4 * TASK && len > 2 * crate::simd::BLOCK;
+    match worthwhile {
+        #[cfg(feature = "rayon")]
+        true => rayon::current_num_threads(),
+        _ => 1,
+    }
+}
+
+/// Has `job` write all of `part`. Of several errors, gives the one at the first position.
+pub(super) fn split(
+    part: Part<'_>,
+    cost: usize,
+    job: &(dyn Fn(Part<'_>) -> Result<()> + Sync),
+) -> Result<()> {
+    #[cfg(feature = "rayon")]
+    fn halve(
+        part: Part<'_>,
+        most: usize,
+        job: &(dyn Fn(Part<'_>) -> Result<()> + Sync),
+    ) -> Result<()> {
+        let len = part.range().len();
+        if len <= most {
+            return job(part);
+        }
+        let (first, second) = part.split_at((len / 2).next_multiple_of(crate::simd::BLOCK));
+        let (first, second) = rayon::join(|| halve(first, most, job), || halve(second, most, job));
+        first.and(second)
+    }
+    let len = part.range().len();
+    match threads(len, cost) {
+        #[cfg(feature = "rayon")]
+        threads @ 2.. => {
+            halve(part, (len / threads / 8).max(TASK / cost).max(2 * crate::simd::BLOCK), job)
+        }
+        _ => job(part),
+    }
+}
+
+/// Adds up `job` over `range`, pairwise along a tree that depends on the range alone.
+pub(crate) fn sum(
+    range: Range<usize>,
+    job: &(dyn Fn(Range<usize>) -> Result<f64> + Sync),
+) -> Result<f64> {
+    if range.len() <= TASK {
+        return job(range);
+    }
+    let middle = range.start + (range.len() / 2).next_multiple_of(TASK);
+    let (first, second) = (|| sum(range.start..middle, job), || sum(middle..range.end, job));
+    let (first, second) = match threads(range.len(), 1) {
+        #[cfg(feature = "rayon")]
+        2.. => rayon::join(first, second),
+        _ => (first(), second()),
+    };
+    Ok(first? + second?)
+}

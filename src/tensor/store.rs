@@ -1,0 +1,162 @@
+//! Writing results in the output's dtype, with a check where it might not hold them.
+
+use std::ops::Range;
+
+use super::TensorRef;
+use super::shape::{indexed, unravel};
+use super::walk::Walker;
+use crate::dtype::erased::{ElementsMut, Erase, each};
+use crate::dtype::{DType, Element, MAX_COUNT, Scalar, with_element};
+use crate::error::{Error, Result, error};
+use crate::simd::{Native, vectorized};
+
+/// A run of an output's elements.
+pub(crate) struct Part<'a> {
+    elements: ElementsMut<'a>,
+    start: usize,
+    counts: bool,
+}
+
+impl<'a> Part<'a> {
+    pub(super) fn new(elements: ElementsMut<'a>, start: usize, counts: bool) -> Self {
+        Self { elements, start, counts }
+    }
+
+    /// The row-major positions in the whole output.
+    pub(crate) fn range(&self) -> Range<usize> {
+        self.start..self.start + each!(ElementsMut, &self.elements, slice => slice.len())
+    }
+
+    #[cfg(feature = "rayon")]
+    pub(super) fn split_at(self, len: usize) -> (Self, Self) {
+        let (first, second) = each!(ElementsMut, self.elements, slice => {
+            let (first, second) = slice.split_at_mut(len);
+            (Erase::erase_mut(first), Erase::erase_mut(second))
+        });
+        (
+            Self::new(first, self.start, self.counts),
+            Self::new(second, self.start + len, self.counts),
+        )
+    }
+
+    /// `len` elements from a position, for a kernel to write itself, if they are of its type.
+    pub(crate) fn direct<T: Native>(&mut self, position: usize, len: usize) -> Option<&mut [T]> {
+        let from = position - self.start;
+        T::slice_mut(&mut self.elements).map(|slice| &mut slice[from..from + len])
+    }
+
+    /// Writes `values` from a position.
+    pub(crate) fn store<T: Native>(&mut self, position: usize, values: &[T]) -> Result<()> {
+        let (from, counts) = (position - self.start, self.counts);
+        each!(ElementsMut, &mut self.elements, slice => {
+            store(values, &mut slice[from..from + values.len()], counts)
+        })
+    }
+}
+
+#[inline(never)]
+fn store<T: Native, E: Element>(values: &[T], out: &mut [E], counts: bool) -> Result<()> {
+    // Adding this leaves an integer below 2^51 in the low bits. A plain cast would not vectorise.
+    const SHIFTER: f64 = (3u64 << 51) as f64;
+    let settled = vectorized(
+        out,
+        #[inline(always)]
+        |out| {
+            let mut settled = true;
+            for (slot, &value) in out.iter_mut().zip(values) {
+                let wide = value.to_f64();
+                if E::DTYPE.is_floating() {
+                    *slot = if T::SINGLE {
+                        E::from_f32(value.to_f32_or_nan())
+                    } else {
+                        E::from_f64(wide)
+                    };
+                    settled &= !counts | ((T::load(*slot) == value) & wide.is_finite());
+                } else {
+                    let bits = (wide + SHIFTER).to_bits().wrapping_sub(SHIFTER.to_bits());
+                    *slot = E::from_integer(bits.cast_signed().into());
+                    settled &= (wide >= E::MIN_VALUE.to_f64().max(-1e15))
+                        & (wide <= E::MAX_VALUE.to_f64().min(1e15))
+                        & (wide + SHIFTER - SHIFTER == wide);
+                }
+            }
+            settled
+        },
+    );
+    if !settled {
+        for (slot, value) in out.iter_mut().zip(values) {
+            *slot = hold_count(value.to_f64())?;
+        }
+    }
+    Ok(())
+}
+
+/// A count as an `E`. Only f32 and f64 may round it.
+#[inline]
+pub(crate) fn hold_count<E: Element>(count: f64) -> Result<E> {
+    let held = E::from_f64(count);
+    let fits = match E::DTYPE {
+        DType::F32 | DType::F64 => held.to_f64().is_finite(),
+        // The greatest 64-bit integers round up as f64, to a count that they do not hold.
+        _ => held.to_f64() == count && count < E::MAX_VALUE.to_f64() + 1.0,
+    };
+    if fits { Ok(held) } else { Err(cannot_hold(E::DTYPE, count)) }
+}
+
+#[cold]
+fn cannot_hold(dtype: DType, count: f64) -> Error {
+    let advice = match count.abs() {
+        _ if !count.is_finite() => "nor can any other dtype",
+        _ if count.trunc() != count => "use f64",
+        size if size <= i32::MAX.into() => "use i32",
+        size if size < i64::MAX as f64 => "use i64",
+        _ => "use f64",
+    };
+    error!(Dtype, "{dtype} cannot hold the draw {}; {advice}", Scalar::Float(count))
+}
+
+/// A value as an `E`, if that changes it by no more than a float's rounding.
+pub(crate) fn cast<E: Element>(value: Scalar) -> Option<E> {
+    if !E::DTYPE.is_floating() {
+        let held = E::from_integer(value.to_integer()?);
+        return (held.to_scalar() == value).then_some(held);
+    }
+    let held = match value {
+        Scalar::Int(integer) => E::from_integer(integer),
+        _ => E::from_f64(value.to_f64()),
+    };
+    (held.to_f64().is_finite() || !value.to_f64().is_finite()).then_some(held)
+}
+
+/// Copies a tensor into row-major elements of any dtype, by the rule of [`cast`].
+pub(crate) fn convert(source: &TensorRef<'_>, mut out: ElementsMut<'_>) -> Result<()> {
+    fn same<E: Element>(source: &TensorRef<'_>, out: &mut [E]) -> bool {
+        let Some(layout) = E::layout(&source.elements) else { return false };
+        super::gather::copy(layout, source.shape(), out);
+        true
+    }
+    fn other<E: Element>(source: &TensorRef<'_>, out: &mut [E]) -> Result<()> {
+        Walker::new(&[source], source.shape())?.blocks::<f64>(0..out.len(), 0, &mut |block| {
+            let (values, slots) = (block.inputs[0], &mut out[block.start..][..block.len]);
+            let (low, high) = f64::extremes(values);
+            let limit = E::MAX_VALUE.to_f64().min(MAX_COUNT - 1.0);
+            if low >= -limit && high <= limit && store(values, slots, false).is_ok() {
+                return Ok(());
+            }
+            slots.iter_mut().zip(block.start..).try_for_each(|(slot, position)| {
+                let value = source.at(position);
+                *slot = cast(value).ok_or_else(|| {
+                    let place = indexed("x", &unravel(position, source.shape()));
+                    error!(Dtype, "{} cannot hold {place} = {}", E::DTYPE, source.printable(value))
+                })?;
+                Ok(())
+            })
+        })
+    }
+    each!(ElementsMut, &mut out, slice => if same(source, slice) { Ok(()) } else { other(source, slice) })
+}
+
+/// Rounds to a float dtype.
+pub(crate) fn round_to(dtype: DType, value: f64) -> f64 {
+    with_element!(dtype, T => Element::to_f64(<T as Element>::from_f64(value)), value)
+}
