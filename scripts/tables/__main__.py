@@ -34,7 +34,7 @@ def main() -> None:
         type=int,
         default=0,
         metavar="N",
-        help="work with N more digits; the output should not change",
+        help="work with N more digits, to check the precision",
     )
     parser.add_argument("--random", type=int, metavar="SEED", help="draw the parameter sets")
     parser.add_argument("--count", type=int, default=20, metavar="N", help="random sets a family")

@@ -38,6 +38,8 @@ class Law:
     # Roughly where the mass is: the quantile search starts there.
     centre: Real = ZERO
     width: Real = ONE
+    # If an end of the support is a sum of parameters: the size of its terms.
+    end_terms: Real = ZERO
 
     def _log_prob(self, x: Real) -> Real:
         """At a finite point of the closed support."""

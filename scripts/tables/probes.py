@@ -31,10 +31,11 @@ class Probes:
             return dtype.round(mp.floor(x))
         value = dtype.round(x)
         for end, inward in ((law.low, 1), (law.high, -1)):
-            if not end and abs(value) < 1 / dtype.far:
-                return dtype.round(inward / dtype.far)
-            if end and abs(value - end) < 16 * abs(dtype.step(value or 1, 1) - (value or 1)):
-                return dtype.step(dtype.round(end), 16 if inward * end > 0 else -16)
+            # Far enough in that one ulp of a parameter does not move the end past the point.
+            size = dtype.round(max(abs(end), law.end_terms))
+            margin = 16 * (dtype.step(size, 1) - size) if 0 < size < math.inf else 1 / dtype.far
+            if inward * (value - end) < margin:
+                return dtype.round(end + inward * margin)
         x = mp.mpf(value)
         room = min(x - law.low, law.high - x, max(abs(x - law.centre), law.width))
         if min(law.tails(x)) > -1e6:

@@ -15,6 +15,8 @@ class Affine(Law):
         self.base, self.loc, self.scale = base, loc, scale
         self.low, self.high = loc + scale * base.low, loc + scale * base.high
         self.centre, self.width = loc + scale * base.centre, scale * base.width
+        if any(end and mp.isfinite(end) for end in (base.low, base.high)):
+            self.end_terms = abs(loc)
 
     def log_prob(self, x: Real) -> Real:
         return self.base.log_prob((x - self.loc) / self.scale) - mp.log(self.scale)
