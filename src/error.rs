@@ -1,13 +1,20 @@
 //! The one error type.
 
-use std::fmt;
+use std::{any::Any, fmt, sync::Arc};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong: a [`kind`](Error::kind) for programs and a message for people.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Error(Box<(ErrorKind, String)>);
+#[derive(Clone)]
+pub struct Error(Box<Inner>);
+
+#[derive(Clone)]
+struct Inner {
+    kind: ErrorKind,
+    message: String,
+    details: Option<Arc<dyn Any + Send + Sync>>,
+}
 
 /// The class of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +30,12 @@ pub enum ErrorKind {
     Value,
     /// The distribution lacks this operation.
     Unsupported,
+    /// No family has this name.
+    Family,
+    /// A spec or a saved stream is malformed, or of a later version.
+    Spec,
+    /// An element-wise check or a test of a distribution failed.
+    Check,
 }
 
 impl ErrorKind {
@@ -34,6 +47,9 @@ impl ErrorKind {
             Self::Parameter => "parameter",
             Self::Value => "value",
             Self::Unsupported => "unsupported",
+            Self::Family => "family",
+            Self::Spec => "spec",
+            Self::Check => "check",
         }
     }
 }
@@ -42,25 +58,34 @@ impl Error {
     /// An error of your own, for instance from your own distribution.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new((kind, message.into())))
+        Self(Box::new(Inner { kind, message: message.into(), details: None }))
     }
 
     /// The class of this error.
     pub fn kind(&self) -> ErrorKind {
-        self.0.0
+        self.0.kind
+    }
+
+    pub(crate) fn with_details(mut self, details: impl Any + Send + Sync) -> Self {
+        self.0.details = Some(Arc::new(details));
+        self
+    }
+
+    pub(crate) fn details<T: Any>(&self) -> Option<&T> {
+        self.0.details.as_ref()?.downcast_ref()
     }
 
     /// Puts the name of the family or operation in front of the message.
     #[cold]
     pub(crate) fn within(mut self, name: &str) -> Self {
-        self.0.1 = format!("{name}: {}", self.0.1);
+        self.0.message = format!("{name}: {}", self.0.message);
         self
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.1)
+        f.write_str(&self.0.message)
     }
 }
 

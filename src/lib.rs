@@ -1,25 +1,35 @@
 #![doc = include_str!("../README.md")]
 
 mod distribution;
+pub mod draw;
 mod dtype;
+mod dynamic;
 mod error;
 pub mod families;
+pub mod feed;
+mod linalg;
+pub mod network;
 mod random;
 pub mod simd;
 mod special;
 mod tensor;
+pub mod testing;
 
 pub use distribution::{
-    Bound, Constraint, Distribution, DistributionExt, ParamValues, Parameter, Params,
-    RawDistribution, Support,
+    Bound, Constraint, Distribution, DistributionExt, Moment, Moments, MomentsExt, ParamValues,
+    Parameter, Params, RawDistribution, Support, TailOp, Tails, TailsExt, Univariate,
 };
 pub use dtype::{DType, Draw, Element, Float, HasDType, Integer, Scalar, Stored};
+pub use dynamic::{AnyDistribution, FamilyInfo};
 pub use error::{Error, ErrorKind, Result};
 #[doc(no_inline)]
 pub use families::*;
 pub use random::{Source, Stream};
-pub use tensor::{AnyTensor, AsShape, AsTensor, AsTensorMut, TensorMut, TensorRef};
-pub use {half, ndarray};
+pub use tensor::{
+    AnyInput, AnyTensor, AsShape, AsTensor, AsTensorMut, Constant, TensorMut, TensorRef, check,
+    constant, sparse_to_dense,
+};
+pub use {half, ndarray, num_complex};
 
 /// The families, [`Stream`], and the traits whose methods they have.
 ///
@@ -31,6 +41,13 @@ pub mod prelude {
 
     #[doc(no_inline)]
     pub use crate::families::*;
-    pub use crate::{AsTensor, DType, Distribution, DistributionExt, RawDistribution, Stream};
-    pub use crate::{AsTensor as _, Distribution as _, DistributionExt as _, RawDistribution as _};
+    #[doc(no_inline)]
+    pub use crate::{
+        AnyDistribution, AnyTensor, AsTensor, DType, Distribution, DistributionExt, Moments,
+        MomentsExt, RawDistribution, Stream, Tails, TailsExt, Univariate,
+    };
+    pub use crate::{
+        AsTensor as _, Distribution as _, DistributionExt as _, Moments as _, MomentsExt as _,
+        RawDistribution as _, Tails as _, TailsExt as _,
+    };
 }

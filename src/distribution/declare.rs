@@ -11,7 +11,7 @@ macro_rules! family {
         #[derive(Clone, PartialEq)]
         pub struct $type<P = f64>($crate::distribution::Engine, std::marker::PhantomData<P>);
 
-        $crate::distribution::family!(@traits $type [P: $crate::Float] [P] P);
+        $crate::distribution::family!(@traits $type [P: $crate::Float] [P] P, P);
         $crate::distribution::family!(@forms $type $name [P: $crate::Float] [P] P $forms);
     };
     ($(#[$doc:meta])* discrete $type:ident $name:literal $forms:tt) => {
@@ -43,14 +43,24 @@ macro_rules! family {
             }
         }
 
-        $crate::distribution::family!(@traits $type [P: $crate::Float, S: $crate::Element] [P, S] S);
+        $crate::distribution::family!(@traits $type [P: $crate::Float, S: $crate::Element] [P, S] S, f64);
     };
-    (@traits $type:ident [$($generics:tt)*] [$($arguments:tt)*] $draw:ty) => {
+    (@traits $type:ident [$($generics:tt)*] [$($arguments:tt)*] $draw:ty, $quantile:ty) => {
         impl<$($generics)*> $crate::RawDistribution for $type<$($arguments)*> {
             $crate::distribution::forward_raw!(mut this => this.0);
         }
 
         impl<$($generics)*> $crate::Distribution<P, $draw> for $type<$($arguments)*> {}
+        impl<$($generics)*> $crate::Tails<P, $draw, $quantile> for $type<$($arguments)*> {}
+        impl<$($generics)*> $crate::Moments<P, $draw> for $type<$($arguments)*> {}
+
+        impl<$($generics)*> $crate::distribution::Builtin for $type<$($arguments)*> {
+            const DTYPES: [$crate::DType; 2] = [P::DTYPE, <$draw as $crate::HasDType>::DTYPE];
+
+            fn from_engine(engine: $crate::distribution::Engine) -> Option<Self> {
+                (engine.form.name == FORMS[0].name).then_some(Self(engine, std::marker::PhantomData))
+            }
+        }
 
         impl<$($generics)*> std::fmt::Debug for $type<$($arguments)*> {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

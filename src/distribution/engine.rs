@@ -305,3 +305,13 @@ impl RawDistribution for Engine {
         self.form.method.score_one(self, value, self.scores_in_f32(dtype))
     }
 }
+
+/// The type of a built-in family.
+#[cfg_attr(not(feature = "serde"), expect(dead_code))]
+pub(crate) trait Builtin: Sized {
+    /// Those of the parameters and of the draws.
+    const DTYPES: [DType; 2];
+
+    /// `None` if the engine is of another family.
+    fn from_engine(engine: Engine) -> Option<Self>;
+}

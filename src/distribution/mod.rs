@@ -1,5 +1,6 @@
 //! The traits, constraints as data, and the drivers that run families over tensors.
 
+mod abilities;
 mod constraint;
 mod declare;
 mod engine;
@@ -13,10 +14,11 @@ mod scoring;
 pub(crate) mod shell;
 mod support;
 
+pub use abilities::{Moment, Moments, MomentsExt, TailOp, Tails, TailsExt, Univariate};
 pub use constraint::{Constraint, Parameter};
 pub(crate) use constraint::{Relation, check_params};
 pub(crate) use declare::family;
-pub(crate) use engine::{Engine, Form, Method};
+pub(crate) use engine::{Builtin, Engine, Form, Method};
 pub use ext::DistributionExt;
 pub(crate) use family::{Elementwise, Family};
 pub use params::{ParamValues, Params};

@@ -3,7 +3,7 @@
 use rand::Rng;
 
 use super::shell::scored_shape;
-use super::{Params, Support};
+use super::{Moment, Moments, Params, Support, TailOp, Tails};
 use crate::dtype::{DType, Element, Float, Scalar};
 use crate::error::{Error, Result, error};
 use crate::random::Source;
@@ -86,7 +86,7 @@ pub trait RawDistribution: Send + Sync {
         Err(unsupported("replacing parameters"))
     }
 
-    /// Fills `out`, of shape sample + batch + event, with independent draws.
+    /// Fills `out` with independent draws. Batch + event broadcasts to its shape.
     fn write_sample(&self, source: Source, out: TensorMut<'_>) -> Result<()>;
 
     /// Fills `out` with the log density or log mass of `value`.
@@ -117,6 +117,26 @@ pub trait RawDistribution: Send + Sync {
         self.write_log_prob(&value.as_tensor(), TensorMut::flat(&mut score, self.batch_shape()))?;
         Ok(score[0])
     }
+
+    /// Fills `out` with a tail probability or quantile at `value`. See [`Tails`](crate::Tails).
+    fn write_tail(&self, op: TailOp, _value: &TensorRef<'_>, _out: TensorMut<'_>) -> Result<()> {
+        Err(unsupported(op.name()))
+    }
+
+    /// Fills `out` with the log probability of `low < X <= high`.
+    fn write_log_prob_between(
+        &self,
+        _low: &TensorRef<'_>,
+        _high: &TensorRef<'_>,
+        _out: TensorMut<'_>,
+    ) -> Result<()> {
+        Err(unsupported("log_prob_between"))
+    }
+
+    /// Fills `out`, of the batch shape, with a summary. See [`Moments`](crate::Moments).
+    fn write_moment(&self, moment: Moment, _out: TensorMut<'_>) -> Result<()> {
+        Err(unsupported(moment.name()))
+    }
 }
 
 pub(crate) fn unsupported(what: &str) -> Error {
@@ -138,6 +158,9 @@ macro_rules! forward_raw {
             sum_log_prob(x: &$crate::TensorRef<'_>) -> $crate::Result<f64>;
             draw_one(rng: &mut dyn rand::Rng, dtype: $crate::DType) -> $crate::Result<f64>;
             score_one(x: $crate::Scalar, dtype: $crate::DType) -> $crate::Result<f64>;
+            write_tail(op: $crate::TailOp, x: &$crate::TensorRef<'_>, out: $crate::TensorMut<'_>) -> $crate::Result<()>;
+            write_log_prob_between(low: &$crate::TensorRef<'_>, high: &$crate::TensorRef<'_>, out: $crate::TensorMut<'_>) -> $crate::Result<()>;
+            write_moment(moment: $crate::Moment, out: $crate::TensorMut<'_>) -> $crate::Result<()>;
         );
     };
     (mut $this:ident => $inner:expr) => {
@@ -169,7 +192,9 @@ macro_rules! pointers {
         $(impl<P: Float, S: Element, D: Distribution<P, S> + ?Sized> Distribution<P, S> for $pointer {
             fn dtype(&self) -> DType { (**self).dtype() }
             fn param_dtype(&self) -> DType { (**self).param_dtype() }
-        })*
+        }
+        impl<P: Float, S: Element, Q: Float, D: Tails<P, S, Q> + ?Sized> Tails<P, S, Q> for $pointer {}
+        impl<P: Float, S: Element, D: Moments<P, S> + ?Sized> Moments<P, S> for $pointer {})*
     };
 }
 

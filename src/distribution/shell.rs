@@ -95,3 +95,24 @@ pub(crate) fn set_floats<D: RawDistribution + ?Sized>(
     let values: SmallVec<[_; 4]> = names.into_iter().zip(values.iter().cloned()).collect();
     d.replace_params(&values)
 }
+
+/// The shape of the result of `log_prob_between`.
+pub(crate) fn between_shape(batch: &[usize], low: &[usize], high: &[usize]) -> Result<Shape> {
+    scored_shape(batch, &[], &broadcast(low, high)?)
+}
+
+/// Fills `out` with independent draws, where its shape is any that batch + event broadcasts to.
+pub(crate) fn sample_broadcast<D: RawDistribution + ?Sized>(
+    d: &D,
+    source: Source,
+    out: TensorMut<'_>,
+) -> Result<()> {
+    let (item, shape) = (item_shape(d.batch_shape(), d.event_shape()), out.shape());
+    if !broadcast(&item, shape).is_ok_and(|both| &both[..] == shape) {
+        return Err(error!(
+            Shape,
+            "the distribution's shape {item:?} does not broadcast to {shape:?}"
+        ));
+    }
+    d.write_sample(source, out.holding_counts(d.support().is_discrete()))
+}

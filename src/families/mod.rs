@@ -2,30 +2,39 @@
 
 mod forms;
 
-/// Declares the families, exports their types, and lists their forms.
-macro_rules! families {
-    ($($group:ident { $($file:ident::$type:ident),* $(,)? })*) => {
+/// Hands the list of all families to another macro.
+macro_rules! with_families {
+    ($then:ident) => {
+        $then! {
+            continuous {
+                beta::Beta,
+                exponential::Exponential,
+                gamma::Gamma,
+                normal::Normal,
+                uniform::Uniform,
+            }
+            discrete {
+                bernoulli::Bernoulli,
+                binomial::Binomial,
+                categorical::Categorical,
+                poisson::Poisson,
+            }
+        }
+    };
+}
+#[cfg(feature = "serde")]
+pub(crate) use with_families;
+
+macro_rules! declare {
+    ($($group:ident { $($file:ident::$type:ident,)* })*) => {
         $(mod $group { $(pub(super) mod $file;)* })*
         $($(pub use $group::$file::$type;)*)*
-        pub(crate) static ALL: &[&&[crate::distribution::Form]] = &[$($(&$group::$file::FORMS),*),*];
+        /// The forms of each family.
+        pub(crate) static ALL: &[&[crate::distribution::Form]] = &[$($($group::$file::FORMS),*),*];
     };
 }
 
-families! {
-    continuous {
-        beta::Beta,
-        exponential::Exponential,
-        gamma::Gamma,
-        normal::Normal,
-        uniform::Uniform,
-    }
-    discrete {
-        bernoulli::Bernoulli,
-        binomial::Binomial,
-        categorical::Categorical,
-        poisson::Poisson,
-    }
-}
+with_families!(declare);
 
 /// What a family's file needs.
 mod toolkit {

@@ -90,3 +90,39 @@ impl TryRng for Stream {
         self.scalars.try_fill_bytes(bytes)
     }
 }
+
+/// A stream as it is saved.
+#[cfg(feature = "serde")]
+#[derive(serde::Serialize, serde::Deserialize)]
+#[serde(rename = "Stream", deny_unknown_fields)]
+struct Saved {
+    version: u32,
+    seed: [u8; 32],
+    calls: u64,
+    /// The 32-bit words of the scalar sequence that have been used.
+    words: u64,
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Stream {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let words = self.scalars.get_word_pos() as u64;
+        Saved { version: 1, seed: self.key.to_bytes(), calls: self.calls, words }
+            .serialize(serializer)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for Stream {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Saved { version, seed, calls, words } = Saved::deserialize(deserializer)?;
+        if version != 1 {
+            return Err(serde::de::Error::custom(format!(
+                "the stream has version {version}, but this release reads version 1"
+            )));
+        }
+        let mut stream = Self { calls, ..Self::from_seed(seed) };
+        stream.scalars.set_word_pos(words.into());
+        Ok(stream)
+    }
+}

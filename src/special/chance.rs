@@ -61,3 +61,15 @@ impl Chance {
 pub(crate) fn sigmoid<R: Real>(x: R) -> R {
     Chance::of_logit(x).p
 }
+
+/// `ln(1 + exp(x))`.
+#[inline(always)]
+pub(crate) fn softplus<R: Real>(x: R) -> R {
+    x.max(0.0) + (-x.abs()).exp().ln_1p()
+}
+
+#[inline(always)]
+pub(crate) fn tanh<R: Real>(x: R) -> R {
+    let below_one = (x.abs() * -2.0).exp_m1();
+    (below_one / (below_one + 2.0)).copysign(x)
+}

@@ -4,7 +4,7 @@ mod chance;
 pub(crate) mod saddle;
 mod sum;
 
-pub(crate) use chance::{Chance, sigmoid};
+pub(crate) use chance::{Chance, sigmoid, softplus, tanh};
 pub(crate) use sum::Sum;
 
 /// `ln(2 pi)/2`.

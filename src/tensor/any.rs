@@ -6,7 +6,7 @@ use ndarray::{Array, ArrayD, ArrayViewD, ArrayViewMutD, Dimension};
 use num_complex::Complex;
 
 use super::shape::{AsShape, element_count, indexed, unravel};
-use super::{AsTensor, TensorMut, TensorRef, allocate, collect, convert};
+use super::{AsTensor, AsTensorMut, TensorMut, TensorRef, allocate, collect, convert};
 use crate::dtype::erased::{Erase, Owned, each};
 use crate::dtype::{DType, Element, HasDType, Stored, with_element};
 use crate::error::{Error, Result, error};
@@ -85,7 +85,10 @@ impl AnyTensor {
             data.resize(count, one.first().cloned().unwrap_or_default());
             AnyTensor::from_flat(data, dims)
         }
-        each!(Owned, &self.array, array => fill(array, dims))
+        Ok(Self {
+            name: self.name.clone(),
+            ..each!(Owned, &self.array, array => fill(array, dims))?
+        })
     }
 
     /// The same elements, in row-major order, under another shape.
@@ -131,6 +134,15 @@ impl AnyTensor {
     /// Borrows a tensor of a real dtype or `bool`. Other dtypes are an error.
     pub fn as_tensor(&self) -> Result<TensorRef<'_>> {
         each!(Owned, &self.array, array => Ok(array.as_tensor()), _ => Err(not_real(self.dtype())))
+    }
+
+    /// Borrows this tensor for a result of a real dtype.
+    pub(crate) fn as_output(&mut self, dtype: DType) -> Result<TensorMut<'_>> {
+        let own = self.dtype();
+        if own != dtype {
+            return Err(error!(Dtype, "the result is {dtype}, but the output {own}"));
+        }
+        each!(Owned, &mut self.array, array => Ok(AsTensorMut::as_tensor_mut(array)), _ => Err(not_real(own)))
     }
 
     /// An ndarray view, if the dtype is that of `T`.

@@ -1,11 +1,11 @@
 //! Borrowed tensors, and the types that can be given as one.
 
-use std::fmt;
+use std::{borrow::Cow, fmt};
 
 use ndarray::{ArrayBase, ArrayD, ArrayRef, ArrayViewD, Data, Dimension};
 
 use super::shape::{Shape, project, unravel};
-use super::{allocate, convert};
+use super::{AnyTensor, allocate, convert};
 use crate::dtype::erased::{Elements, Layout, each};
 use crate::dtype::{DType, Element, HasDType, Scalar};
 use crate::error::Result;
@@ -71,6 +71,14 @@ impl<'a> TensorRef<'a> {
     /// beyond the range of `T`, is an error.
     pub fn to_array<T: Element>(&self) -> Result<ArrayD<T>> {
         allocate(self.shape(), |data| convert(self, T::erase_mut(data)))
+    }
+
+    /// The elements in row-major order as `T`, copied only if they must be.
+    pub(crate) fn to_row_major<T: Element>(&self) -> Result<Cow<'a, [T]>> {
+        match T::layout(&self.elements) {
+            Some(Layout::Flat(data)) => Ok(Cow::Borrowed(data)),
+            _ => Ok(Cow::Owned(self.to_array()?.into_raw_vec_and_offset().0)),
+        }
     }
 
     /// The element at a row-major position.
@@ -195,4 +203,36 @@ tensors! {
         x => TensorRef::flat(x.as_flattened().as_flattened().as_flattened(), &[A, B, C, D]);
     [S: Data<Elem = T>, D: Dimension] &ArrayBase<S, D> | &&ArrayBase<S, D>, x => TensorRef::of_array(x);
     [D: Dimension] &ArrayRef<T, D>, x => TensorRef::of_array(x);
+}
+
+/// A tensor whose dtype may be known only at run time: an [`AnyTensor`], a reference to one, or
+/// any [`AsTensor`]. `Kind` is inferred.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a tensor")]
+pub trait AnyInput<Kind> {
+    /// Borrows the elements. Complex numbers and strings are an error.
+    fn try_as_tensor(&self) -> Result<TensorRef<'_>>;
+}
+
+impl<T: Element, A: AsTensor<T>> AnyInput<T> for A {
+    fn try_as_tensor(&self) -> Result<TensorRef<'_>> {
+        Ok(self.as_tensor())
+    }
+}
+
+macro_rules! run_time_inputs {
+    ($($rust:ty, $x:ident => $tensor:expr;)*) => {$(
+        impl AnyInput<()> for $rust {
+            fn try_as_tensor(&self) -> Result<TensorRef<'_>> {
+                let $x = self;
+                $tensor
+            }
+        }
+    )*};
+}
+
+run_time_inputs! {
+    AnyTensor, x => x.as_tensor();
+    &AnyTensor, x => x.as_tensor();
+    TensorRef<'_>, x => Ok(x.clone());
+    &TensorRef<'_>, x => Ok((*x).clone());
 }

@@ -1,19 +1,24 @@
 //! Inputs, outputs, broadcasting, casts and reductions.
 
 mod any;
+pub mod check;
+mod constant;
 mod gather;
 mod input;
 mod output;
 pub(crate) mod parallel;
 pub(crate) mod reduce;
 pub(crate) mod shape;
+mod sparse;
 mod store;
 pub(crate) mod violations;
 pub(crate) mod walk;
 
 pub use any::AnyTensor;
-pub use input::{AsTensor, TensorRef};
+pub use constant::{Constant, constant};
+pub use input::{AnyInput, AsTensor, TensorRef};
 pub use output::{AsTensorMut, TensorMut};
 pub(crate) use output::{allocate, collect};
 pub use shape::AsShape;
-pub(crate) use store::{Part, cast, convert, hold_count, round_to};
+pub use sparse::sparse_to_dense;
+pub(crate) use store::{Part, cast, convert, hold_count};

@@ -6,7 +6,7 @@ use super::TensorRef;
 use super::shape::{indexed, unravel};
 use super::walk::Walker;
 use crate::dtype::erased::{ElementsMut, Erase, each};
-use crate::dtype::{DType, Element, MAX_COUNT, Scalar, with_element};
+use crate::dtype::{DType, Element, MAX_COUNT, Scalar};
 use crate::error::{Error, Result, error};
 use crate::simd::{Native, vectorized};
 
@@ -154,9 +154,4 @@ pub(crate) fn convert(source: &TensorRef<'_>, mut out: ElementsMut<'_>) -> Resul
         })
     }
     each!(ElementsMut, &mut out, slice => if same(source, slice) { Ok(()) } else { other(source, slice) })
-}
-
-/// Rounds to a float dtype.
-pub(crate) fn round_to(dtype: DType, value: f64) -> f64 {
-    with_element!(dtype, T => Element::to_f64(<T as Element>::from_f64(value)), value)
 }

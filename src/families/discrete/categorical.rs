@@ -47,7 +47,7 @@ fn check<const LOG: bool>(form: &Form, values: &[TensorRef<'_>], extents: &[Exte
 
 fn rows<const LOG: bool>(values: &[TensorRef<'_>], batch: &[usize]) -> Result<Rows> {
     let width = values[0].shape()[batch.len()];
-    let mut logs = values[0].to_array::<f64>()?.into_raw_vec_and_offset().0;
+    let mut logs = values[0].to_row_major::<f64>()?.into_owned();
     for row in logs.chunks_mut(width) {
         let top = row.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         row.iter_mut().for_each(|value| *value = if LOG { *value - top } else { ln_ratio(*value, top) });

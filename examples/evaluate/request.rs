@@ -1,0 +1,116 @@
+//! From one line of JSON to its answer.
+
+use serde_json::{Map, Value};
+use variate::prelude::*;
+use variate::{Error, ErrorKind, Moment, Result, Scalar, TailOp, constant};
+
+const SPEC_KEYS: [&str; 5] = ["version", "family", "params", "dtype", "sample_dtype"];
+const OTHER_OPS: &str = "sample, sample_range, sample_one, prob, log_prob, prob_one, log_prob_one, log_prob_sum, \
+    log_prob_between, batch_shape, event_shape, support, dtype, param_dtype";
+
+struct Request(Map<String, Value>);
+
+impl Request {
+    fn get(&self, key: &str) -> Result<&Value> {
+        let missing = || Error::new(ErrorKind::Value, format!("the line needs `{key}`"));
+        self.0.get(key).filter(|value| !value.is_null()).ok_or_else(missing)
+    }
+
+    /// A number or list of numbers that are whole and not negative.
+    fn naturals(&self, key: &str, kind: ErrorKind) -> Result<Vec<u64>> {
+        let wrong = || {
+            Error::new(
+                kind,
+                format!("`{key}` must hold whole numbers, 0 or above, not {}", self.0[key]),
+            )
+        };
+        let tensor =
+            AnyTensor::from_json(&self.get(key)?.to_string(), DType::U64).map_err(|_| wrong())?;
+        let array = tensor.into_array::<u64>()?;
+        if array.ndim() > 1 { Err(wrong()) } else { Ok(array.into_iter().collect()) }
+    }
+
+    fn lengths(&self, key: &str) -> Result<Vec<usize>> {
+        let naturals =
+            if self.get(key).is_ok() { self.naturals(key, ErrorKind::Shape)? } else { Vec::new() };
+        Ok(naturals.into_iter().map(|len| usize::try_from(len).unwrap_or(usize::MAX)).collect())
+    }
+
+    fn stream(&self) -> Result<Stream> {
+        match self.naturals("seed", ErrorKind::Value)?[..] {
+            [seed] => Ok(Stream::new(seed)),
+            _ => Err(Error::new(ErrorKind::Value, "`seed` must be one number")),
+        }
+    }
+}
+
+/// A value in the parameter dtype if that holds it exactly, else in f64: it is never narrowed.
+fn value(json: &Value, d: &AnyDistribution) -> Result<AnyTensor> {
+    let wide = AnyTensor::from_json(&json.to_string(), DType::F64)?;
+    let bits = |tensor: &AnyTensor| {
+        Some(tensor.cast(DType::F64).ok()?.view::<f64>().ok()?.mapv(|x| (!x.is_nan()).then_some(x)))
+    };
+    Ok(wide.cast(d.param_dtype()).ok().filter(|narrow| bits(narrow) == bits(&wide)).unwrap_or(wide))
+}
+
+pub fn answer(line: &str) -> Result<AnyTensor> {
+    let parsed = serde_json::from_str(line);
+    let request = Request(
+        parsed
+            .map_err(|error| Error::new(ErrorKind::Spec, format!("not a JSON object: {error}")))?,
+    );
+    let spec: Map<_, _> = SPEC_KEYS
+        .iter()
+        .filter_map(|&key| Some((key.to_owned(), request.0.get(key)?.clone())))
+        .collect();
+    let d = AnyDistribution::from_json(&Value::Object(spec).to_string())?;
+    let (op, x) = (request.get("op")?, || value(request.get("x")?, &d));
+    let op = op.as_str().map_or_else(|| op.to_string(), str::to_owned);
+
+    if let Some(&op) = TailOp::ALL.iter().find(|known| known.name() == op) {
+        return d.tail(op, x()?);
+    } else if let Some(&moment) = Moment::ALL.iter().find(|known| known.name() == op) {
+        return d.moment(moment);
+    }
+    let shape =
+        |shape: &[usize]| Ok(shape.iter().map(|&len| len as i64).collect::<Vec<_>>().into());
+    let one = |result: AnyTensor| result.reshape(());
+    match op.as_str() {
+        "sample" => d.sample(&mut request.stream()?, request.lengths("shape")?),
+        "sample_range" => match request.lengths("rows")?[..] {
+            [start, end] => {
+                d.sample_range(&mut request.stream()?, request.lengths("shape")?, start..end)
+            }
+            _ => Err(Error::new(ErrorKind::Value, "`rows` must be [start, end]")),
+        },
+        "sample_one" => match d.sample_one(&mut request.stream()?)? {
+            Scalar::Int(count) if count > 0 => constant(count as u64).dtype(d.dtype()).build(),
+            draw => constant(draw.to_f64()).dtype(d.dtype()).build(),
+        },
+        "prob" => d.prob(x()?),
+        "log_prob" => d.log_prob(x()?),
+        "prob_one" => one(d.prob(x()?)?),
+        "log_prob_one" => one(d.log_prob(x()?)?),
+        "log_prob_sum" => d.log_prob_sum(x()?).map(AnyTensor::from),
+        "log_prob_between" => match request.get("x")?.as_array().map(Vec::as_slice) {
+            Some([low, high]) => d.log_prob_between(value(low, &d)?, value(high, &d)?),
+            _ => Err(Error::new(ErrorKind::Value, "`x` must be [low, high]")),
+        },
+        "batch_shape" => shape(d.batch_shape()),
+        "event_shape" => shape(d.event_shape()),
+        "support" => Ok(d.support().to_string().into()),
+        "dtype" => Ok(d.dtype().to_string().into()),
+        "param_dtype" => Ok(d.param_dtype().to_string().into()),
+        _ => {
+            let names = TailOp::ALL
+                .iter()
+                .map(|op| op.name())
+                .chain(Moment::ALL.iter().map(|moment| moment.name()));
+            let names = names.collect::<Vec<_>>().join(", ");
+            Err(Error::new(
+                ErrorKind::Unsupported,
+                format!("unknown op `{op}`; the ops are {OTHER_OPS}, {names}"),
+            ))
+        }
+    }
+}

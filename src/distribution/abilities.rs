@@ -1,0 +1,217 @@
+//! What a distribution may have beyond drawing and scoring: tails, quantiles and moments.
+
+use ndarray::ArrayD;
+
+use super::Distribution;
+use super::ext::{scored, scored_into};
+use super::shell::{between_shape, expect_single, named};
+use crate::dtype::{Element, Float};
+use crate::error::Result;
+use crate::tensor::{AsTensor, AsTensorMut, collect};
+
+/// A distribution with a cdf and quantiles, whose methods are in [`TailsExt`].
+///
+/// Quantiles are of type `Q`: `P` for a continuous family, and f64 for a discrete one, so that it
+/// holds any count. Your own distribution implements
+/// [`write_tail`](crate::RawDistribution::write_tail), and then this trait.
+pub trait Tails<P: Float, S: Element = P, Q: Float = P>: Distribution<P, S> {}
+
+/// A distribution with moments, whose methods are in [`MomentsExt`].
+///
+/// Your own implements [`write_moment`](crate::RawDistribution::write_moment), and then this trait.
+pub trait Moments<P: Float, S: Element = P>: Distribution<P, S> {}
+
+/// [`Tails`] and [`Moments`] as one trait, for use behind `dyn`.
+pub trait Univariate<P: Float, S: Element = P, Q: Float = P>:
+    Tails<P, S, Q> + Moments<P, S>
+{
+}
+
+impl<P: Float, S: Element, Q: Float, D> Univariate<P, S, Q> for D where
+    D: Tails<P, S, Q> + Moments<P, S> + ?Sized
+{
+}
+
+/// Declares an enum of operations, each with the name of its method.
+macro_rules! operations {
+    ($(#[$doc:meta])* $type:ident: $($variant:ident $name:literal),*) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum $type { $(#[doc = concat!("`", $name, "`.")] $variant),* }
+
+        impl $type {
+            /// Every operation.
+            pub const ALL: &'static [Self] = &[$(Self::$variant),*];
+
+            /// The name of its method.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name),* }
+            }
+        }
+    };
+}
+
+operations! {
+    /// An operation of [`TailsExt`] that takes one value.
+    TailOp: Cdf "cdf", Sf "sf", LogCdf "log_cdf", LogSf "log_sf", Quantile "quantile", Isf "isf",
+    QuantileFromLog "quantile_from_log", IsfFromLog "isf_from_log"
+}
+
+operations! {
+    /// An operation of [`MomentsExt`].
+    Moment: Mean "mean", Variance "variance", StdDev "std_dev", Skewness "skewness",
+    Kurtosis "kurtosis", Median "median", Mode "mode", Entropy "entropy"
+}
+
+impl TailOp {
+    /// Whether it takes a probability and gives a value, rather than the other way round.
+    pub fn is_inverse(self) -> bool {
+        matches!(self, Self::Quantile | Self::Isf | Self::QuantileFromLog | Self::IsfFromLog)
+    }
+
+    /// Whether its probability is that of the upper tail.
+    pub fn is_upper(self) -> bool {
+        matches!(self, Self::Sf | Self::LogSf | Self::Isf | Self::IsfFromLog)
+    }
+
+    /// Whether its probability is a logarithm.
+    pub fn is_log(self) -> bool {
+        matches!(self, Self::LogCdf | Self::LogSf | Self::QuantileFromLog | Self::IsfFromLog)
+    }
+}
+
+macro_rules! tails {
+    ($($(#[$doc:meta])* $op:ident: $name:ident $into:ident $one:ident($value:ident) -> $result:ty;)*) => {$(
+        $(#[$doc])*
+        fn $name<V: Element>(&self, $value: impl AsTensor<V>) -> Result<ArrayD<$result>> {
+            scored(self, $value.as_tensor(), |d, value, out| d.write_tail(TailOp::$op, value, out))
+        }
+
+        #[doc = concat!("Like [`", stringify!($name), "`](Self::", stringify!($name), "), into `out`.")]
+        fn $into<V: Element>(&self, $value: impl AsTensor<V>, mut out: impl AsTensorMut<$result>) -> Result<()> {
+            scored_into(self, $value.as_tensor(), out.as_tensor_mut(), |d, value, out| d.write_tail(TailOp::$op, value, out))
+        }
+
+        #[doc = concat!("[`", stringify!($name), "`](Self::", stringify!($name), ") of one number, for a single distribution.")]
+        fn $one<V: Element>(&self, $value: V) -> Result<$result> {
+            let mut result = [<$result>::default()];
+            named(self, || expect_single(self.batch_shape(), self.event_shape()))?;
+            self.$into($value, &mut result).map(|()| result[0])
+        }
+    )*};
+}
+
+/// Tail probabilities and quantiles, for everything with [`Tails`].
+///
+/// Each tail is computed directly, never as 1 less the other, so both keep their relative accuracy.
+/// Arguments broadcast against the batch shape. A NaN gives NaN. A probability outside 0 to 1 is
+/// an error, and one of 0 or 1 gives an end of the support, perhaps infinite.
+///
+/// ```
+/// # use variate::prelude::*;
+/// let normal = Normal::new(0.0f64, 1.0)?;
+/// assert!((normal.log_sf_one(40.0)? + 804.608_442_013_753_8).abs() < 1e-10);
+/// assert_eq!(Poisson::new(10.0)?.isf_one(1e-30)?, 64.0);
+/// # Ok::<(), variate::Error>(())
+/// ```
+pub trait TailsExt<P: Float, S: Element, Q: Float>: Tails<P, S, Q> {
+    tails! {
+        /// `P(X ≤ x)`.
+        Cdf: cdf cdf_into cdf_one(x) -> P;
+        /// `P(X > x)`, the survival function.
+        #[doc(alias = "ccdf")]
+        Sf: sf sf_into sf_one(x) -> P;
+        /// `ln P(X ≤ x)`, also where the probability underflows.
+        LogCdf: log_cdf log_cdf_into log_cdf_one(x) -> P;
+        /// `ln P(X > x)`, also where the probability underflows.
+        LogSf: log_sf log_sf_into log_sf_one(x) -> P;
+        /// The least `x` with `cdf(x) ≥ p`.
+        #[doc(alias("ppf", "icdf", "inverse_cdf"))]
+        Quantile: quantile quantile_into quantile_one(p) -> Q;
+        /// The least `x` with `sf(x) ≤ p`.
+        Isf: isf isf_into isf_one(p) -> Q;
+        /// The least `x` with `log_cdf(x) ≥ log_p`.
+        QuantileFromLog: quantile_from_log quantile_from_log_into quantile_from_log_one(log_p) -> Q;
+        /// The least `x` with `log_sf(x) ≤ log_p`.
+        IsfFromLog: isf_from_log isf_from_log_into isf_from_log_one(log_p) -> Q;
+    }
+
+    /// `ln P(low < X ≤ high)`, accurate for narrow intervals and deep in either tail. An interval
+    /// with `low > high` is an error.
+    fn log_prob_between<V: Element, W: Element>(
+        &self,
+        low: impl AsTensor<V>,
+        high: impl AsTensor<W>,
+    ) -> Result<ArrayD<P>> {
+        let (low, high) = (low.as_tensor(), high.as_tensor());
+        named(self, || {
+            let shape = between_shape(self.batch_shape(), low.shape(), high.shape())?;
+            collect(&shape, |out| self.write_log_prob_between(&low, &high, out))
+        })
+    }
+
+    /// Like [`log_prob_between`](Self::log_prob_between), into `out`.
+    fn log_prob_between_into<V: Element, W: Element>(
+        &self,
+        low: impl AsTensor<V>,
+        high: impl AsTensor<W>,
+        mut out: impl AsTensorMut<P>,
+    ) -> Result<()> {
+        let (low, high) = (low.as_tensor(), high.as_tensor());
+        named(self, || {
+            let shape = between_shape(self.batch_shape(), low.shape(), high.shape())?;
+            self.write_log_prob_between(&low, &high, out.as_tensor_mut().expect_shape(&shape)?)
+        })
+    }
+}
+
+impl<P: Float, S: Element, Q: Float, D: Tails<P, S, Q> + ?Sized> TailsExt<P, S, Q> for D {}
+
+macro_rules! moments {
+    ($($(#[$doc:meta])* $moment:ident: $name:ident;)*) => {$(
+        $(#[$doc])*
+        fn $name(&self) -> Result<ArrayD<P>> {
+            named(self, || collect(self.batch_shape(), |out| self.write_moment(Moment::$moment, out)))
+        }
+    )*};
+}
+
+/// Summaries in the batch shape, for everything with [`Moments`].
+///
+/// A moment that diverges is infinite, and one that is undefined is NaN.
+///
+/// ```
+/// # use variate::prelude::*;
+/// assert_eq!(Gamma::new([2.0, 8.0], 2.0)?.mean()?, array![1.0, 4.0].into_dyn());
+/// # Ok::<(), variate::Error>(())
+/// ```
+pub trait MomentsExt<P: Float, S: Element>: Moments<P, S> {
+    moments! {
+        /// The mean.
+        Mean: mean;
+        /// The variance.
+        Variance: variance;
+        /// The standard deviation, also where the variance is beyond the range of a float.
+        StdDev: std_dev;
+        /// The skewness; NaN where the variance is 0 or diverges.
+        Skewness: skewness;
+        /// The excess kurtosis, which is 0 for a normal; NaN where the variance is 0 or diverges.
+        Kurtosis: kurtosis;
+        /// The quantile at 1/2.
+        Median: median;
+        /// The least value of greatest density or mass; the middle, for a flat density.
+        Mode: mode;
+        /// The entropy, in nats.
+        Entropy: entropy;
+    }
+
+    /// Writes any of the summaries into `out`.
+    fn moment_into(&self, moment: Moment, mut out: impl AsTensorMut<P>) -> Result<()> {
+        named(self, || {
+            self.write_moment(moment, out.as_tensor_mut().expect_shape(self.batch_shape())?)
+        })
+    }
+}
+
+impl<P: Float, S: Element, D: Moments<P, S> + ?Sized> MomentsExt<P, S> for D {}

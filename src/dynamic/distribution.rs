@@ -1,0 +1,352 @@
+//! A distribution whose family and dtypes are known at run time.
+
+use std::{fmt, ops::Range, sync::Arc};
+
+use rand::Rng;
+
+use super::FamilyInfo;
+use crate::distribution::shell::{self, between_shape, named, scored_shape};
+use crate::distribution::{
+    Distribution, Engine, Moment, RawDistribution, Support, TailOp, forward_raw,
+};
+use crate::dtype::{DType, Element, Float, Scalar, with_element};
+use crate::error::{Result, error};
+use crate::random::Stream;
+use crate::tensor::{AnyInput, AnyTensor, AsShape, TensorMut, TensorRef, hold_count};
+
+/// A distribution by name, over [`AnyTensor`]s. It runs the kernels of the typed families and
+/// gives their bits; its methods are described at [`DistributionExt`](crate::DistributionExt),
+/// [`TailsExt`](crate::TailsExt) and [`MomentsExt`](crate::MomentsExt).
+///
+/// ```
+/// use variate::prelude::*;
+///
+/// let counts = AnyDistribution::new("poisson", [("rate", AnyTensor::from([2.0f32, 3.0]))])?;
+/// let draws = counts.with_dtype(DType::I16)?.sample(&mut Stream::new(1), 5)?;
+/// assert_eq!((draws.dtype(), draws.shape()), (DType::I16, &[5, 2][..]));
+/// assert_eq!(counts.log_prob(&draws)?.dtype(), DType::F32);
+///
+/// let refused = AnyDistribution::new("poisson", [("rate", 2)]).unwrap_err();
+/// assert_eq!(refused.kind(), variate::ErrorKind::Dtype);
+/// # Ok::<(), variate::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct AnyDistribution {
+    inner: Arc<dyn RawDistribution>,
+    param_dtype: DType,
+    dtype: DType,
+}
+
+type Writer<'a> = &'a dyn Fn(&TensorRef<'_>, TensorMut<'_>) -> Result<()>;
+
+/// `dtype`, if a distribution may give its draws in it.
+pub(super) fn check_sample_dtype(
+    d: &dyn RawDistribution,
+    param_dtype: DType,
+    dtype: DType,
+) -> Result<DType> {
+    let (dtype, discrete) = (dtype.as_base(), d.support().is_discrete());
+    let is_coin = d.name() == "bernoulli" && d.support() == Support::BINARY;
+    named(d, || match discrete {
+        true if dtype.is_integer() || dtype.is_floating() || (dtype == DType::BOOL && is_coin) => {
+            Ok(dtype)
+        }
+        true => Err(error!(Dtype, "draws must be integers or floats, not {dtype}")),
+        false if dtype == param_dtype => Ok(dtype),
+        false => {
+            Err(error!(Dtype, "draws have the dtype of the parameters, {param_dtype}, not {dtype}"))
+        }
+    })
+}
+
+pub(super) fn check_param_dtype(dtype: DType) -> Result<DType> {
+    let refused = || error!(Dtype, "distribution parameters must be floats, not {dtype}");
+    Some(dtype.as_base()).filter(|dtype| dtype.is_floating()).ok_or_else(refused)
+}
+
+impl AnyDistribution {
+    /// The family of this name, with the parameterisation that the names of `params` select.
+    /// Draws of a discrete family are i32 until [`with_dtype`](Self::with_dtype) says otherwise.
+    pub fn new<N: AsRef<str>, T: Into<AnyTensor>>(
+        family: &str,
+        params: impl IntoIterator<Item = (N, T)>,
+    ) -> Result<Self> {
+        let (names, values): (Vec<N>, Vec<AnyTensor>) =
+            params.into_iter().map(|(name, value)| (name, value.into())).unzip();
+        let given = names.iter().map(N::as_ref).zip(values).collect();
+        FamilyInfo::find(family)?.build(given, DType::F64).map(Self::of_engine)
+    }
+
+    pub(super) fn of_engine(engine: Engine) -> Self {
+        let dtype = if engine.support().is_discrete() { DType::I32 } else { engine.dtype };
+        Self { param_dtype: engine.dtype, dtype, inner: Arc::new(engine) }
+    }
+
+    /// Erases the types of any distribution, your own too.
+    pub fn from_typed<P: Float, S: Element>(
+        distribution: impl Distribution<P, S> + 'static,
+    ) -> Self {
+        Self {
+            param_dtype: distribution.param_dtype(),
+            dtype: distribution.dtype(),
+            inner: Arc::new(distribution),
+        }
+    }
+
+    /// The same distribution, with draws of this dtype.
+    pub fn with_dtype(&self, dtype: DType) -> Result<Self> {
+        Ok(Self { dtype: check_sample_dtype(self, self.param_dtype, dtype)?, ..self.clone() })
+    }
+
+    /// The same built-in family, with its float parameters rounded to this dtype, and results in it.
+    pub fn with_param_dtype(&self, dtype: DType) -> Result<Self> {
+        let dtype = named(self, || check_param_dtype(dtype))?;
+        let rebuilt = Self::of_engine(self.rebuild(dtype)?);
+        if self.support().is_discrete() { rebuilt.with_dtype(self.dtype) } else { Ok(rebuilt) }
+    }
+
+    fn rebuild(&self, float: DType) -> Result<Engine> {
+        let family = FamilyInfo::find(self.name()).map_err(|_| {
+            error!(Unsupported, "{}: only a built-in family can be rebuilt", self.name())
+        })?;
+        let copy = |(name, value): (_, &TensorRef<'_>)| {
+            let dtype = if value.dtype().is_floating() { float } else { value.dtype() };
+            Ok((name, named(self, || AnyTensor::converted(value, dtype))?))
+        };
+        family.build(self.params().iter().map(copy).collect::<Result<_>>()?, float)
+    }
+
+    /// The dtype of the draws.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The dtype of the float parameters, and of probabilities and moments.
+    pub fn param_dtype(&self) -> DType {
+        self.param_dtype
+    }
+
+    /// Replaces parameters by name. They are validated together, and an error changes nothing.
+    pub fn set_params<K>(&mut self, params: &[(&str, impl AnyInput<K>)]) -> Result<()> {
+        let borrowed = params.iter().map(|(name, value)| Ok((*name, value.try_as_tensor()?)));
+        let result = borrowed
+            .collect::<Result<smallvec::SmallVec<[_; 4]>>>()
+            .and_then(|values| self.replace_params(&values));
+        named(self, || result)
+    }
+
+    fn sampled(
+        &self,
+        stream: &mut Stream,
+        sample: &[usize],
+        rows: Option<Range<usize>>,
+    ) -> Result<AnyTensor> {
+        named(self, || {
+            let (shape, source) = shell::plan_sample(
+                self.batch_shape(),
+                self.event_shape(),
+                stream.next_call(),
+                sample,
+                rows,
+            )?;
+            AnyTensor::collect(self.dtype, &shape, &mut |out| {
+                shell::sample_into(&*self.inner, source, out)
+            })
+        })
+    }
+
+    /// Draws of shape `shape` + batch + event.
+    pub fn sample(&self, stream: &mut Stream, shape: impl AsShape) -> Result<AnyTensor> {
+        shape.with_dims(|shape| self.sampled(stream, shape, None))
+    }
+
+    /// Some rows of what `sample` would give.
+    pub fn sample_range(
+        &self,
+        stream: &mut Stream,
+        shape: impl AsShape,
+        rows: Range<usize>,
+    ) -> Result<AnyTensor> {
+        shape.with_dims(|shape| self.sampled(stream, shape, Some(rows)))
+    }
+
+    /// Fills `out`, which has the dtype of the draws.
+    pub fn sample_into(&self, stream: &mut Stream, out: &mut AnyTensor) -> Result<()> {
+        let source = stream.next_call();
+        named(self, || shell::sample_into(&*self.inner, source, out.as_output(self.dtype)?))
+    }
+
+    /// One draw from a single scalar distribution.
+    pub fn sample_one<R: Rng + ?Sized>(&self, mut rng: &mut R) -> Result<Scalar> {
+        named(self, || {
+            shell::expect_single(self.batch_shape(), self.event_shape())?;
+            let (draw, discrete) =
+                (self.draw_one(&mut rng, self.dtype)?, self.support().is_discrete());
+            if !discrete {
+                return Ok(Scalar::Float(round(self.dtype, draw)));
+            }
+            with_element!(self.dtype, T => hold_count::<T>(draw).map(T::to_scalar), Ok(Scalar::Float(draw)))
+        })
+    }
+
+    fn scored(
+        &self,
+        dtype: DType,
+        value: Result<TensorRef<'_>>,
+        write: Writer<'_>,
+    ) -> Result<AnyTensor> {
+        named(self, || {
+            let value = value?;
+            let shape = scored_shape(self.batch_shape(), self.event_shape(), value.shape())?;
+            AnyTensor::collect(dtype, &shape, &mut |out| write(&value, out))
+        })
+    }
+
+    fn scored_into(
+        &self,
+        dtype: DType,
+        value: Result<TensorRef<'_>>,
+        out: &mut AnyTensor,
+        write: Writer<'_>,
+    ) -> Result<()> {
+        named(self, || {
+            let value = value?;
+            let shape = scored_shape(self.batch_shape(), self.event_shape(), value.shape())?;
+            write(&value, out.as_output(dtype)?.expect_shape(&shape)?)
+        })
+    }
+
+    /// The log density or mass at each value.
+    pub fn log_prob<K>(&self, value: impl AnyInput<K>) -> Result<AnyTensor> {
+        self.scored(self.param_dtype, value.try_as_tensor(), &|x, out| self.write_log_prob(x, out))
+    }
+
+    /// Like `log_prob`, into `out`, which has the dtype of the parameters.
+    pub fn log_prob_into<K>(&self, value: impl AnyInput<K>, out: &mut AnyTensor) -> Result<()> {
+        self.scored_into(self.param_dtype, value.try_as_tensor(), out, &|x, out| {
+            self.write_log_prob(x, out)
+        })
+    }
+
+    /// `log_prob` of one value under a single scalar distribution, rounded to the parameter dtype.
+    pub fn log_prob_one<V: Element>(&self, value: V) -> Result<f64> {
+        named(self, || {
+            shell::expect_single(self.batch_shape(), self.event_shape())?;
+            Ok(round(self.param_dtype, self.score_one(value.to_scalar(), V::DTYPE)?))
+        })
+    }
+
+    /// The sum of `log_prob`, in f64.
+    pub fn log_prob_sum<K>(&self, value: impl AnyInput<K>) -> Result<f64> {
+        named(self, || self.sum_log_prob(&value.try_as_tensor()?))
+    }
+
+    /// The density or mass at each value.
+    pub fn prob<K>(&self, value: impl AnyInput<K>) -> Result<AnyTensor> {
+        self.scored(self.param_dtype, value.try_as_tensor(), &|x, out| self.write_prob(x, out))
+    }
+
+    /// Like `prob`, into `out`, which has the dtype of the parameters.
+    pub fn prob_into<K>(&self, value: impl AnyInput<K>, out: &mut AnyTensor) -> Result<()> {
+        self.scored_into(self.param_dtype, value.try_as_tensor(), out, &|x, out| {
+            self.write_prob(x, out)
+        })
+    }
+
+    /// `prob` of one value under a single scalar distribution, rounded to the parameter dtype.
+    pub fn prob_one<V: Element>(&self, value: V) -> Result<f64> {
+        named(self, || shell::expect_single(self.batch_shape(), self.event_shape()))?;
+        Ok(self.prob(value)?.as_tensor()?.at(0).to_f64())
+    }
+
+    fn tail_dtype(&self, op: TailOp) -> DType {
+        if op.is_inverse() && self.support().is_discrete() { DType::F64 } else { self.param_dtype }
+    }
+
+    /// Any tail probability or quantile. Quantiles of a discrete family are f64.
+    pub fn tail<K>(&self, op: TailOp, value: impl AnyInput<K>) -> Result<AnyTensor> {
+        self.scored(self.tail_dtype(op), value.try_as_tensor(), &|x, out| {
+            self.write_tail(op, x, out)
+        })
+    }
+
+    /// Like [`tail`](Self::tail), into `out`.
+    pub fn tail_into<K>(
+        &self,
+        op: TailOp,
+        value: impl AnyInput<K>,
+        out: &mut AnyTensor,
+    ) -> Result<()> {
+        self.scored_into(self.tail_dtype(op), value.try_as_tensor(), out, &|x, out| {
+            self.write_tail(op, x, out)
+        })
+    }
+
+    /// `ln P(low < X ≤ high)`.
+    pub fn log_prob_between<K, L>(
+        &self,
+        low: impl AnyInput<K>,
+        high: impl AnyInput<L>,
+    ) -> Result<AnyTensor> {
+        named(self, || {
+            let (low, high) = (low.try_as_tensor()?, high.try_as_tensor()?);
+            let shape = between_shape(self.batch_shape(), low.shape(), high.shape())?;
+            AnyTensor::collect(self.param_dtype, &shape, &mut |out| {
+                self.write_log_prob_between(&low, &high, out)
+            })
+        })
+    }
+
+    /// Any summary, in the batch shape.
+    pub fn moment(&self, moment: Moment) -> Result<AnyTensor> {
+        named(self, || {
+            AnyTensor::collect(self.param_dtype, self.batch_shape(), &mut |out| {
+                self.write_moment(moment, out)
+            })
+        })
+    }
+}
+
+fn round(dtype: DType, value: f64) -> f64 {
+    with_element!(dtype, T => Element::to_f64(<T as Element>::from_f64(value)), value)
+}
+
+macro_rules! shorthands {
+    ($($tail:ident $op:ident),*; $($summary:ident $moment:ident),*) => {
+        impl AnyDistribution {
+            $(#[doc = concat!("See [`TailsExt::", stringify!($tail), "`](crate::TailsExt::", stringify!($tail), ").")]
+            pub fn $tail<K>(&self, value: impl AnyInput<K>) -> Result<AnyTensor> {
+                self.tail(TailOp::$op, value)
+            })*
+            $(#[doc = concat!("See [`MomentsExt::", stringify!($summary), "`](crate::MomentsExt::", stringify!($summary), ").")]
+            pub fn $summary(&self) -> Result<AnyTensor> {
+                self.moment(Moment::$moment)
+            })*
+        }
+    };
+}
+
+shorthands!(cdf Cdf, sf Sf, log_cdf LogCdf, log_sf LogSf, quantile Quantile, isf Isf,
+    quantile_from_log QuantileFromLog, isf_from_log IsfFromLog;
+    mean Mean, variance Variance, std_dev StdDev, skewness Skewness, kurtosis Kurtosis,
+    median Median, mode Mode, entropy Entropy);
+
+impl RawDistribution for AnyDistribution {
+    forward_raw!(this => (*this.inner));
+
+    fn replace_params(&mut self, values: &[(&str, TensorRef<'_>)]) -> Result<()> {
+        if let Some(unshared) = Arc::get_mut(&mut self.inner) {
+            return unshared.replace_params(values);
+        }
+        let mut own = self.rebuild(self.param_dtype)?;
+        own.replace_params(values)?;
+        self.inner = Arc::new(own);
+        Ok(())
+    }
+}
+
+impl fmt::Debug for AnyDistribution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}<{}, {}> {:?}", self.name(), self.param_dtype, self.dtype, self.params())
+    }
+}

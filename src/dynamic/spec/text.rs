@@ -1,0 +1,170 @@
+//! The spec in formats that people read, such as JSON.
+
+use super::tree::Node;
+use super::{Numbers, Spec, VERSION, check_version};
+use crate::dtype::{DType, Scalar};
+use crate::dynamic::registry::suggestion;
+use crate::error::{Result, error};
+use crate::tensor::shape::indexed;
+
+fn map<const N: usize>(entries: [(&str, Node); N]) -> Node {
+    Node::Map(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+}
+
+fn nest(shape: &[usize], data: &[Scalar]) -> Node {
+    match shape {
+        [] => Node::Number(data[0]),
+        [len, inner @ ..] => {
+            Node::List(data.chunks(data.len() / len).map(|row| nest(inner, row)).collect())
+        }
+    }
+}
+
+pub(super) fn write(spec: &Spec) -> Node {
+    let tensor = |Numbers { shape, data }: &Numbers| match data.is_empty() {
+        // Nested lists would lose the axes after the first empty one.
+        true => {
+            let lengths = shape.iter().map(|&len| Node::Number(Scalar::Int(len as i128)));
+            map([("shape", Node::List(lengths.collect())), ("data", Node::List(Vec::new()))])
+        }
+        false => nest(shape, data),
+    };
+    let dtype =
+        |dtype: Option<DType>| dtype.map_or(Node::Null, |dtype| Node::Text(dtype.name().into()));
+    map([
+        ("version", Node::Number(Scalar::Int(VERSION.into()))),
+        ("family", Node::Text(spec.family.clone())),
+        (
+            "params",
+            Node::Map(
+                spec.params.iter().map(|(name, value)| (name.clone(), tensor(value))).collect(),
+            ),
+        ),
+        ("dtype", dtype(spec.dtype)),
+        ("sample_dtype", dtype(spec.sample_dtype)),
+    ])
+}
+
+/// The values of the allowed keys of a map. Null counts as absent.
+fn fields<'a, const N: usize>(
+    what: &str,
+    node: &'a Node,
+    keys: [&str; N],
+) -> Result<[Option<&'a Node>; N]> {
+    let Node::Map(entries) = node else {
+        return Err(error!(Spec, "{what} must be a map with the keys {keys:?}"));
+    };
+    let mut values = [None; N];
+    for (key, value) in entries {
+        let Some(place) = keys.iter().position(|known| known == key) else {
+            return Err(error!(
+                Spec,
+                "{what} has the unknown key `{key}`{}",
+                suggestion(key, keys.into_iter())
+            ));
+        };
+        if values[place].replace(value).is_some() {
+            return Err(error!(Spec, "{what} has the key `{key}` twice"));
+        }
+    }
+    Ok(values.map(|value| value.filter(|value| !matches!(value, Node::Null))))
+}
+
+fn integer(node: &Node) -> Option<i128> {
+    match node {
+        Node::Number(Scalar::Bool(_)) => None,
+        Node::Number(number) => number.to_integer(),
+        _ => None,
+    }
+}
+
+pub(super) fn read(node: &Node) -> Result<Spec> {
+    // The version comes first: a later one may have keys that this one lacks.
+    if let Node::Map(entries) = node
+        && let Some((_, version)) =
+            entries.iter().find(|entry| entry.0 == "version" && !matches!(entry.1, Node::Null))
+    {
+        check_version(
+            integer(version).ok_or_else(|| error!(Spec, "`version` must be an integer"))?,
+        )?;
+    }
+    let [_, family, params, dtype, sample_dtype] =
+        fields("a spec", node, ["version", "family", "params", "dtype", "sample_dtype"])?;
+    let (Some(Node::Text(family)), Some(Node::Map(params))) = (family, params) else {
+        return Err(error!(
+            Spec,
+            "a spec needs `family`, a name, and `params`, a map from names to numbers"
+        ));
+    };
+    let dtype_of = |node: &Node| match (node, integer(node).map(i32::try_from)) {
+        (Node::Text(name), _) => DType::from_name(name),
+        (_, Some(Ok(code))) => DType::from_code(code),
+        _ => Err(error!(Dtype, "a dtype must be a name, such as \"f32\"")),
+    };
+    let param = |(name, node): &(String, Node)| Ok((name.clone(), numbers(name, node, false)?));
+    Ok(Spec {
+        family: family.clone(),
+        params: params.iter().map(param).collect::<Result<_>>()?,
+        dtype: dtype.map(dtype_of).transpose()?,
+        sample_dtype: sample_dtype.map(dtype_of).transpose()?,
+    })
+}
+
+/// A tensor: a number, nested lists, or a map of its shape and flat data.
+pub(super) fn numbers(name: &str, node: &Node, allow_bool: bool) -> Result<Numbers> {
+    if let Node::Map(_) = node {
+        let [shape, data] = fields(&format!("`{name}`"), node, ["shape", "data"])?;
+        let (Some(Node::List(shape)), Some(data @ Node::List(_))) = (shape, data) else {
+            return Err(error!(Spec, "`{name}` as a map needs the lists `shape` and `data`"));
+        };
+        let shape =
+            shape.iter().map(|len| usize::try_from(integer(len)?).ok()).collect::<Option<_>>();
+        let shape = shape
+            .ok_or_else(|| error!(Shape, "the shape of `{name}` must be a list of lengths"))?;
+        return Ok(Numbers { shape, data: numbers(name, data, allow_bool)?.data });
+    }
+    let (mut tensor, mut first) = (Numbers { shape: Vec::new(), data: Vec::new() }, Some(node));
+    while let Some(Node::List(items)) = first {
+        tensor.shape.push(items.len());
+        first = items.first();
+    }
+    flatten(name, node, allow_bool, &mut Vec::new(), &mut tensor)?;
+    Ok(tensor)
+}
+
+fn flatten(
+    name: &str,
+    node: &Node,
+    allow_bool: bool,
+    index: &mut Vec<usize>,
+    tensor: &mut Numbers,
+) -> Result<()> {
+    let number = match (node, tensor.shape.get(index.len())) {
+        (Node::List(items), Some(&len)) if items.len() == len => {
+            return items.iter().enumerate().try_for_each(|(i, item)| {
+                index.push(i);
+                flatten(name, item, allow_bool, index, tensor)?;
+                index.pop();
+                Ok(())
+            });
+        }
+        (Node::List(_), _) | (_, Some(_)) => {
+            let (place, shape) = (indexed(name, index), &tensor.shape);
+            return Err(error!(
+                Shape,
+                "`{name}` is ragged: it starts with shape {shape:?}, which {place} does not fit"
+            ));
+        }
+        (Node::Number(Scalar::Bool(_)), _) if !allow_bool => None,
+        (Node::Number(number), _) => Some(*number),
+        (Node::Text(text), _) if text.len() <= 9 && !text.contains(char::is_numeric) => {
+            text.parse().ok().map(Scalar::Float)
+        }
+        _ => None,
+    };
+    let refused = || {
+        error!(Spec, "{} must be a number, or \"inf\", \"-inf\" or \"nan\"", indexed(name, index))
+    };
+    tensor.data.push(number.ok_or_else(refused)?);
+    Ok(())
+}

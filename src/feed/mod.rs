@@ -1,0 +1,231 @@
+//! Seeded sources of minibatches.
+
+use std::fmt;
+
+use ndarray::{Array, ArrayD, Dimension};
+
+use crate::distribution::shell::{named, sample_broadcast};
+use crate::error::error;
+use crate::tensor::shape::{Shape, broadcast};
+use crate::tensor::{allocate, collect};
+use crate::{AsShape, AsTensor, Distribution, Element, Float, Result, Stream};
+
+type Expression<'a, T> = Box<dyn FnMut(&mut Stream, &ArrayD<T>) -> Result<ArrayD<T>> + Send + 'a>;
+
+/// A named, seeded source of minibatches, which evaluates an expression once for each.
+///
+/// It is an endless [`Iterator`], except that it ends after an error, until it is
+/// [`reset`](Self::reset).
+///
+/// ```
+/// use variate::feed::ExpressionSampler;
+/// use variate::prelude::*;
+///
+/// // Four AR(1) chains of pairs.
+/// let noise = Normal::new(0.0, 1.0)?;
+/// let mut chains = ExpressionSampler::builder("ar1", 4, [2])
+///     .seed(7)
+///     .iterations_per_epoch(10)
+///     .recurrence(|stream, previous| Ok(previous * 0.9 + noise.sample(stream, [4, 2])?))?;
+/// let tenth = chains.nth(9).unwrap()?;
+/// assert_eq!((tenth.data.shape(), tenth.ends_epoch), (&[4, 2][..], true));
+/// # Ok::<(), variate::Error>(())
+/// ```
+pub struct ExpressionSampler<'a, T> {
+    name: String,
+    seed: u64,
+    iterations_per_epoch: Option<u64>,
+    expression: Expression<'a, T>,
+    initial: ArrayD<T>,
+    /// The last output, kept only for an expression that reads it.
+    previous: Option<ArrayD<T>>,
+    is_recurrent: bool,
+    stream: Stream,
+    iterations: u64,
+    failed: bool,
+}
+
+/// One output of an [`ExpressionSampler`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Minibatch<T> {
+    /// Of shape `[minibatch]` + item shape.
+    pub data: ArrayD<T>,
+    /// The minibatches before this one.
+    pub iteration: u64,
+    /// The whole epochs before this one.
+    pub epoch: u64,
+    /// Whether this is the last of its epoch.
+    pub ends_epoch: bool,
+}
+
+/// The options of an [`ExpressionSampler`], finished by giving its expression.
+#[derive(Clone, Debug)]
+#[must_use = "give the expression to get the sampler"]
+pub struct Builder<T> {
+    name: String,
+    shape: Shape,
+    seed: u64,
+    iterations_per_epoch: Option<u64>,
+    initial: Option<Result<ArrayD<T>>>,
+}
+
+impl<T: Element> Builder<T> {
+    /// The seed, 0 by default.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// The minibatches in an epoch. By default the first epoch never ends.
+    pub fn iterations_per_epoch(self, iterations: u64) -> Self {
+        Self { iterations_per_epoch: Some(iterations), ..self }
+    }
+
+    /// The first previous value, which broadcasts to the output's shape. The default is zeros.
+    pub fn initial(self, value: impl AsTensor<T>) -> Self {
+        Self { initial: Some(value.into_array()), ..self }
+    }
+
+    /// Each minibatch is independent draws. The distribution's batch + event shape must broadcast
+    /// to the output's.
+    pub fn distribution<'a, P: Float>(
+        self,
+        distribution: impl Distribution<P, T> + 'a,
+    ) -> Result<ExpressionSampler<'a, T>> {
+        let (d, shape) = (distribution, self.shape.clone());
+        self.expression(move |stream| {
+            named(&d, || collect(&shape, |out| sample_broadcast(&d, stream.next_call(), out)))
+        })
+    }
+
+    /// Each minibatch is the result of a closure over the stream.
+    pub fn expression<'a, D: Dimension>(
+        self,
+        mut expression: impl FnMut(&mut Stream) -> Result<Array<T, D>> + Send + 'a,
+    ) -> Result<ExpressionSampler<'a, T>> {
+        self.finish(false, Box::new(move |stream, _| expression(stream).map(Array::into_dyn)))
+    }
+
+    /// Each minibatch is the result of a closure over the stream and the previous minibatch.
+    pub fn recurrence<'a, D: Dimension>(
+        self,
+        mut step: impl FnMut(&mut Stream, &ArrayD<T>) -> Result<Array<T, D>> + Send + 'a,
+    ) -> Result<ExpressionSampler<'a, T>> {
+        self.finish(
+            true,
+            Box::new(move |stream, previous| step(stream, previous).map(Array::into_dyn)),
+        )
+    }
+
+    fn finish(
+        self,
+        is_recurrent: bool,
+        expression: Expression<'_, T>,
+    ) -> Result<ExpressionSampler<'_, T>> {
+        let Self { name, shape, seed, iterations_per_epoch, initial } = self;
+        if iterations_per_epoch == Some(0) {
+            return Err(error!(Value, "{name}: `iterations_per_epoch` must be at least 1"));
+        }
+        let mut first = allocate(&shape, |_| Ok(())).map_err(|error| error.within(&name))?;
+        if let Some(initial) = initial.transpose()? {
+            if !broadcast(initial.shape(), &shape).is_ok_and(|both| both == shape) {
+                let own = initial.shape();
+                return Err(error!(
+                    Shape,
+                    "{name}: the initial value's shape {own:?} does not broadcast to {shape:?}"
+                ));
+            }
+            first.assign(&initial);
+        }
+        Ok(ExpressionSampler {
+            name,
+            seed,
+            iterations_per_epoch,
+            expression,
+            initial: first,
+            previous: None,
+            is_recurrent,
+            stream: Stream::new(seed),
+            iterations: 0,
+            failed: false,
+        })
+    }
+}
+
+impl<T: Element> ExpressionSampler<'_, T> {
+    /// Starts a sampler whose outputs have shape `[minibatch]` + `item_shape`.
+    pub fn builder(
+        name: impl Into<String>,
+        minibatch: usize,
+        item_shape: impl AsShape,
+    ) -> Builder<T> {
+        let shape = item_shape.with_dims(|item| [minibatch].iter().chain(item).copied().collect());
+        Builder { name: name.into(), shape, seed: 0, iterations_per_epoch: None, initial: None }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The shape of every output.
+    pub fn shape(&self) -> &[usize] {
+        self.initial.shape()
+    }
+
+    /// The shape of one item.
+    pub fn item_shape(&self) -> &[usize] {
+        &self.shape()[1..]
+    }
+
+    /// The minibatches given since the start or the last reset.
+    pub fn iterations(&self) -> u64 {
+        self.iterations
+    }
+
+    /// Goes back to the start: the same minibatches follow again.
+    pub fn reset(&mut self) {
+        (self.stream, self.previous) = (Stream::new(self.seed), None);
+        (self.iterations, self.failed) = (0, false);
+    }
+
+    fn step(&mut self) -> Result<Minibatch<T>> {
+        let data =
+            (self.expression)(&mut self.stream, self.previous.as_ref().unwrap_or(&self.initial))?;
+        let (iteration, got, declared) = (self.iterations, data.shape(), self.shape());
+        if got != declared {
+            return Err(error!(
+                Shape,
+                "the expression gave shape {got:?} at iteration {iteration}, not {declared:?}"
+            ));
+        }
+        self.previous = self.is_recurrent.then(|| data.clone());
+        self.iterations += 1;
+        let epoch = self.iterations_per_epoch.map_or(0, |length| iteration / length);
+        let ends_epoch =
+            self.iterations_per_epoch.is_some_and(|length| self.iterations.is_multiple_of(length));
+        Ok(Minibatch { data, iteration, epoch, ends_epoch })
+    }
+}
+
+impl<T: Element> Iterator for ExpressionSampler<'_, T> {
+    type Item = Result<Minibatch<T>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let result =
+            (!self.failed).then(|| self.step().map_err(|error| error.within(&self.name)))?;
+        self.failed = result.is_err();
+        Some(result)
+    }
+}
+
+impl<T: Element> fmt::Debug for ExpressionSampler<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("ExpressionSampler");
+        fields
+            .field("name", &self.name)
+            .field("shape", &self.shape())
+            .field("iterations", &self.iterations);
+        fields.finish_non_exhaustive()
+    }
+}

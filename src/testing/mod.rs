@@ -1,0 +1,122 @@
+//! The checks that every built-in family passes, for your own distributions.
+//!
+//! ```
+//! use variate::{prelude::*, testing};
+//!
+//! let report = testing::check(&Gamma::new([0.5f32, 4.0], 2.0)?);
+//! assert!(report.passed(), "{report}");
+//! # Ok::<(), variate::Error>(())
+//! ```
+//!
+//! | check | what it asks |
+//! |---|---|
+//! | `dtype` | The dtypes are those of the types, and draws fit theirs. A value scores alike in any dtype. |
+//! | `shape` | Draws have shape sample + batch + event, values broadcast, and empty tensors work. |
+//! | `reproducibility` | A seed gives the same draws, whole or by rows; other seeds and calls give others. |
+//! | `independence` | Draws are uncorrelated along the sample and across the batch. |
+//! | `fit` | Draws follow the cdf, or without one the integral of `prob`. |
+//! | `density` | `prob` integrates to the cdf, if there is one, and `log_prob` is NaN only for NaN. |
+
+mod contracts;
+mod dtypes;
+mod fit;
+mod masses;
+mod report;
+mod subject;
+
+pub use dtypes::check_dtype_contract;
+pub use report::{Outcome, Report};
+use subject::Subject;
+
+use crate::{AnyDistribution, DType, Distribution, Element, Float, RawDistribution};
+
+/// Runs every check on a distribution, with the default [`Harness`].
+pub fn check<P: Float, S: Element>(distribution: &(impl Distribution<P, S> + ?Sized)) -> Report {
+    Harness::new().check(distribution)
+}
+
+/// The settings of the checks.
+#[derive(Clone, Copy, Debug)]
+pub struct Harness {
+    draws: usize,
+    false_alarm: f64,
+    seed: u64,
+}
+
+impl Default for Harness {
+    fn default() -> Self {
+        Self { draws: 500_000, false_alarm: 1e-6, seed: 0 }
+    }
+}
+
+impl Harness {
+    /// Half a million draws, enough to notice a scale 2% off, and one false alarm in a million.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The draws for each element of the batch. A batch of more than eight shares eight times this.
+    pub fn draws(self, draws: usize) -> Self {
+        Self { draws, ..self }
+    }
+
+    /// The most that a right distribution's chance of failing may be. The tests use Chernoff's and
+    /// Bonferroni's bounds, so this holds at any sample size.
+    pub fn false_alarm(self, rate: f64) -> Self {
+        Self { false_alarm: rate, ..self }
+    }
+
+    /// The seed of the draws.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Runs every check.
+    pub fn check<P: Float, S: Element>(
+        &self,
+        distribution: &(impl Distribution<P, S> + ?Sized),
+    ) -> Report {
+        self.run(
+            &distribution,
+            [P::DTYPE, S::DTYPE],
+            [distribution.param_dtype(), distribution.dtype()],
+        )
+    }
+
+    /// Runs every check on a distribution by name.
+    pub fn check_any(&self, distribution: &AnyDistribution) -> Report {
+        let dtypes = [distribution.param_dtype(), distribution.dtype()];
+        self.run(distribution, dtypes, dtypes)
+    }
+
+    fn run(&self, raw: &dyn RawDistribution, types: [DType; 2], stated: [DType; 2]) -> Report {
+        let subject = Subject { raw, param_dtype: types[0], dtype: types[1], harness: *self };
+        let mut report = Report::new(raw.name());
+        if !(self.false_alarm > 0.0 && self.false_alarm < 1.0) || self.draws < subject::MIN_DRAWS {
+            let least = subject::MIN_DRAWS;
+            report.push(
+                "settings",
+                Ok(Outcome::Failed(format!(
+                    "{self:?} needs a rate between 0 and 1, and {least} draws"
+                ))),
+            );
+            return report;
+        }
+        report.push("dtype", contracts::dtype(&subject, stated));
+        report.push("shape", contracts::shape(&subject));
+        report.push("reproducibility", contracts::reproducibility(&subject));
+        match subject.draw_many() {
+            Ok(draws) => {
+                report.push("independence", Ok(fit::independence(&subject, &draws)));
+                let edges = masses::Edges::of(&subject);
+                report.push(
+                    "fit",
+                    edges.clone().and_then(|edges| fit::goodness(&subject, &draws, &edges)),
+                );
+                report.push("density", edges.and_then(|edges| fit::density(&subject, &edges)));
+            }
+            Err(error) => report.push("fit", Err(error)),
+        }
+        report
+    }
+}
