@@ -97,7 +97,8 @@ def _continuous(law: Law, level: Level, x: Real, tolerance: float) -> Real:
             crosses = x != law.centre and law.low < 0 < law.high
             return ZERO if crosses and abs(x) < 1e-28 * law.width else x
         small = tolerance * min(abs(x), x - law.low, law.high - x)
-        if abs(step) < small:
+        # A step can also be small because the law is narrow beside x, however far the level is.
+        if abs(step) < small and abs(law.tails(x)[level.upper] / level.log_p - 1) < 1e-3:
             return x + step
         if b - a < small:
             return x
