@@ -11,7 +11,7 @@ mod linalg;
 pub mod network;
 mod random;
 pub mod simd;
-mod special;
+pub mod special;
 mod tensor;
 pub mod testing;
 

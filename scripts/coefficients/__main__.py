@@ -6,9 +6,9 @@ from pathlib import Path
 
 import mpmath as mp
 
-from . import elementary
+from . import elementary, special
 
-LAYERS = {"simd": elementary.constants}
+LAYERS = {"simd": elementary.constants, "special": special.constants}
 HEADER = """//! Written by `python3 -m scripts.coefficients`, which holds each recipe.
 //! Polynomials run from the constant term up; a pair is a numerator and a denominator.
 

@@ -31,8 +31,6 @@ def constants() -> Iterator[str]:
     root, half_ln2, octant = mp.sqrt(2), mp.log(2) / 2 + 1e-4, (mp.pi / 4 + 1e-3) ** 2
     # name, meaning, function, interval, then the degrees for f32 and for f64
     both: list[tuple[str, str, Function, Real, Real, tuple[int, int], tuple[int, int]]] = [
-        ("ATANH", "(2 atanh(s)/s - 2)/s^2 in s^2, |s| <= 0.172.", atanh_remainder,
-         0, (3 - 2 * root) ** 2, (2, 0), (7, 0)),
         ("EXP", "(exp(r) - 1 - r)/r^2, |r| <= ln(2)/2.", lambda r: (mp.expm1(r) - r) / r**2,
          -half_ln2, half_ln2, (5, 0), (10, 0)),
         ("SIN", "(sin(r)/r - 1)/r^2 in r^2, |r| <= pi/4.", lambda z: (mp.sinc(mp.sqrt(z)) - 1) / z,
@@ -49,6 +47,11 @@ def constants() -> Iterator[str]:
     for name, doc, function, low, high, single, double in both:
         yield fitted(f"{name}_32", doc, fit(function, low, high, *single))
         yield fitted(f"{name}_64", doc, fit(function, low, high, *double))
+    yield fitted(
+        "ATANH_64",
+        "(2 atanh(s)/s - 2)/s^2 in s^2, |s| <= 0.172.",
+        fit(atanh_remainder, 0, (3 - 2 * root) ** 2, 7),
+    )
     yield fitted(
         "LN_32",
         "(ln(1 + f) - f)/f^2, 1/sqrt(2) <= 1 + f <= sqrt(2).",

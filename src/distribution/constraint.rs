@@ -24,6 +24,10 @@ pub enum Constraint {
     NonNegative,
     /// 0 to 1, both included.
     Probability,
+    /// Above 0, up to 1.
+    PositiveProbability,
+    /// A finite number or infinity: the logit of a positive probability.
+    PositiveOdds,
     /// Any number, the infinities included.
     Extended,
     /// A finite number or minus infinity.
@@ -53,6 +57,8 @@ impl Constraint {
             Self::Positive => ((0.0f64.next_up(), f64::MAX), "positive and finite"),
             Self::NonNegative => ((0.0, f64::MAX), "non-negative and finite"),
             Self::Probability => ((0.0, 1.0), "between 0 and 1"),
+            Self::PositiveProbability => ((0.0f64.next_up(), 1.0), "above 0 and at most 1"),
+            Self::PositiveOdds => ((f64::MIN, f64::INFINITY), "finite or inf"),
             Self::Extended => ((f64::NEG_INFINITY, f64::INFINITY), "a number or an infinity"),
             Self::LogWeight => ((f64::NEG_INFINITY, f64::MAX), "finite or -inf"),
             Self::Integer => ((-MAX_COUNT, MAX_COUNT), "an integer between -2^53 and 2^53"),

@@ -7,15 +7,16 @@ use rand::Rng;
 use smallvec::SmallVec;
 
 use super::constraint::Extents;
-use super::finite::Rows;
+use super::rows::Rows;
 use super::shell::scored_shape;
-use super::{Parameter, Params, RawDistribution, Relation, Support, check_params};
+use super::{Moment, Parameter, Params, RawDistribution, Relation, Support, TailOp, check_params};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, error};
 use crate::random::{Alias, Source};
 use crate::simd::{Lane, Real, map_lanes};
 use crate::tensor::reduce::Extent;
 use crate::tensor::shape::Shape;
+use crate::tensor::violations::{Condition, Domain, describe, expect_within};
 use crate::tensor::{AnyTensor, Part, TensorMut, TensorRef, parallel, reduce};
 
 /// One parameterisation of a family.
@@ -99,6 +100,21 @@ pub(crate) trait Method: Sync {
     ) -> Result<()>;
 
     fn score_one(&self, engine: &Engine, value: Scalar, single: bool) -> Result<f64>;
+
+    /// The levels of a quantile have been checked.
+    fn tail(
+        &self,
+        engine: &Engine,
+        op: TailOp,
+        value: &TensorRef<'_>,
+        out: TensorMut<'_>,
+    ) -> Result<()>;
+
+    /// The ends are in order.
+    fn between(&self, engine: &Engine, ends: [&TensorRef<'_>; 2], out: TensorMut<'_>)
+    -> Result<()>;
+
+    fn moment(&self, engine: &Engine, moment: Moment, out: TensorMut<'_>) -> Result<()>;
 }
 
 /// Tables that are built from the parameters on first use.
@@ -207,7 +223,7 @@ impl Engine {
 
 impl PartialEq for Engine {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.form, other.form)
+        (self.form.name, self.form.params) == (other.form.name, other.form.params)
             && self.dtype == other.dtype
             && self.values == other.values
     }
@@ -303,6 +319,34 @@ impl RawDistribution for Engine {
     #[inline]
     fn score_one(&self, value: Scalar, dtype: DType) -> Result<f64> {
         self.form.method.score_one(self, value, self.scores_in_f32(dtype))
+    }
+
+    fn write_tail(&self, op: TailOp, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
+        match (op.is_inverse(), op.is_log()) {
+            (true, true) => {
+                expect_within("log_p", value, Domain(f64::NEG_INFINITY, 0.0, "at most 0"))?
+            }
+            (true, false) => expect_within("p", value, Domain::PROBABILITY)?,
+            (false, _) => {}
+        }
+        self.form.method.tail(self, op, value, out)
+    }
+
+    fn write_log_prob_between(
+        &self,
+        low: &TensorRef<'_>,
+        high: &TensorRef<'_>,
+        out: TensorMut<'_>,
+    ) -> Result<()> {
+        if let Some(index) = Condition::NotAbove.violations(low, high, 1)?.first.first() {
+            let (low, high) = (describe("low", low, index), describe("high", high, index));
+            return Err(error!(Value, "`low` must be at most `high`, but {low} and {high}"));
+        }
+        self.form.method.between(self, [low, high], out)
+    }
+
+    fn write_moment(&self, moment: Moment, out: TensorMut<'_>) -> Result<()> {
+        self.form.method.moment(self, moment, out)
     }
 }
 

@@ -3,7 +3,8 @@
 use rand::Rng;
 
 use super::engine::Scorer;
-use super::{Engine, Method, Relation, Support};
+use super::law::LawTable;
+use super::{Engine, Law, Method, Moment, Relation, Support, TailOp, tails};
 use crate::dtype::{DType, Scalar};
 use crate::error::Result;
 use crate::random::{Bulk, Draws, Single, Slot, Source};
@@ -86,6 +87,7 @@ pub(crate) struct Elementwise {
     pub draw_one: fn(&mut Single<'_>, &[f64]) -> f64,
     pub samples_in_f64: fn(&[Extent]) -> bool,
     pub span: fn(&[f64]) -> Option<(f64, f64)>,
+    pub law: LawTable,
 }
 
 #[inline(always)]
@@ -124,7 +126,7 @@ fn fused_kernel<F: Family<N, K>, T: Native, const N: usize, const K: usize>(
     columns: &[&[T]],
     out: &mut [T; BLOCK],
 ) -> bool {
-    map_twins(
+    map_twins::<T, true, N>(
         columns,
         out,
         #[inline(always)]
@@ -175,7 +177,7 @@ impl<T: Native> Kernels<T> {
 }
 
 impl Elementwise {
-    pub(crate) const fn of<F: Family<N, K>, const N: usize, const K: usize>() -> Self {
+    pub(crate) const fn of<F: Law<N, K>, const N: usize, const K: usize>() -> Self {
         Self {
             support: F::SUPPORT,
             relations: F::RELATIONS,
@@ -187,6 +189,7 @@ impl Elementwise {
             draw_one: |draws, params| F::sample(draws, first(params).map(Lane)).0,
             samples_in_f64: |extents| F::samples_in_f64(first(extents)),
             span: |params| F::span(first(params)),
+            law: LawTable::of::<F, N, K>(),
         }
     }
 }
@@ -228,5 +231,28 @@ impl Method for Elementwise {
         let fast = single
             .then(|| super::scoring::score_one_in_f32(self, &params[..engine.values.len()], value));
         Ok(fast.flatten().unwrap_or_else(|| (self.careful)(&params, value.to_f64())))
+    }
+
+    fn tail(
+        &self,
+        engine: &Engine,
+        op: TailOp,
+        value: &TensorRef<'_>,
+        out: TensorMut<'_>,
+    ) -> Result<()> {
+        tails::write_tail(self, engine, op, value, out)
+    }
+
+    fn between(
+        &self,
+        engine: &Engine,
+        ends: [&TensorRef<'_>; 2],
+        out: TensorMut<'_>,
+    ) -> Result<()> {
+        tails::write_between(self, engine, ends, out)
+    }
+
+    fn moment(&self, engine: &Engine, moment: Moment, out: TensorMut<'_>) -> Result<()> {
+        tails::write_moment(self, engine, moment, out)
     }
 }

@@ -1,125 +1,63 @@
-//! Families whose parameters list finitely many outcomes along their last axis.
+//! The driver of families whose parameters list finitely many outcomes along their last axis.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use ndarray::ArrayD;
 use rand::Rng;
 
 use super::engine::{Scorer, Scores};
-use super::{Bound, Engine, Form, Method, Support, sampling};
+use super::rows::{Row, Rows};
+use super::{Bound, Engine, Form, Method, Moment, Support, TailOp, sampling};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, error};
-use crate::random::{Alias, Draws, Noise, Single, Source};
-use crate::simd::{Lane, Real, map_lanes};
+use crate::random::{Alias, Draws, Noise, Single, Slot, Source};
+use crate::simd::Lane;
 use crate::tensor::reduce::Extent;
 use crate::tensor::walk::Walker;
-use crate::tensor::{AsTensor, TensorMut, TensorRef, allocate};
+use crate::tensor::{AsTensor, TensorMut, TensorRef};
 
-/// One distribution over `0..width` for each element of the batch.
-pub(crate) struct Rows {
-    pub width: usize,
-    /// Row by row.
-    pub ln_masses: Vec<f64>,
-    /// Each row's number, in the batch shape.
-    numbers: ArrayD<f64>,
-    sums: OnceLock<Result<Sums>>,
-}
-
-/// For each outcome, the mass up to and including it, and the mass above it.
-pub(crate) struct Sums {
-    pub below: Vec<f64>,
-    pub above: Vec<f64>,
-}
-
-/// A table of f64 whose allocation may fail.
-pub(crate) fn table(rows: usize, width: usize) -> Result<Vec<f64>> {
-    Ok(allocate::<f64>(&[rows, width], |_| Ok(()))?.into_raw_vec_and_offset().0)
-}
-
-pub(crate) fn exponentiate(logs: &[f64], out: &mut [f64]) {
-    map_lanes(
-        &[logs],
-        out,
-        #[inline(always)]
-        |[log]: [Lane<f64>; 1], [], []| log.exp(),
-    );
-}
-
-impl Rows {
-    pub(crate) fn new(batch: &[usize], width: usize, ln_masses: Vec<f64>) -> Result<Self> {
-        let numbers = allocate(batch, |numbers| {
-            numbers.iter_mut().enumerate().for_each(|(row, slot)| *slot = row as f64);
-            Ok(())
-        })?;
-        Ok(Self { width, ln_masses, numbers, sums: OnceLock::new() })
-    }
-
-    pub(crate) fn row<'a>(&self, table: &'a [f64], row: f64) -> &'a [f64] {
-        &table[row as usize * self.width..][..self.width]
-    }
-
-    pub(crate) fn sums(&self) -> Result<&Sums> {
-        let sums = self.sums.get_or_init(|| {
-            let count = self.numbers.len();
-            let (mut below, mut above) = (table(count, self.width)?, table(count, self.width)?);
-            exponentiate(&self.ln_masses, &mut below);
-            for (below, above) in below.chunks_mut(self.width).zip(above.chunks_mut(self.width)) {
-                // Compensated, so that the error does not grow with the width.
-                let running = || {
-                    let (mut sum, mut lost) = (0.0, 0.0);
-                    move |mass: f64| {
-                        let (old, term) = (sum, mass + lost);
-                        sum += term;
-                        lost = term - (sum - old);
-                        if mass == 0.0 {
-                            sum = old;
-                        }
-                        sum
-                    }
-                };
-                let (mut down, mut up) = (running(), running());
-                (1..self.width).rev().for_each(|k| above[k - 1] = down(below[k]));
-                below.iter_mut().for_each(|mass| *mass = up(*mass));
-            }
-            Ok(Sums { below, above })
-        });
-        sums.as_ref().map_err(Clone::clone)
-    }
-
-    fn log_prob(&self, row: f64, x: f64) -> f64 {
-        match self.row(&self.ln_masses, row).get(x as usize) {
-            Some(&ln_mass) if x as usize as f64 == x => ln_mass,
-            _ if x.is_nan() => x,
-            _ => f64::NEG_INFINITY,
-        }
-    }
-
-    /// Inverts a signed uniform, from whichever end is nearer.
-    fn invert(&self, sums: &Sums, row: f64, u: f64) -> f64 {
-        let outcome = match u > 0.0 {
-            true => self.row(&sums.below, row).partition_point(|&mass| mass < u),
-            false => self.row(&sums.above, row).partition_point(|&mass| mass >= -u),
-        };
-        outcome as f64
-    }
+/// What the last axis of a finite family's last parameter lists.
+#[derive(PartialEq)]
+pub(crate) enum Listing {
+    Classes,
+    /// The borders between classes: one fewer.
+    Borders,
+    Atoms,
 }
 
 /// A finite family as a table of functions.
 pub(crate) struct Finite {
-    /// The outcomes beyond the length of the last parameter's last axis.
-    pub extra: usize,
+    pub listing: Listing,
     pub check: fn(&Form, &[TensorRef<'_>], &[Extent]) -> Result<()>,
+    /// From the parameters and the batch shape.
     pub rows: fn(&[TensorRef<'_>], &[usize]) -> Result<Rows>,
 }
 
 impl Finite {
     fn width(&self, last: &[usize]) -> usize {
-        last.last().map_or(0, |len| len + self.extra)
+        last.last().map_or(0, |len| len + usize::from(self.listing == Listing::Borders))
     }
 
     fn rows<'a>(&self, engine: &'a Engine) -> Result<&'a Rows> {
         let build = || (self.rows)(&engine.tensors(), &engine.batch).map(Arc::new);
         engine.cache.rows.get_or_init(build).as_deref().map_err(Clone::clone)
+    }
+
+    /// Writes `formula` of each element's row and values.
+    fn map<const N: usize>(
+        &self,
+        engine: &Engine,
+        values: [&TensorRef<'_>; N],
+        out: TensorMut<'_>,
+        formula: impl Fn(Row<'_>, [f64; N]) -> f64 + Sync,
+    ) -> Result<()> {
+        let rows = self.rows(engine)?;
+        let (row, numbers) = (rows.reader(true)?, rows.numbers.as_tensor());
+        out.map_blocks(&[&values[..], &[&numbers]].concat(), 32, &|_, columns, results| {
+            for (i, result) in results.iter_mut().enumerate() {
+                *result = formula(row(columns[N][i]), std::array::from_fn(|j| columns[j][i]));
+            }
+            Ok(())
+        })
     }
 }
 
@@ -129,7 +67,11 @@ impl Method for Finite {
             engine.and_then(|engine| engine.values.last()).map(|last| self.width(last.shape()));
         let last = width
             .map_or(Bound::Derived("the last class"), |width| Bound::Fixed(width as f64 - 1.0));
-        Support::Integers(Bound::ZERO, last)
+        if self.listing == Listing::Atoms {
+            Support::Atoms("values")
+        } else {
+            Support::Integers(Bound::ZERO, last)
+        }
     }
 
     fn check(&self, form: &Form, values: &[TensorRef<'_>], extents: &[Extent]) -> Result<()> {
@@ -145,28 +87,27 @@ impl Method for Finite {
 
     fn sample(&self, engine: &Engine, source: Source, out: TensorMut<'_>) -> Result<()> {
         let rows = self.rows(engine)?;
-        let tabulate = || {
-            let mut masses = vec![0.0; rows.width];
-            exponentiate(&rows.ln_masses, &mut masses);
-            Some(Arc::new((0.0, Alias::new(&masses))))
-        };
+        let first = rows.reader(false)?;
         if engine.is_single()
+            && self.listing != Listing::Atoms
             && rows.width <= Alias::MAX_LEN
-            && let Some(table) = engine.cache.alias.get_or_init(tabulate)
+            && let Some(table) = engine
+                .cache
+                .alias
+                .get_or_init(|| Some(Arc::new((0.0, Alias::new(first(0.0).weights)))))
         {
             return sampling::from_table(&table.1, 0.0, source, out);
         }
-        let sums = rows.sums()?;
+        let row = rows.reader(true)?;
         sampling::draw_blocks::<f64>(&[&rows.numbers.as_tensor()], source, out, &|draws| {
             let u = draws.noise(Noise::Uniform);
-            let row = crate::random::Slot::parameter(0, false);
-            draws.map([row, u], |[row, u]| Lane(rows.invert(sums, row.0, u.0)))
+            draws.map([Slot::parameter(0, false), u], |[number, u]| Lane(row(number.0).draw(u.0)))
         })
     }
 
     fn draw_one(&self, engine: &Engine, rng: &mut dyn Rng, dtype: DType) -> Result<f64> {
-        let rows = self.rows(engine)?;
-        Ok(rows.invert(rows.sums()?, 0.0, Single { rng, dtype }.noise(Noise::Uniform).0))
+        Ok(self.rows(engine)?.reader(true)?(0.0)
+            .draw(Single { rng, dtype }.noise(Noise::Uniform).0))
     }
 
     fn score(
@@ -178,16 +119,18 @@ impl Method for Finite {
         run: &mut dyn FnMut(&Scorer<'_>) -> Result<()>,
     ) -> Result<()> {
         let rows = self.rows(engine)?;
-        let inputs = [&rows.numbers.as_tensor(), value];
+        let (row, inputs) = (rows.reader(false)?, [&rows.numbers.as_tensor(), value]);
         let walker = Walker::new(&inputs, shape)?;
         run(&|range, mut sink| {
             walker.blocks::<f64>(range, 2, &mut |block| {
                 let (scores, spare) = block.spare.split_at_mut(1);
-                let scores = &mut scores[0].0[..block.len];
-                for ((score, &row), &x) in
-                    scores.iter_mut().zip(block.inputs[0]).zip(block.inputs[1])
-                {
-                    *score = rows.log_prob(row, x);
+                let (scores, values) = (&mut scores[0].0[..block.len], block.inputs[1]);
+                if engine.is_single() {
+                    let only = row(0.0);
+                    scores.iter_mut().zip(values).for_each(|(score, &x)| *score = only.log_prob(x));
+                } else {
+                    let pairs = scores.iter_mut().zip(block.inputs[0]).zip(values);
+                    pairs.for_each(|((score, &number), &x)| *score = row(number).log_prob(x));
                 }
                 sink.take(block.start, Scores::Double(scores), &mut spare[0].0)
             })
@@ -195,6 +138,29 @@ impl Method for Finite {
     }
 
     fn score_one(&self, engine: &Engine, value: Scalar, _single: bool) -> Result<f64> {
-        Ok(self.rows(engine)?.log_prob(0.0, value.to_f64()))
+        Ok(self.rows(engine)?.reader(false)?(0.0).log_prob(value.to_f64()))
+    }
+
+    fn tail(
+        &self,
+        engine: &Engine,
+        op: TailOp,
+        value: &TensorRef<'_>,
+        out: TensorMut<'_>,
+    ) -> Result<()> {
+        self.map(engine, [value], out, |row, [value]| row.tail(op, value))
+    }
+
+    fn between(
+        &self,
+        engine: &Engine,
+        ends: [&TensorRef<'_>; 2],
+        out: TensorMut<'_>,
+    ) -> Result<()> {
+        self.map(engine, ends, out, |row, [low, high]| row.ln_between(low, high))
+    }
+
+    fn moment(&self, engine: &Engine, moment: Moment, out: TensorMut<'_>) -> Result<()> {
+        self.map(engine, [], out, |row, []| row.summary(moment))
     }
 }

@@ -1,16 +1,15 @@
 //! Pieces that several families' formulas share.
 
 use crate::random::{Draws, lanes};
-use crate::simd::{Mask, Real};
+use crate::simd::{Lane, Mask, Real, scalar::ln};
 use crate::special::Chance;
 
-/// The greatest count up to which f32 holds every integer.
-pub(super) const F32_COUNT_LIMIT: f64 = (1 << 24) as f64;
-
 /// How a parameter gives a probability.
-pub(super) trait Odds {
+pub(crate) trait Odds {
     fn lanes<R: Real>(parameter: R) -> Chance<R>;
     fn chance(parameter: f64) -> Chance;
+    /// `q - p`, accurate near 0.
+    fn lean(parameter: f64) -> f64;
 }
 
 pub(super) struct Probs;
@@ -25,6 +24,10 @@ impl Odds for Probs {
     fn chance(probs: f64) -> Chance {
         Chance::from_prob(probs)
     }
+
+    fn lean(probs: f64) -> f64 {
+        1.0 - 2.0 * probs
+    }
 }
 
 impl Odds for Logits {
@@ -36,6 +39,10 @@ impl Odds for Logits {
     fn chance(logits: f64) -> Chance {
         Chance::from_logit(logits)
     }
+
+    fn lean(logits: f64) -> f64 {
+        0.0 - crate::special::logs::of::tanh(0.5 * logits)
+    }
 }
 
 /// `(x - loc)/scale`, even where the difference overflows.
@@ -45,8 +52,8 @@ pub(super) fn standardize<R: Real>(x: R, loc: R, scale: R) -> R {
     if R::FAST {
         return gap / scale;
     }
-    let halve = gap.is_finite().pick(1.0, 0.5);
-    (x * halve - loc * halve) / (scale * halve)
+    let [x, loc, scale] = within_range(gap, [x, loc, scale]);
+    (x - loc) / scale
 }
 
 /// The counts that hold all but 2^-64 of the mass, where the tails are no heavier than those of a
@@ -64,8 +71,32 @@ pub(super) fn rarer_chance<O: Odds, D: Draws>(draws: &mut D, odds: D::Column) ->
     })
 }
 
-/// Whether a [`rarer_chance`] is that of failure. A chance of 0 has a sign too.
+/// The values, halved if `width`, the greatest difference between them, has overflowed.
 #[inline(always)]
-pub(super) fn is_flipped<R: Real>(rarer: R) -> R::Mask {
-    R::from(1.0).copysign(rarer).lt(0.0)
+pub(super) fn within_range<R: Real, const N: usize>(width: R, mut values: [R; N]) -> [R; N] {
+    let factor = width.is_finite().pick(1.0, 0.5);
+    for value in &mut values {
+        *value = *value * factor;
+    }
+    values
+}
+
+/// `ln|b - a|`, even where the difference overflows.
+pub(super) fn ln_distance(a: f64, b: f64) -> f64 {
+    if (b - a).is_finite() {
+        ln((b - a).abs())
+    } else {
+        ln(b.midpoint(-a).abs()) + std::f64::consts::LN_2
+    }
+}
+
+/// Half of a number of degrees of freedom, which stays positive.
+#[inline(always)]
+pub(super) fn half<R: Real>(df: R) -> R {
+    (df * 0.5).gt(0.0).pick(df * 0.5, df)
+}
+
+/// The same of one f64.
+pub(super) fn half_of(df: f64) -> f64 {
+    half(Lane::<f64>(df)).0
 }

@@ -20,7 +20,7 @@ use ndarray::{Array1, Array2, ArrayD, ArrayView1, ArrayView2};
 use crate::error::error;
 use crate::linalg::add_row_product;
 use crate::simd::{BLOCK, Lane, Native, Real, map_lanes};
-use crate::special::{sigmoid, softplus, tanh};
+use crate::special::logs::{sigmoid, softplus, tanh};
 use crate::tensor::walk::with_columns;
 use crate::tensor::{TensorMut, TensorRef, collect};
 use crate::{AsTensor, DType, Float, Integer, Result, sparse_to_dense};

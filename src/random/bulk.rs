@@ -3,7 +3,7 @@
 use super::chacha::{TILE, WIDTH};
 use super::draws::MAX_ATTEMPTS;
 use super::noise::{Address, normals, uniform};
-use super::{Draws, Noise, Source, inversion, lanes};
+use super::{Draws, Noise, Source, Uniform, inversion, lanes};
 use crate::dtype::DType;
 use crate::simd::{BLOCK, Column, Lane, Mask, Native, Real, find_nans, map_lanes, vectorized};
 use crate::tensor::walk::{Block, Few};
@@ -199,7 +199,12 @@ fn fresh_noise<T: Native>(
                             out[b] = normals(pair(words, b), pair(words, b + 2 * WIDTH)).0.0;
                         }
                     }
-                    _ => {
+                    Noise::Exponential => {
+                        for b in 0..out.len().min(WIDTH) {
+                            out[b] = Uniform(pair(words, b)).exponential().0;
+                        }
+                    }
+                    Noise::Uniform | Noise::Coarse => {
                         for b in 0..out.len().min(WIDTH) {
                             out[b] = pair(words, b).0;
                         }

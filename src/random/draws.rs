@@ -4,7 +4,7 @@ use super::Noise;
 use crate::dtype::DType;
 use crate::simd::Real;
 
-/// A rejection sampler gives up after this many attempts. Each that we have accepts a third of
+/// A rejection sampler gives up after this many attempts. Each that we have accepts a fifth of
 /// them or more, so only a fault in one could get there.
 pub(super) const MAX_ATTEMPTS: u16 = 1000;
 

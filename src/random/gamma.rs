@@ -5,7 +5,7 @@
 
 use super::{Draws, Noise, Uniform, lanes};
 use crate::simd::{Mask, Real};
-use crate::special::sigmoid;
+use crate::special::logs::sigmoid;
 
 /// `d (1 + y)^3`, keeping the digits of a small `y`.
 #[inline(always)]
@@ -52,8 +52,8 @@ fn body<D: Draws>(draws: &mut D, a: D::Column) -> D::Column {
 
 /// `-ln(U)` where `a < 1`, else 0.
 fn shortfall<D: Draws>(draws: &mut D, a: D::Column) -> D::Column {
-    let u = draws.noise(Noise::Uniform);
-    lanes!(draws, |a, u| a.lt(1.0).pick(Uniform(u).exponential(), 0.0))
+    let e = draws.noise(Noise::Exponential);
+    lanes!(draws, |a, e| a.lt(1.0).pick(e, 0.0))
 }
 
 /// A gamma draw `g` with rate 1, handed to `plain`; or where it might underflow, `ln(g)` handed

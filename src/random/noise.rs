@@ -13,6 +13,8 @@ pub(crate) enum Noise {
     Coarse,
     /// A standard normal.
     Normal,
+    /// A standard exponential.
+    Exponential,
 }
 
 /// A uniform `u` on (0, 1), held as `u` up to 1/2 and as `u - 1` above, so that the upper tail is
@@ -99,7 +101,19 @@ impl Address {
         self.words(0, tile, &mut high);
         let low = |low: &mut Tile| self.words(1, tile, low);
         uniforms(&high, low, T::SINGLE || kind == Noise::Coarse, out);
-        if kind == Noise::Normal {
+        if kind == Noise::Exponential {
+            vectorized(
+                out,
+                #[inline(always)]
+                |out| {
+                    for i in 0..needed.next_multiple_of(16).min(TILE / 2) {
+                        let both =
+                            Uniform(Twin(Lane::<T>(out[i]), Lane(out[i + TILE / 2]))).exponential();
+                        (out[i], out[i + TILE / 2]) = (both.0.0, both.1.0);
+                    }
+                },
+            );
+        } else if kind == Noise::Normal {
             // Each number of the first half is paired with the one at its place in the second.
             const QUARTER: usize = TILE / 4;
             vectorized(

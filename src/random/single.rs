@@ -4,7 +4,7 @@ use rand::Rng;
 
 use super::draws::MAX_ATTEMPTS;
 use super::noise::{normals, uniform};
-use super::{Draws, Noise, inversion};
+use super::{Draws, Noise, Uniform, inversion};
 use crate::dtype::DType;
 use crate::simd::{Lane, fused};
 
@@ -31,7 +31,11 @@ impl Draws for Single<'_> {
         let second = if kind == Noise::Normal { self.rng.next_u64() } else { 0 };
         fused(
             #[inline(always)]
-            || if kind == Noise::Normal { normals(of(first), of(second)).0 } else { of(first) },
+            || match kind {
+                Noise::Normal => normals(of(first), of(second)).0,
+                Noise::Exponential => Uniform(of(first)).exponential(),
+                Noise::Uniform | Noise::Coarse => of(first),
+            },
         )
     }
 

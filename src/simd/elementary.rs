@@ -78,6 +78,17 @@ pub(super) fn exp<R: Real>(x: R) -> R {
     e.mul_add(first, first) * (k - half).power_of_two()
 }
 
+#[inline(always)]
+pub(super) fn exp_times<R: Real>(x: R, factor: R) -> R {
+    let limit = if R::SINGLE { 200.0 } else { 1500.0 };
+    let (k, e) = exp_reduced(x.max(-limit).min(limit));
+    // Three exact steps the same way, so none leaves the range unless the result does.
+    let third = (k * (1.0 / 3.0)).round();
+    let (step, last) = (third.power_of_two(), third.mul_add(-2.0, k).power_of_two());
+    let scaled = factor * step;
+    scaled.is_finite().pick(scaled.mul_add(e, scaled), scaled) * step * last
+}
+
 /// 2 ulps.
 #[inline(always)]
 pub(super) fn exp_m1<R: Real>(x: R) -> R {

@@ -150,6 +150,12 @@ pub(crate) trait Real:
         elementary::exp(self)
     }
 
+    /// `factor exp(self)`, also where the exponential alone is out of range.
+    #[inline(always)]
+    fn exp_times(self, factor: Self) -> Self {
+        elementary::exp_times(self, factor)
+    }
+
     #[inline(always)]
     fn exp_m1(self) -> Self {
         elementary::exp_m1(self)

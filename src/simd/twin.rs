@@ -94,13 +94,13 @@ impl<R: Real> Real for Twin<R> {
 /// Runs `formula` on a whole block of `N` columns and one more, its two halves in step.
 /// Says whether any result is NaN.
 #[inline(always)]
-pub(crate) fn map_twins<T: Native, const N: usize>(
+pub(crate) fn map_twins<T: Native, const FAST: bool, const N: usize>(
     columns: &[&[T]],
     out: &mut [T; BLOCK],
-    formula: impl Fn([Twin<Lane<T, true>>; N], Twin<Lane<T, true>>) -> Twin<Lane<T, true>>,
+    formula: impl Fn([Twin<Lane<T, FAST>>; N], Twin<Lane<T, FAST>>) -> Twin<Lane<T, FAST>>,
 ) -> bool {
     #[inline(always)]
-    fn at<T: Native>(column: &[T], i: usize) -> Twin<Lane<T, true>> {
+    fn at<T: Native, const FAST: bool>(column: &[T], i: usize) -> Twin<Lane<T, FAST>> {
         Twin(Lane(column[i]), Lane(column[i + BLOCK / 2]))
     }
     vectorized(

@@ -1,5 +1,7 @@
 //! A probability and its complement, each with full relative accuracy.
 
+use super::saddle::Point;
+use crate::simd::scalar::ln_1p;
 use crate::simd::{Lane, Mask, Real, fused};
 
 /// `p`, `q = 1 - p` and their logarithms, which survive when `p` or `q` underflows.
@@ -9,19 +11,30 @@ pub(crate) struct Chance<R = f64> {
     pub q: R,
     pub ln_p: R,
     pub ln_q: R,
+    /// What rounding took from `p` and from `q`, where scalar code knows it. A large count of
+    /// trials magnifies that.
+    pub lost: [f64; 2],
 }
 
 impl<R> Chance<R> {
     #[inline(always)]
+    pub(crate) fn new([p, q]: [R; 2], [ln_p, ln_q]: [R; 2]) -> Self {
+        Self { p, q, ln_p, ln_q, lost: [0.0; 2] }
+    }
+
+    #[inline(always)]
     pub(crate) fn flipped(self) -> Self {
-        Self { p: self.q, q: self.p, ln_p: self.ln_q, ln_q: self.ln_p }
+        Self {
+            lost: [self.lost[1], self.lost[0]],
+            ..Self::new([self.q, self.p], [self.ln_q, self.ln_p])
+        }
     }
 }
 
 impl<R: Real> Chance<R> {
     #[inline(always)]
     pub(crate) fn of_prob(p: R) -> Self {
-        Self { p, q: -p + 1.0, ln_p: p.ln(), ln_q: (-p).ln_1p() }
+        Self::new([p, -p + 1.0], [p.ln(), (-p).ln_1p()])
     }
 
     #[inline(always)]
@@ -30,7 +43,7 @@ impl<R: Real> Chance<R> {
         let (small, ln_large) = (odds / (odds + 1.0), -odds.ln_1p());
         let (likely, large) = (logit.gt(0.0), -small + 1.0);
         let (ln_p, ln_q) = (logit.min(0.0) + ln_large, ln_large - logit.max(0.0));
-        Self { p: likely.pick(large, small), q: likely.pick(small, large), ln_p, ln_q }
+        Self::new([likely.pick(large, small), likely.pick(small, large)], [ln_p, ln_q])
     }
 }
 
@@ -38,8 +51,8 @@ impl Chance {
     /// Runs a formula on lanes for one value.
     #[inline(always)]
     pub(crate) fn scalar(formula: impl FnOnce() -> Chance<Lane<f64>>) -> Self {
-        let Chance { p, q, ln_p, ln_q } = fused(formula);
-        Self { p: p.0, q: q.0, ln_p: ln_p.0, ln_q: ln_q.0 }
+        let Chance { p, q, ln_p, ln_q, .. } = fused(formula);
+        Self::new([p.0, q.0], [ln_p.0, ln_q.0])
     }
 
     pub(crate) fn from_prob(p: f64) -> Self {
@@ -49,27 +62,38 @@ impl Chance {
         )
     }
 
+    /// From `p/q`.
+    pub(crate) fn from_odds(odds: Point) -> Self {
+        if !(1e-300..1e300).contains(&odds.value) {
+            return Self::from_logit(odds.ln());
+        }
+        let (value, sum) = (odds.value, 1.0 + odds.value);
+        let (p, q, sum_lost) =
+            (value / sum, 1.0 / sum, value.min(1.0) - (sum - value.max(1.0)) + odds.rest);
+        let lost = [
+            p.mul_add(-sum, value) + odds.rest - p * sum_lost,
+            q.mul_add(-sum, 1.0) - q * sum_lost,
+        ];
+        Self {
+            p,
+            q,
+            ln_p: -ln_1p(1.0 / value),
+            ln_q: -ln_1p(value),
+            lost: lost.map(|lost| lost / sum),
+        }
+    }
+
     pub(crate) fn from_logit(logit: f64) -> Self {
-        Self::scalar(
+        let chance = Self::scalar(
             #[inline(always)]
             || Chance::of_logit(Lane(logit)),
-        )
+        );
+        // Near 0 a logit has more digits than its probabilities.
+        let lean = if logit.abs() < 1.0 {
+            0.5 * super::logs::of::tanh(0.5 * logit)
+        } else {
+            return chance;
+        };
+        Self { lost: [0.5 - chance.p + lean, 0.5 - chance.q - lean], ..chance }
     }
-}
-
-#[inline(always)]
-pub(crate) fn sigmoid<R: Real>(x: R) -> R {
-    Chance::of_logit(x).p
-}
-
-/// `ln(1 + exp(x))`.
-#[inline(always)]
-pub(crate) fn softplus<R: Real>(x: R) -> R {
-    x.max(0.0) + (-x.abs()).exp().ln_1p()
-}
-
-#[inline(always)]
-pub(crate) fn tanh<R: Real>(x: R) -> R {
-    let below_one = (x.abs() * -2.0).exp_m1();
-    (below_one / (below_one + 2.0)).copysign(x)
 }

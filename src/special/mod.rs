@@ -1,11 +1,38 @@
-//! Special functions.
+//! Special functions on tensors.
+//!
+//! Arguments broadcast, and share one float type, which is also the result's. Everything is
+//! computed in f64 and rounded once, at a cost for each element that is bounded whatever the
+//! arguments. A NaN gives NaN; any other argument outside a function's domain is an error.
+//!
+//! ```
+//! use variate::special;
+//!
+//! let tails = special::ln_gamma_q(2.0f64, [1.0, 800.0])?;
+//! assert!((tails[1] + 793.314_139_052_931_6).abs() < 1e-10);
+//! # Ok::<(), variate::Error>(())
+//! ```
 
+pub(crate) mod bessel;
 mod chance;
+pub(crate) mod coefficients;
+pub(crate) mod gaussian;
+pub(crate) mod growth;
+pub(crate) mod incomplete;
+pub(crate) mod logs;
+mod on_tensors;
+pub(crate) mod polygamma;
+pub(crate) mod quadrature;
 pub(crate) mod saddle;
+pub(crate) mod solve;
 mod sum;
+mod tail;
 
-pub(crate) use chance::{Chance, sigmoid, softplus, tanh};
+pub(crate) use chance::Chance;
+pub use on_tensors::*;
 pub(crate) use sum::Sum;
+pub(crate) use tail::{Level, Tail, is_negative};
 
 /// `ln(2 pi)/2`.
 pub(crate) const HALF_LN_TAU: f64 = 0.918_938_533_204_672_8;
+/// The Euler-Mascheroni constant.
+pub(crate) const EULER: f64 = 0.577_215_664_901_532_9;

@@ -6,6 +6,7 @@
 
 use std::f64::consts::TAU;
 
+use super::coefficients::BERNOULLI;
 use super::{Chance, HALF_LN_TAU, Sum};
 use crate::simd::scalar::{ln, ln_1p, ln_1p_minus, ln_gamma, ln_gamma_2p, stirling_remainder};
 use crate::simd::{Mask, Real};
@@ -47,8 +48,29 @@ pub(crate) fn poisson_mass<R: Real>(k: R, rate: R) -> Sum<R> {
 
 /// The part of `-ln(B(a, b))` that Stirling's formula leaves, for `a, b >= 1`.
 #[inline(always)]
-pub(crate) fn beta_remainder<R: Real>(a: R, b: R) -> R {
+fn beta_remainder<R: Real>(a: R, b: R) -> R {
     (a + b).stirling_remainder() - a.stirling_remainder() - b.stirling_remainder()
+}
+
+/// The terms that [`beta_density`] takes: Stirling's formula on `B(a + 1, b + 1)`, whose
+/// arguments are at least 1.
+#[inline(always)]
+pub(crate) fn beta_terms<R: Real>(a: R, b: R) -> [R; 3] {
+    let total = (a + 1.0) + (b + 1.0);
+    let (u, v) = (total * (a + 1.0).recip(), total * (b + 1.0).recip());
+    let shift = (a / (a + b) * u) * (b / (a + b + 1.0) * v);
+    let factor = shift * (u * v * total * (1.0 / TAU)).sqrt();
+    [u, v, ln_if_normal(factor) + beta_remainder(a + 1.0, b + 1.0)]
+}
+
+/// `ln(p^(a - 1) q^(b - 1) / B(a, b))`.
+#[inline(always)]
+pub(crate) fn beta_density<R: Real>(
+    [a, b]: [R; 2],
+    [u, v, constant]: [R; 3],
+    [p, q]: [R; 2],
+) -> Sum<R> {
+    power_term(a - 1.0, a + 1.0, p * u) + power_term(b - 1.0, b + 1.0, q * v) + constant
 }
 
 /// `ln(factor p^j q^k / B(j + 1, k + 1))`, for `j, k >= 0`.
@@ -57,6 +79,8 @@ pub(crate) fn binomial_mass<R: Real>([j, k]: [R; 2], [p, q]: [R; 2], factor: R) 
     let (a, b) = (j + 1.0, k + 1.0);
     let (u, v) = ((a + b) * a.recip(), (a + b) * b.recip());
     let constant = ((u * v * (a + b) * (1.0 / TAU)).sqrt() * factor).ln() + beta_remainder(a, b);
+    // A chance that has underflowed has lost digits, which its product would hide.
+    let constant = p.min(q).ge(R::MIN_POSITIVE).pick(constant, f64::NAN);
     power_term(j, a, p * u) + power_term(k, b, q * v) + constant
 }
 
@@ -162,14 +186,32 @@ pub(crate) fn ln_gamma_density(a: f64, y: Point) -> f64 {
     }
 }
 
-/// `ln(gamma(x + step) / (gamma(x) x^step))`, which is small when `x` is large.
+/// `ln(gamma(x + step) / (gamma(x) x^step))`, with an error that is small beside a small `step`.
 pub(crate) fn ln_rising_excess(x: f64, step: f64) -> f64 {
+    if x < 10.0 {
+        let shifted = x + 10.0;
+        let lost: f64 = (0..10).map(|i| ln_1p_ratio(step, x + f64::from(i))).sum();
+        return ln_rising_excess(shifted, step) + step * ln_ratio(shifted, x) - lost;
+    }
     let t = step / x;
-    let leading = match t {
-        ..1.0 => x * ln_1p_minus(t) + (step - 0.5) * ln_1p(t),
-        _ => (x + step - 0.5) * ln_ratio(x + step, x) - step,
+    let leading = if t < 1.0 {
+        x * ln_1p_minus(t) + (step - 0.5) * ln_1p(t)
+    } else {
+        (x + step - 0.5) * ln_1p(t) - step
     };
-    leading + (remainder(x + step) - remainder(x))
+    // Stirling's series differenced term by term, with 1 - r^n = (1 - r)(1 + r + ... + r^(n-1)).
+    let r = 1.0 / (1.0 + t);
+    let (mut series, mut geometric, mut power) = (0.0, 1.0, 1.0 / x);
+    for (bernoulli, order) in BERNOULLI.iter().zip((2..).step_by(2).map(f64::from)) {
+        series += bernoulli / (order * (order - 1.0)) * power * geometric;
+        (geometric, power) = (1.0 + r + r * r * geometric, power / (x * x));
+    }
+    leading - t * r * series
+}
+
+/// `ln(1 + a/b)`, also where the ratio overflows.
+pub(crate) fn ln_1p_ratio(a: f64, b: f64) -> f64 {
+    if a / b < 1e300 { ln_1p(a / b) } else { ln(a) - ln(b) }
 }
 
 /// `ln(B(a, b))`.
@@ -195,7 +237,7 @@ pub(crate) fn binomial_excess(a: f64, b: f64, x: Chance) -> f64 {
     // Halved, so that the sum cannot overflow.
     let (large, small) = (0.5 * a.max(b), 0.5 * a.min(b));
     let sum = large + small;
-    2.0 * (small - (sum - large)).mul_add(x.p, sum.mul_add(x.p, -0.5 * a))
+    2.0 * (small - (sum - large)).mul_add(x.p, sum.mul_add(x.lost[0], sum.mul_add(x.p, -0.5 * a)))
 }
 
 /// `-ln((p/p0)^a (q/q0)^b)` with `p0 = a/(a + b)`, given [`binomial_excess`].
@@ -225,8 +267,11 @@ pub(crate) fn ln_beta_power(a: f64, b: f64, x: Chance) -> f64 {
 
 /// `ln(p^(a - 1) q^(b - 1) / B(a, b))`.
 pub(crate) fn ln_beta_density(a: f64, b: f64, x: Chance) -> f64 {
-    if a.min(b) < 8.0 || x.ln_p + x.ln_q == f64::NEG_INFINITY {
-        return times_log(a - 1.0, x.ln_p) + times_log(b - 1.0, x.ln_q) - ln_beta(a, b);
+    let powers = times_log(a - 1.0, x.ln_p) + times_log(b - 1.0, x.ln_q);
+    if x.ln_p + x.ln_q == f64::NEG_INFINITY && powers.is_infinite() {
+        return powers;
+    } else if a.min(b) < 8.0 {
+        return powers - ln_beta(a, b);
     }
     ln_beta_power(a, b, x) - x.ln_p - x.ln_q
 }

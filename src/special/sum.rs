@@ -26,6 +26,30 @@ impl<R: Real> Sum<R> {
         Self { value, size: R::from(0.0), may_cancel: false }
     }
 
+    /// `-exp(x)`, whose error is that of `x`, magnified.
+    #[inline(always)]
+    pub(crate) fn minus_exp(x: R) -> Self {
+        let power = x.exp();
+        Self::of(-power).widened(power * x.max(0.0))
+    }
+
+    /// Counts an f32 rounding of `size` that is magnified without showing in any term. In f64 no
+    /// wider float could do better, and the inputs' own rounding is magnified alike.
+    #[inline(always)]
+    pub(crate) fn widened(self, size: R) -> Self {
+        if R::SINGLE {
+            Self { size: self.size + size.abs(), may_cancel: true, ..self }
+        } else {
+            self
+        }
+    }
+
+    /// For a log mass, which needs relative accuracy: flags a result that is near 0.
+    #[inline(always)]
+    pub(crate) fn unless_near_certain(self) -> Self {
+        Self { value: self.value.lt(-0.5).pick(self.value, f64::NAN), ..self }
+    }
+
     /// `other` where `mask` holds.
     #[inline(always)]
     pub(crate) fn unless(self, mask: R::Mask, other: Self) -> Self {

@@ -3,13 +3,14 @@
 use std::cmp::Ordering;
 
 use super::TensorRef;
+use super::reduce::Extent;
 use super::shape::{Shape, broadcast_all, indexed, project, unravel};
 use super::walk::Walker;
 use crate::dtype::{MAX_COUNT, Scalar};
-use crate::error::Result;
+use crate::error::{Result, error};
 use crate::simd::vectorized;
 
-/// A condition on two broadcast tensors, `x` and `y`. NaN meets none.
+/// A condition on two broadcast tensors, `x` and `y`. NaN meets none, unless it says so.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Condition {
     Less,
@@ -22,6 +23,10 @@ pub(crate) enum Condition {
     },
     /// `x` lies in this closed interval; `y` is ignored.
     Within(f64, f64),
+    /// `Within`, or NaN.
+    NotOutside(f64, f64),
+    /// `LessOrEqual`, or NaN.
+    NotAbove,
 }
 
 impl Condition {
@@ -36,6 +41,8 @@ impl Condition {
                 (x == y) | (close & x.is_finite() & y.is_finite())
             }
             Self::Within(low, high) => (low <= x) & (x <= high),
+            Self::NotOutside(low, high) => !((x < low) | (x > high)),
+            Self::NotAbove => (x <= y) | x.is_nan() | y.is_nan(),
         }
     }
 
@@ -47,7 +54,9 @@ impl Condition {
             (Self::Near { absolute, relative }, Some((i, j))) => {
                 i.abs_diff(j) as f64 <= absolute + relative * y.to_f64().abs()
             }
-            (Self::Near { .. }, None) => self.holds(x.to_f64(), y.to_f64()),
+            (Self::Near { .. }, None) | (Self::NotOutside(..) | Self::NotAbove, _) => {
+                self.holds(x.to_f64(), y.to_f64())
+            }
             (Self::Within(low, high), _) => Scalar::Float(low) <= x && x <= Scalar::Float(high),
         }
     }
@@ -106,4 +115,31 @@ pub(crate) struct Violations {
 pub(crate) fn describe(name: &str, tensor: &TensorRef<'_>, index: &[usize]) -> String {
     let value = tensor.printable(tensor.broadcast_at(index));
     format!("{} = {value}", indexed(name, &project(index, tensor.shape())))
+}
+
+/// The closed range of an argument, and the same in words.
+#[derive(Clone, Copy)]
+pub(crate) struct Domain(pub f64, pub f64, pub &'static str);
+
+impl Domain {
+    pub(crate) const PROBABILITY: Self = Self(0.0, 1.0, "between 0 and 1");
+}
+
+/// Checks an argument, in which NaN is allowed.
+pub(crate) fn expect_within(
+    name: &str,
+    tensor: &TensorRef<'_>,
+    Domain(low, high, rule): Domain,
+) -> Result<()> {
+    if (low, high) == (f64::NEG_INFINITY, f64::INFINITY)
+        || Extent::of(tensor).is_ok_and(|own| low <= own.low && own.high <= high)
+    {
+        return Ok(());
+    }
+    match Condition::NotOutside(low, high).violations(tensor, tensor, 1)?.first.first() {
+        Some(index) => {
+            Err(error!(Value, "`{name}` must be {rule}, but {}", describe(name, tensor, index)))
+        }
+        None => Ok(()),
+    }
 }

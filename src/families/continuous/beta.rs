@@ -1,7 +1,7 @@
-use std::f64::consts::TAU;
-
 use crate::families::toolkit::*;
 use crate::random::gamma::beta;
+use crate::special::incomplete::{beta_guess, beta_tail};
+use crate::special::polygamma::{digamma_excess, polygamma_gap};
 
 family! {
     /// The beta distribution, on 0 to 1.
@@ -23,24 +23,19 @@ family! {
     }
 }
 
-pub(crate) struct Formulas;
+struct Formulas;
 
 impl Family<2, 3> for Formulas {
     const SUPPORT: Support = Support::UNIT_INTERVAL;
 
-    /// Stirling's formula on `B(a + 1, b + 1)`, whose arguments are at least 1.
     #[inline(always)]
     fn prepare<R: Real>([a, b]: [R; 2]) -> [R; 3] {
-        let total = (a + 1.0) + (b + 1.0);
-        let (u, v) = (total * (a + 1.0).recip(), total * (b + 1.0).recip());
-        let shift = (a / (a + b) * u) * (b / (a + b + 1.0) * v);
-        let factor = shift * (u * v * total * (1.0 / TAU)).sqrt();
-        [u, v, ln_if_normal(factor) + beta_remainder(a + 1.0, b + 1.0)]
+        beta_terms(a, b)
     }
 
     #[inline(always)]
-    fn log_prob<R: Real>([a, b]: [R; 2], [u, v, constant]: [R; 3], x: R) -> Sum<R> {
-        power_term(a - 1.0, a + 1.0, x * u) + power_term(b - 1.0, b + 1.0, (-x + 1.0) * v) + constant
+    fn log_prob<R: Real>(params: [R; 2], terms: [R; 3], x: R) -> Sum<R> {
+        beta_density(params, terms, [x, -x + 1.0])
     }
 
     fn repair([a, b]: [f64; 2], x: f64) -> Option<f64> {
@@ -49,5 +44,49 @@ impl Family<2, 3> for Formulas {
 
     fn sample<D: Draws>(draws: &mut D, params: [D::Column; 2]) -> D::Column {
         beta(draws, params)
+    }
+}
+
+impl Law<2, 3> for Formulas {
+    const CLOSED: Closed = Closed::Neither;
+
+    fn exact_tail([a, b]: [f64; 2], x: f64) -> Tail {
+        beta_tail(a, b, Chance::from_prob(x))
+    }
+
+    fn guess([a, b]: [f64; 2], level: Level) -> Option<f64> {
+        Some(of::sigmoid(beta_guess(a, b, level)))
+    }
+
+    fn summary([a, b]: [f64; 2], moment: Moment) -> Option<f64> {
+        let (n, p, q) = (a + b, share(a, b), share(b, a));
+        let (lean, ratio) = ((b - a) / a.sqrt() / b.sqrt(), 1.0 - 1.0 / (n + 2.0));
+        Some(match moment {
+            Mean => p,
+            Variance | StdDev => dispersion(moment, p.sqrt() * q.sqrt() / (a.midpoint(b) + 0.5).sqrt(), 0.5),
+            Skewness => 2.0 * lean * (ratio / (n + 2.0)).sqrt(),
+            Kurtosis => 6.0 * (lean * ratio * (lean / (n + 3.0)) - 1.0 / (n + 3.0)),
+            Median => return None,
+            Mode => edge_mode(a, b).unwrap_or_else(|| share(a - 1.0, b - 1.0)),
+            Entropy => beta_entropy(a, b, 1.0),
+        })
+    }
+}
+
+/// The mode of a density that goes as `x^(a - 1)` at 0 and `(1 - x)^(b - 1)` at 1, unless it is
+/// inside.
+pub(super) fn edge_mode(a: f64, b: f64) -> Option<f64> {
+    (a.min(b) <= 1.0).then(|| if a == 1.0 && b == 1.0 { 0.5 } else { f64::from(b < a) })
+}
+
+/// With `power` 1 the entropy of a beta; with -1, that of its odds. The large terms of its
+/// log-gammas and digammas are cancelled by hand.
+pub(super) fn beta_entropy(a: f64, b: f64, power: f64) -> f64 {
+    let excess = |x: f64| x.clamp(1e-300, 1e300) * digamma_excess(x.clamp(1e-300, 1e300));
+    let logit = excess(a + b) - excess(a) - excess(b) - ln_beta_peak(a, b);
+    match logit - polygamma_gap(0, a, b) - power * polygamma_gap(0, b, a) {
+        // Both terms have overflowed, and they are 1/a and 1/b.
+        entropy if entropy.is_nan() => (a - b) / a.max(b) / a.min(b),
+        entropy => entropy,
     }
 }

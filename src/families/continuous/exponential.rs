@@ -35,7 +35,38 @@ impl Family<1, 1> for Formulas {
     }
 
     fn sample<D: Draws>(draws: &mut D, [rate]: [D::Column; 1]) -> D::Column {
-        let u = draws.noise(Noise::Uniform);
-        lanes!(draws, |rate, u| Signed(u).exponential() / rate)
+        let e = draws.noise(Noise::Exponential);
+        lanes!(draws, |rate, e| e / rate)
+    }
+}
+
+impl Law<1, 1> for Formulas {
+    const CLOSED: Closed = Closed::Both;
+
+    #[inline(always)]
+    fn tail<R: Real>([rate]: [R; 1], x: R) -> Tail<R> {
+        Tail::of_hazard(rate * x, R::from(f64::NAN))
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>([rate]: [R; 1], level: Level<R>) -> R {
+        level.hazard() / rate
+    }
+
+    /// Where the product underflows.
+    fn exact_tail([rate]: [f64; 1], x: f64) -> Tail {
+        Tail::lower(1.0, ln(rate) + ln(x))
+    }
+
+    fn summary([rate]: [f64; 1], moment: Moment) -> Option<f64> {
+        Some(match moment {
+            Mean => 1.0 / rate,
+            Variance | StdDev => dispersion(moment, 1.0 / rate, 1.0),
+            Skewness => 2.0,
+            Kurtosis => 6.0,
+            Median => LN_2 / rate,
+            Mode => 0.0,
+            Entropy => 1.0 - ln(rate),
+        })
     }
 }

@@ -1,5 +1,7 @@
 use crate::families::toolkit::*;
 use crate::random::gamma::with_gamma;
+use crate::special::incomplete::{gamma_guess, gamma_tail, ordinary_gamma_tail};
+use crate::special::polygamma::digamma_excess;
 
 family! {
     /// The gamma distribution. With a whole `concentration` it is Erlang's.
@@ -66,4 +68,41 @@ impl<const RATE: bool> Family<2, 2> for By<RATE> {
             },
         )
     }
+}
+
+impl<const RATE: bool> Law<2, 2> for By<RATE> {
+    const CLOSED: Closed = Closed::Tail;
+
+    #[inline(always)]
+    fn tail<R: Real>([a, unit]: [R; 2], x: R) -> Tail<R> {
+        ordinary_gamma_tail(a, if RATE { x * unit } else { x / unit })
+    }
+
+    fn exact_tail([a, unit]: [f64; 2], x: f64) -> Tail {
+        gamma_tail(a, Self::point(unit, x))
+    }
+
+    fn guess([a, unit]: [f64; 2], level: Level) -> Option<f64> {
+        Some(if RATE { gamma_guess(a, level) / unit } else { gamma_guess(a, level) * unit })
+    }
+
+    fn summary([a, unit]: [f64; 2], moment: Moment) -> Option<f64> {
+        let scaled = |y: f64| if RATE { y / unit } else { y * unit };
+        Some(match moment {
+            Mean => scaled(a),
+            Variance => scaled(scaled(a)),
+            StdDev => scaled(a.sqrt()),
+            Skewness => 2.0 / a.sqrt(),
+            Kurtosis => 6.0 / a,
+            Median => return None,
+            Mode => scaled((a - 1.0).max(0.0)),
+            Entropy => gamma_entropy(a, 1.0) - Self::ln_rate(unit),
+        })
+    }
+}
+
+/// `a + ln(gamma(a)) + (power - a) digamma(a)`, less the terms that cancel. With `power` 1 it is
+/// the entropy at rate 1; a power of the variable shifts `power`.
+pub(crate) fn gamma_entropy(a: f64, power: f64) -> f64 {
+    HALF_LN_TAU + (power - 0.5) * ln(a) + remainder(a) + (power - a) * digamma_excess(a)
 }

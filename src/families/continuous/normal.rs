@@ -1,4 +1,5 @@
 use crate::families::toolkit::*;
+use crate::special::gaussian::{normal_quantile, normal_tail};
 
 family! {
     /// The normal (Gaussian) distribution, with mean `loc` and standard deviation `scale`.
@@ -68,5 +69,29 @@ impl<const LOG: bool> Family<2, 2> for By<LOG> {
     fn sample<D: Draws>(draws: &mut D, [loc, spread]: [D::Column; 2]) -> D::Column {
         let z = draws.noise(Noise::Normal);
         lanes!(draws, |loc, spread, z| Self::place([loc, spread], z))
+    }
+}
+
+impl<const LOG: bool> Law<2, 2> for By<LOG> {
+    const CLOSED: Closed = Closed::Both;
+
+    #[inline(always)]
+    fn tail<R: Real>(params: [R; 2], x: R) -> Tail<R> {
+        normal_tail(Self::standardize(params, x))
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>(params: [R; 2], level: Level<R>) -> R {
+        Self::place(params, normal_quantile(level))
+    }
+
+    fn summary([loc, spread]: [f64; 2], moment: Moment) -> Option<f64> {
+        let (scale, ln_scale) = if LOG { (exp(spread), spread) } else { (spread, ln(spread)) };
+        Some(match moment {
+            Mean | Median | Mode => loc,
+            Variance | StdDev => dispersion(moment, scale, 1.0),
+            Skewness | Kurtosis => 0.0,
+            Entropy => ln_scale + NORMAL_ENTROPY,
+        })
     }
 }

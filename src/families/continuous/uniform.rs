@@ -1,5 +1,3 @@
-use std::f64::consts::LN_2;
-
 use crate::families::toolkit::*;
 
 family! {
@@ -45,15 +43,39 @@ impl Family<2, 1> for Formulas {
     }
 
     fn repair([low, high]: [f64; 2], _: f64) -> Option<f64> {
-        Some(-ln(0.5 * high - 0.5 * low) - LN_2)
+        Some(-ln_distance(low, high))
     }
 
     fn sample<D: Draws>(draws: &mut D, [low, high]: [D::Column; 2]) -> D::Column {
         let (u, dtype) = (draws.noise(Noise::Uniform), draws.dtype());
         let top = lanes!(draws, |high| high.below_in(dtype));
-        // Measured from the nearer end, which keeps the digits there.
-        lanes!(draws, |low, high, top, u| {
-            (u * 2.0).mul_add(high * 0.5 - low * 0.5, u.gt(0.0).pick(low, high)).min(top)
+        lanes!(draws, |low, high, top, u| Self::quantile([low, high], Level::of_uniform(u)).min(top))
+    }
+}
+
+impl Law<2, 1> for Formulas {
+    const CLOSED: Closed = Closed::Both;
+
+    #[inline(always)]
+    fn tail<R: Real>([low, high]: [R; 2], x: R) -> Tail<R> {
+        let [low, high, x] = within_range(high - low, [low, high, x]);
+        let ln_small = ln_quotient((x - low).min(high - x), high - low);
+        Tail::of(Chance::new([(x - low) / (high - low), (high - x) / (high - low)], [ln_small, ln_small]))
+    }
+
+    /// Measured from the nearer end, which keeps the digits there.
+    #[inline(always)]
+    fn quantile<R: Real>([low, high]: [R; 2], level: Level<R>) -> R {
+        (level.mass * 2.0).mul_add(high * 0.5 - low * 0.5, level.in_upper().pick(high, low))
+    }
+
+    fn summary([low, high]: [f64; 2], moment: Moment) -> Option<f64> {
+        Some(match moment {
+            Mean | Median | Mode => low.midpoint(high),
+            Variance | StdDev => dispersion(moment, high.midpoint(-low), 1.0 / 3.0),
+            Skewness => 0.0,
+            Kurtosis => -1.2,
+            Entropy => ln_distance(low, high),
         })
     }
 }

@@ -1,5 +1,4 @@
-use std::marker::PhantomData;
-
+use super::binomial::By as Trials;
 use crate::families::toolkit::*;
 
 family! {
@@ -45,7 +44,31 @@ impl<O: Odds> Family<1, 2> for By<O> {
         let u = draws.noise(Noise::Coarse);
         lanes!(draws, |rarer, u| {
             let happened = (u.gt(0.0) & u.le(rarer.abs())).pick(1.0, 0.0);
-            is_flipped(rarer).pick(-happened + 1.0, happened)
+            is_negative(rarer).pick(-happened + 1.0, happened)
         })
+    }
+}
+
+impl<O: Odds> Law<1, 2> for By<O> {
+    const CLOSED: Closed = Closed::Both;
+
+    #[inline(always)]
+    fn tail<R: Real>([odds]: [R; 1], _: R) -> Tail<R> {
+        let chance = O::lanes(odds);
+        Tail::of(chance.flipped())
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>([odds]: [R; 1], level: Level<R>) -> R {
+        let Chance { p, q, .. } = O::lanes(odds);
+        level.in_upper().pick(p + level.mass, level.mass - q).gt(0.0).pick(1.0, 0.0)
+    }
+
+    fn ends([odds]: [f64; 1]) -> (f64, f64) {
+        Trials::<O>::ends([1.0, odds])
+    }
+
+    fn summary([odds]: [f64; 1], moment: Moment) -> Option<f64> {
+        Trials::<O>::summary([1.0, odds], moment)
     }
 }

@@ -1,6 +1,6 @@
-use std::marker::PhantomData;
-
+use crate::families::lattice::count_entropy;
 use crate::families::toolkit::*;
+use crate::special::incomplete::beta_tail;
 use crate::random::counts::{F32_MEAN_LIMIT, binomial};
 
 family! {
@@ -39,7 +39,7 @@ impl<O: Odds> Family<2, 4> for By<O> {
 
     #[inline(always)]
     fn prepare<R: Real>([_, odds]: [R; 2]) -> [R; 4] {
-        let Chance { p, q, ln_p, ln_q } = O::lanes(odds);
+        let Chance { p, q, ln_p, ln_q, .. } = O::lanes(odds);
         [p, q, ln_p, ln_q]
     }
 
@@ -69,10 +69,47 @@ impl<O: Odds> Family<2, 4> for By<O> {
     }
 }
 
+impl<O: Odds> Law<2, 4> for By<O> {
+    const CLOSED: Closed = Closed::Neither;
+
+    fn exact_tail([n, odds]: [f64; 2], k: f64) -> Tail {
+        beta_tail(k + 1.0, n - k, O::chance(odds)).flipped()
+    }
+
+    fn ends([n, odds]: [f64; 2]) -> (f64, f64) {
+        let Chance { ln_p, ln_q, .. } = O::chance(odds);
+        (if ln_q == f64::NEG_INFINITY { n } else { 0.0 }, if ln_p == f64::NEG_INFINITY { 0.0 } else { n })
+    }
+
+    fn summary([n, odds]: [f64; 2], moment: Moment) -> Option<f64> {
+        let x @ Chance { p, q, ln_p, ln_q, .. } = O::chance(odds);
+        let (variance, root) = if p.min(q) > 1e-290 { (n * p * q, (n * p * q).sqrt()) } else { (of::times_exp(n, ln_p + ln_q), of::times_exp(n.sqrt(), 0.5 * (ln_p + ln_q))) };
+        let lean = O::lean(odds);
+        let (skewness, kurtosis) = (lean / root, (1.0 - 6.0 * p * q) / variance);
+        let rare = if p <= q { x } else { x.flipped() };
+        let peak = (n.mul_add(rare.p, rare.p)).floor();
+        Some(match moment {
+            Mean if p > 1e-290 => n * p,
+            Mean | Variance => variance,
+            StdDev => root,
+            Skewness => skewness,
+            Kurtosis => kurtosis,
+            Median => return None,
+            // The successes are counted from the least at a tie, so the failures from the most.
+            Mode if lean >= 0.0 => (n.mul_add(p, p).ceil() - 1.0).max(0.0),
+            Mode => n - peak.min((0.5 * n).floor()),
+            Entropy => {
+                let log = |offset: f64| ln_binomial(peak + offset, n - peak - offset, rare);
+                count_entropy(&log, [peak, n - peak], [root, skewness, kurtosis])
+            }
+        })
+    }
+}
+
 /// A binomial draw, given [`rarer_chance`].
 #[inline(never)]
 pub(crate) fn signed_binomial<D: Draws>(draws: &mut D, n: D::Column, rarer: D::Column) -> D::Column {
     let p = lanes!(draws, |rarer| rarer.abs());
     let count = binomial(draws, n, p);
-    lanes!(draws, |n, rarer, count| is_flipped(rarer).pick(n - count, count))
+    lanes!(draws, |n, rarer, count| is_negative(rarer).pick(n - count, count))
 }

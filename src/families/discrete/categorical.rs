@@ -1,7 +1,9 @@
 use crate::distribution::Form;
-use crate::distribution::finite::{Finite, Rows, exponentiate, table};
+use crate::distribution::finite::{Finite, Listing};
+use crate::distribution::rows::{Rows, exponentiate, table};
 use crate::error::{Result, error};
 use crate::families::toolkit::*;
+use crate::simd::{Native, map_lanes};
 use crate::tensor::shape::{indexed, unravel};
 use crate::tensor::{TensorRef, reduce};
 
@@ -24,9 +26,9 @@ family! {
     #[doc(alias("Discrete", "WeightedIndex"))]
     discrete Categorical "categorical" {
         /// From weights, which need not add up to 1.
-        new(probs[1]: NonNegative) => &Finite { extra: 0, check: check::<false>, rows: rows::<false> };
+        new(probs[1]: NonNegative) => &Finite { listing: Listing::Classes, check: check::<false>, rows: rows::<false> };
         /// From the logs of the weights. Minus infinity rules a class out.
-        from_logits(logits[1]: LogWeight) => &Finite { extra: 0, check: check::<true>, rows: rows::<true> };
+        from_logits(logits[1]: LogWeight) => &Finite { listing: Listing::Classes, check: check::<true>, rows: rows::<true> };
     }
 }
 
@@ -46,19 +48,23 @@ fn check<const LOG: bool>(form: &Form, values: &[TensorRef<'_>], extents: &[Exte
 }
 
 fn rows<const LOG: bool>(values: &[TensorRef<'_>], batch: &[usize]) -> Result<Rows> {
-    let width = values[0].shape()[batch.len()];
-    let mut logs = values[0].to_row_major::<f64>()?.into_owned();
-    for row in logs.chunks_mut(width) {
-        let top = row.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        row.iter_mut().for_each(|value| *value = if LOG { *value - top } else { ln_ratio(*value, top) });
-    }
-    let mut weights = table(logs.len() / width, width)?;
-    exponentiate(&logs, &mut weights);
-    for (logs, weights) in logs.chunks_mut(width).zip(weights.chunks_mut(width)) {
-        // Without the heaviest class, so that a log mass near 0 keeps its digits.
-        weights[logs.iter().position(|&log| log == 0.0).unwrap_or(0)] = 0.0;
-        let ln_total = ln_1p(weights.chunks(1024).map(reduce::sum).sum());
+    let (width, given) = (values[0].shape()[batch.len()], values[0].to_row_major::<f64>()?);
+    let count = given.len() / width;
+    let (mut weights, mut logs) = (table(count, width)?, table(count, width)?);
+    for ((given, weights), logs) in given.chunks(width).zip(weights.chunks_mut(width)).zip(logs.chunks_mut(width)) {
+        let top = <f64 as Native>::extremes(given).1;
+        // Relative to the heaviest class. Given weights are scaled exactly, so that ties stay ties.
+        let unit = if LOG { 1.0 } else { Lane::<f64>(top.max(f64::MIN_POSITIVE)).decompose().1.min(1022.0).power_of_two().0 };
+        map_lanes(&[given], logs, #[inline(always)] |[x]: [Lane<f64>; 1], [], []| if LOG { x - top } else { ln_quotient(x, Lane(top)) });
+        match LOG {
+            true => exponentiate(logs, weights),
+            false => weights.iter_mut().zip(given).for_each(|(weight, given)| *weight = given / unit),
+        }
+        // Without that class, so that a log mass near 0 keeps its digits.
+        let heaviest = given.iter().position(|&x| x == top).unwrap_or(0);
+        let others = weights[..heaviest].chunks(1024).chain(weights[heaviest + 1..].chunks(1024));
+        let ln_total = ln_1p(others.map(reduce::sum).sum::<f64>() / weights[heaviest]);
         logs.iter_mut().for_each(|log| *log -= ln_total);
     }
-    Rows::new(batch, width, logs)
+    Rows::new(batch, width, [weights, logs], None)
 }

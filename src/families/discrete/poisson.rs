@@ -1,4 +1,6 @@
+use crate::families::lattice::count_entropy;
 use crate::families::toolkit::*;
+use crate::special::incomplete::gamma_tail;
 use crate::random::counts::{F32_MEAN_LIMIT, poisson};
 
 family! {
@@ -67,6 +69,34 @@ impl<const LOG: bool> Family<1, 1> for By<LOG> {
     fn span([parameter]: [f64; 1]) -> Option<(f64, f64)> {
         let rate = Self::rate(parameter).value.min(f64::MAX);
         poisson_span(rate, rate, f64::INFINITY)
+    }
+}
+
+impl<const LOG: bool> Law<1, 1> for By<LOG> {
+    const CLOSED: Closed = Closed::Neither;
+
+    fn exact_tail([parameter]: [f64; 1], k: f64) -> Tail {
+        gamma_tail(k + 1.0, Self::rate(parameter)).flipped()
+    }
+
+    fn ends([parameter]: [f64; 1]) -> (f64, f64) {
+        (0.0, if Self::rate(parameter).ln() == f64::NEG_INFINITY { 0.0 } else { f64::INFINITY })
+    }
+
+    fn summary([parameter]: [f64; 1], moment: Moment) -> Option<f64> {
+        let point = Self::rate(parameter);
+        let (rate, root) = (point.value, if LOG { exp(0.5 * parameter) } else { parameter.sqrt() });
+        let mode = (rate.ceil() - 1.0).max(0.0);
+        Some(match moment {
+            Mean | Variance => rate,
+            StdDev => root,
+            Skewness => 1.0 / root,
+            Kurtosis => 1.0 / rate,
+            Median => return None,
+            Mode => mode,
+            Entropy if rate > 1e17 => 0.5 * point.ln() + NORMAL_ENTROPY,
+            Entropy => count_entropy(&|offset| ln_poisson(mode + offset, point), [mode, f64::INFINITY], [root, 1.0 / root, 1.0 / rate]),
+        })
     }
 }
 

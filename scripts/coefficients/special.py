@@ -1,0 +1,84 @@
+"""The constants of the special functions."""
+
+from collections.abc import Iterator
+
+import mpmath as mp
+
+from .elementary import pieces
+from .fit import Real, fit
+from .rust import array, fitted
+
+ERFCX_SHIFT = 3
+BESSEL_SWITCH = 8
+
+
+def scaled_erfc(u: Real) -> Real:
+    x = 2 * ERFCX_SHIFT / (u + 1) - ERFCX_SHIFT
+    return mp.erfc(x) * mp.exp(x * x) * (x + ERFCX_SHIFT)
+
+
+def deviate(r: Real) -> Real:
+    z = mp.findroot(lambda z: mp.log(mp.ncdf(-z)) + r * r, mp.sqrt(2) * (r - 0.83))
+    return z / (r * r - mp.log(2))
+
+
+def scaled_bessel(order: int, u: Real) -> Real:
+    x = 2 * BESSEL_SWITCH / (u + 1)
+    gap = mp.besseli(0, x) if order == 0 else x * (mp.besseli(0, x) - mp.besseli(1, x))
+    return gap * mp.exp(-x) * mp.sqrt(x)
+
+
+def gauss_legendre(count: int) -> Iterator[str]:
+    nodes, weights = mp.gauss_quadrature(count, "legendre")
+    doc = f"of the {count}-point Gauss-Legendre rule on [0, 1]."
+    yield array(f"NODES_{count}", f"The nodes {doc}", [(x + 1) / 2 for x in nodes])
+    yield array(f"WEIGHTS_{count}", f"The weights {doc}", [w / 2 for w in weights])
+
+
+def constants() -> Iterator[str]:
+    doc = "erfcx(x) (x + 3) in 6/(x + 3) - 1, x >= 0."
+    yield fitted("ERFCX_32", doc, fit(scaled_erfc, -1, 1, 10))
+    yield fitted("ERFCX_64", doc, fit(scaled_erfc, -1, 1, 24))
+    yield fitted(
+        "ERF", "erf(x)/x in x^2, |x| <= 1.", fit(lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), 0, 1, 11)
+    )
+    yield fitted(
+        "DEVIATE",
+        "-z/ln(2q) in sqrt(-ln(q)) <= 27.5, where a standard normal exceeds z with chance q.",
+        fit(deviate, mp.sqrt(mp.log(2)), 27.5, 11, 12),
+    )
+    for suffix, near, far in (("32", 9, 4), ("64", 16, 24)):
+        yield fitted(
+            f"I0_NEAR_{suffix}",
+            "(I0(x) - 1)/t in t = x^2/4, x <= 8.",
+            fit(lambda t: (mp.besseli(0, 2 * mp.sqrt(t)) - 1) / t, 0, 16, near),
+        )
+        yield fitted(
+            f"I0_FAR_{suffix}",
+            "I0(x) exp(-x) sqrt(x) in 16/x - 1, x >= 8.",
+            fit(lambda u: scaled_bessel(0, u), -1, 1, far),
+        )
+    yield fitted(
+        "I1_NEAR",
+        "I1(x)/x in x^2/4, x <= 8.",
+        fit(lambda t: mp.besseli(1, 2 * mp.sqrt(t)) / (2 * mp.sqrt(t)), 0, 16, 16),
+    )
+    yield fitted(
+        "I_GAP_FAR",
+        "(I0(x) - I1(x)) exp(-x) x^(3/2) in 16/x - 1, x >= 8.",
+        fit(lambda u: scaled_bessel(1, u), -1, 1, 26),
+    )
+    root = mp.findroot(mp.digamma, 1.46)
+    yield array("DIGAMMA_ROOT", "The positive zero of digamma, as a sum.", pieces(root, 53, 2))
+    yield fitted(
+        "DIGAMMA",
+        "digamma(x)/(x - root) in x - 1, 1 <= x <= 2.",
+        fit(lambda t: mp.digamma(1 + t) / (1 + t - root), 0, 1, 5, 6),
+    )
+    yield array("BERNOULLI", "B(2), B(4) and so on.", [mp.bernoulli(2 * k) for k in range(1, 10)])
+    gregory = [mp.mpf(1)]
+    for n in range(1, 13):
+        gregory.append(-sum((-1) ** k * gregory[n - k] / (k + 1) for k in range(1, n + 1)))
+    yield array("GREGORY", "x/ln(1 + x) - 1, from the term in x.", gregory[1:])
+    yield from gauss_legendre(5)
+    yield from gauss_legendre(12)

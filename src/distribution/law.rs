@@ -1,0 +1,141 @@
+//! The tails and moments that a family supplies, and the kernels that are compiled from them.
+
+use super::family::first;
+use super::{Family, Moment, Support};
+use crate::simd::{Column, Lane, Mask, Real, map_lanes, map_lanes_to};
+use crate::special::{Level, Tail};
+
+/// Which of a law's formulas exist on lanes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Closed {
+    Neither,
+    Tail,
+    Both,
+}
+
+/// The tails, quantiles and moments of a [`Family`]. All run in f64. The driver sees to NaN, to
+/// values outside the support, and to laws of one point.
+pub(crate) trait Law<const N: usize, const K: usize>: Family<N, K> {
+    const CLOSED: Closed;
+
+    /// At `x` inside the bounds, a whole number for counts. Unknown leaves it to `exact_tail`.
+    #[inline(always)]
+    fn tail<R: Real>(_params: [R; N], _x: R) -> Tail<R> {
+        Tail::unknown()
+    }
+
+    /// One that is not finite is solved for instead. For counts it is only a guess.
+    #[inline(always)]
+    fn quantile<R: Real>(_params: [R; N], _level: Level<R>) -> R {
+        R::from(f64::NAN)
+    }
+
+    /// At `x` strictly below the upper end, and not below the lower.
+    fn exact_tail(_params: [f64; N], _x: f64) -> Tail {
+        Tail::unknown()
+    }
+
+    /// Where the search for a quantile starts. `None` takes a normal approximation.
+    fn guess(_params: [f64; N], _level: Level) -> Option<f64> {
+        None
+    }
+
+    /// The least and greatest values that can be drawn, where the bounds do not say.
+    fn ends(params: [f64; N]) -> (f64, f64) {
+        let (low, high) = Self::bounds(params.map(Lane::<f64>));
+        (low.0, high.0)
+    }
+
+    /// `None` for a median that is to be found as a quantile.
+    fn summary(params: [f64; N], moment: Moment) -> Option<f64>;
+
+    /// For counts: the log mass at `k + offset`, continued smoothly between the integers.
+    fn smooth_log_prob(params: [f64; N], k: f64, offset: f64) -> Option<f64> {
+        Self::repair(params, k + offset)
+    }
+}
+
+/// From the columns of the parameters and the value to the three of a [`Tail`].
+type TailKernel = fn(&[&[f64]], usize, &mut [Column<f64>]);
+/// From the columns of the parameters and the two of a [`Level`].
+type QuantileKernel = fn(&[&[f64]], &mut [f64]) -> bool;
+
+/// A [`Law`] as a table of functions.
+pub(crate) struct LawTable {
+    pub tail: Option<TailKernel>,
+    pub quantile: Option<QuantileKernel>,
+    pub exact_tail: fn(&[f64], f64) -> Tail,
+    pub guess: fn(&[f64], Level) -> Option<f64>,
+    pub ends: fn(&[f64]) -> (f64, f64),
+    pub summary: fn(&[f64], Moment) -> Option<f64>,
+    pub smooth_log_prob: fn(&[f64], f64, f64) -> Option<f64>,
+}
+
+/// Beyond this a level's mass has underflowed, and only the solver, which works in logs, is right.
+const LEAST_LN_MASS: f64 = -700.0;
+
+fn tail_kernel<F: Law<N, K>, const N: usize, const K: usize>(
+    columns: &[&[f64]],
+    len: usize,
+    out: &mut [Column<f64>],
+) {
+    map_lanes_to::<f64, false, N, 1, 3>(
+        columns,
+        len,
+        out,
+        #[inline(always)]
+        |params, [x]| {
+            let x = if F::SUPPORT.is_discrete() { x.floor() } else { x };
+            let tail = F::tail(params, x);
+            let tail = match (F::SUPPORT, F::bounds(params)) {
+                (Support::REAL, _) => tail,
+                (Support::Interval(..), (low, high)) => tail
+                    .unless(x.le(low), Tail::lower(0.0, 0.0))
+                    .unless(x.ge(high), Tail::upper(0.0, 0.0)),
+                (_, (low, high)) => tail
+                    .unless(x.lt(low), Tail::lower(0.0, 0.0))
+                    .unless(x.ge(high), Tail::upper(0.0, 0.0)),
+            };
+            [x.is_finite().pick(tail.factor, f64::NAN), tail.exponent, tail.rest]
+        },
+    );
+}
+
+fn quantile_kernel<F: Law<N, K>, const N: usize, const K: usize>(
+    columns: &[&[f64]],
+    out: &mut [f64],
+) -> bool {
+    map_lanes::<f64, false, N, 2, 0>(
+        columns,
+        out,
+        #[inline(always)]
+        |params, [mass, ln_mass], []| {
+            let (x, (low, high)) =
+                (F::quantile(params, Level { mass, ln_mass }), F::bounds(params));
+            let inside = if matches!(F::SUPPORT, Support::REAL) { x } else { x.max(low).min(high) };
+            (x.is_finite() & ln_mass.gt(LEAST_LN_MASS)).pick(inside, f64::NAN)
+        },
+    )
+}
+
+impl LawTable {
+    pub(crate) const fn of<F: Law<N, K>, const N: usize, const K: usize>() -> Self {
+        Self {
+            tail: if const { matches!(F::CLOSED, Closed::Neither) } {
+                None
+            } else {
+                Some(tail_kernel::<F, N, K>)
+            },
+            quantile: if const { matches!(F::CLOSED, Closed::Both) } {
+                Some(quantile_kernel::<F, N, K>)
+            } else {
+                None
+            },
+            exact_tail: |params, x| F::exact_tail(first(params), x),
+            guess: |params, level| F::guess(first(params), level),
+            ends: |params| F::ends(first(params)),
+            summary: |params, moment| F::summary(first(params), moment),
+            smooth_log_prob: |params, k, offset| F::smooth_log_prob(first(params), k, offset),
+        }
+    }
+}

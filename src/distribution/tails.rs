@@ -1,0 +1,204 @@
+//! The drivers of tails, quantiles and moments: vector formulas by the block, and scalar code for
+//! the elements that those leave.
+
+use super::element::{Element, finish, has_reached};
+use super::{Elementwise, Engine, Moment, TailOp};
+use crate::error::Result;
+use crate::simd::{Column, Lane, Twin, map_lanes, map_lanes_to, map_twins};
+use crate::special::{Level, Tail};
+use crate::tensor::walk::{Few, with_columns};
+use crate::tensor::{TensorMut, TensorRef};
+
+/// The rough times of one element, in nanoseconds, which decide when threads pay.
+const VECTOR_COST: usize = 2;
+const SCALAR_COST: usize = 128;
+
+fn side(op: TailOp) -> f64 {
+    if op.is_upper() { -1.0 } else { 1.0 }
+}
+
+/// Runs `kernel` on blocks of the parameters' columns, followed by those of `values`.
+fn run(
+    engine: &Engine,
+    values: &[&TensorRef<'_>],
+    is_vector: bool,
+    out: TensorMut<'_>,
+    kernel: &(dyn Fn(&[&[f64]], &mut [f64]) + Sync),
+) -> Result<()> {
+    let params = engine.tensors();
+    let inputs: Few<_> = params.iter().chain(values.iter().copied()).collect();
+    out.map_blocks(
+        &inputs,
+        if is_vector { VECTOR_COST } else { SCALAR_COST },
+        &|_, columns, results| {
+            kernel(columns, results);
+            Ok(())
+        },
+    )
+}
+
+pub(super) fn write_tail(
+    family: &Elementwise,
+    engine: &Engine,
+    op: TailOp,
+    value: &TensorRef<'_>,
+    out: TensorMut<'_>,
+) -> Result<()> {
+    match op.is_inverse() {
+        true => run(engine, &[value], family.law.quantile.is_some(), out, &|columns, out| {
+            quantiles(family, op, columns, out)
+        }),
+        false => run(engine, &[value], family.law.tail.is_some(), out, &|columns, out| {
+            tails(family, op, columns, out)
+        }),
+    }
+}
+
+/// The tail of `op`, or of which `op` is the inverse, at the last column.
+fn tails(family: &Elementwise, op: TailOp, columns: &[&[f64]], out: &mut [f64]) {
+    let (len, side) = (out.len(), side(op));
+    let any_left = family.law.tail.is_none_or(|kernel| {
+        with_columns::<f64, _>(3, |parts| {
+            kernel(columns, len, parts);
+            let parts = [0, 1, 2].map(|j| &parts[j].0[..len]);
+            match out.as_mut_array() {
+                _ if op.is_log() => map_lanes(
+                    &parts,
+                    out,
+                    #[inline(always)]
+                    |[factor, exponent, rest]: [Lane<f64>; 3], [], []| {
+                        Tail { factor, exponent, rest }.log(Lane(side))
+                    },
+                ),
+                Some(block) => map_twins::<_, false, 2>(
+                    &parts,
+                    block,
+                    #[inline(always)]
+                    |[factor, exponent], rest| {
+                        Tail { factor, exponent, rest }.plain(Twin::from(side))
+                    },
+                ),
+                None => map_lanes(
+                    &parts,
+                    out,
+                    #[inline(always)]
+                    |[factor, exponent, rest]: [Lane<f64>; 3], [], []| {
+                        Tail { factor, exponent, rest }.plain(Lane(side))
+                    },
+                ),
+            }
+        })
+    });
+    let (params, x) = (&columns[..columns.len() - 1], columns[columns.len() - 1]);
+    for i in (0..len).take_while(|_| any_left) {
+        if family.law.tail.is_none() || out[i].is_nan() {
+            out[i] = finish(op, Element::at(family, params, i).exact_tail(x[i]));
+        }
+    }
+}
+
+fn levels(op: TailOp, p: &[f64], out: &mut [Column<f64>]) {
+    #[inline(always)]
+    fn parts(level: Level<Lane<f64>>) -> [Lane<f64>; 2] {
+        [level.mass, level.ln_mass]
+    }
+    let side = Lane(side(op));
+    match op.is_log() {
+        true => map_lanes_to(
+            &[p],
+            p.len(),
+            out,
+            #[inline(always)]
+            |[p], []| parts(Level::of_log(p, side)),
+        ),
+        false => map_lanes_to(
+            &[p],
+            p.len(),
+            out,
+            #[inline(always)]
+            |[p], []| parts(Level::of_plain(p, side)),
+        ),
+    }
+}
+
+fn quantiles(family: &Elementwise, op: TailOp, columns: &[&[f64]], out: &mut [f64]) {
+    let (len, params, p) = (out.len(), &columns[..columns.len() - 1], columns[columns.len() - 1]);
+    with_columns::<f64, _>(5, |scratch| {
+        let (level, scratch) = scratch.split_at_mut(2);
+        levels(op, p, level);
+        let (mass, ln_mass) = (&level[0].0[..len], &level[1].0[..len]);
+        let exact = |i: usize, hint: f64| {
+            Element::at(family, params, i).quantile(
+                op,
+                p[i],
+                Level { mass: mass[i], ln_mass: ln_mass[i] },
+                hint,
+            )
+        };
+        let Some(kernel) = family.law.quantile else {
+            return out.iter_mut().enumerate().for_each(|(i, slot)| *slot = exact(i, f64::NAN));
+        };
+        let any_left =
+            kernel(&params.iter().copied().chain([mass, ln_mass]).collect::<Few<_>>(), out);
+        if !family.support.is_discrete() {
+            let left =
+                out.iter_mut().enumerate().take_while(|_| any_left).filter(|pair| pair.1.is_nan());
+            return left.for_each(|(i, slot)| *slot = exact(i, f64::NAN));
+        }
+        // A count stands if our own tail has reached the level there, and not just before.
+        let [before, tail_at, tail_before] = scratch else {
+            unreachable!("three columns are left")
+        };
+        before
+            .0
+            .iter_mut()
+            .zip(&*out)
+            .for_each(|(before, k)| *before = (k - 1.0).min(k.next_down()));
+        for (k, tail) in [(&*out, &mut *tail_at), (&before.0[..len], &mut *tail_before)] {
+            tails(
+                family,
+                op,
+                &params.iter().copied().chain([k]).collect::<Few<_>>(),
+                &mut tail.0[..len],
+            );
+        }
+        for (i, k) in out.iter_mut().enumerate() {
+            if !has_reached(op, tail_at.0[i], p[i]) || has_reached(op, tail_before.0[i], p[i]) {
+                *k = exact(i, *k);
+            }
+        }
+    });
+}
+
+pub(super) fn write_between(
+    family: &Elementwise,
+    engine: &Engine,
+    ends: [&TensorRef<'_>; 2],
+    out: TensorMut<'_>,
+) -> Result<()> {
+    run(engine, &ends, false, out, &|columns, out| {
+        let (params, ends) = columns.split_at(columns.len() - 2);
+        out.iter_mut().enumerate().for_each(|(i, slot)| {
+            *slot = Element::at(family, params, i).ln_between(ends[0][i], ends[1][i])
+        });
+    })
+}
+
+pub(super) fn write_moment(
+    family: &Elementwise,
+    engine: &Engine,
+    moment: Moment,
+    out: TensorMut<'_>,
+) -> Result<()> {
+    run(engine, &[], false, out, &|params, out| {
+        for (i, slot) in out.iter_mut().enumerate() {
+            *slot = Element::at(family, params, i).summary(moment, || {
+                let mut median = [0.0];
+                let columns: Few<_> =
+                    params.iter().map(|column| &column[i..=i]).chain([&[0.5][..]]).collect();
+                quantiles(family, TailOp::Quantile, &columns, &mut median);
+                median[0]
+            });
+        }
+    })
+}

@@ -1,0 +1,79 @@
+use crate::families::toolkit::*;
+use crate::families::squashed::Squashed;
+use crate::special::solve::solve;
+
+family! {
+    /// The binary Concrete (relaxed Bernoulli) distribution (Maddison, Mnih and Teh, 2017):
+    /// `sigmoid((logits + L)/temperature)` for a standard logistic `L`.
+    ///
+    /// Cdf: `sigmoid(temperature logit(x) - logits)`.
+    ///
+    /// It is ZhuSuan's `BinConcrete` and PyTorch's `RelaxedBernoulli`. Moments and entropy come
+    /// from quadrature.
+    #[doc(alias("RelaxedBernoulli", "BinGumbelSoftmax"))]
+    continuous BinConcrete "bin_concrete" {
+        /// From the temperature and the log odds.
+        new(temperature: Positive, logits: Finite) = Formulas;
+    }
+}
+
+struct Formulas;
+
+impl Family<2, 1> for Formulas {
+    const SUPPORT: Support = Support::UNIT_INTERVAL;
+    const UNPREPARED: &'static [usize] = &[1];
+
+    #[inline(always)]
+    fn prepare<R: Real>([temperature, _]: [R; 2]) -> [R; 1] {
+        [temperature.ln()]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>([temperature, logits]: [R; 2], [ln_temperature]: [R; 1], x: R) -> Sum<R> {
+        let z = temperature.mul_add(logit(x), -logits);
+        (Sum::of(ln_logistic(z)) + ln_temperature - x.mul_add(-x, x).ln()).widened(logits)
+    }
+
+    /// The terms in the logit, which cancel at temperature 1, are gathered.
+    fn repair([temperature, logits]: [f64; 2], x: f64) -> Option<f64> {
+        let (size, toward) = (of::logit(x).abs(), if x < 0.5 { -logits } else { logits });
+        let z = temperature.mul_add(size, -toward);
+        let leading = if z > 0.0 && temperature < 2.0 { times_log(1.0 - temperature, size) + toward } else if size.is_finite() { size - z.abs() } else { -size };
+        Some(leading + ln(temperature) + 2.0 * (of::softplus(-size) - of::softplus(-z.abs())))
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [temperature, logits]: [D::Column; 2]) -> D::Column {
+        let u = draws.noise(Noise::Uniform);
+        lanes!(draws, |temperature, logits, u| Self::quantile([temperature, logits], Level::of_uniform(u)))
+    }
+}
+
+impl Law<2, 1> for Formulas {
+    const CLOSED: Closed = Closed::Both;
+
+    #[inline(always)]
+    fn tail<R: Real>([temperature, logits]: [R; 2], x: R) -> Tail<R> {
+        Tail::of_logit(temperature.mul_add(logit(x), -logits))
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>([temperature, logits]: [R; 2], level: Level<R>) -> R {
+        sigmoid((logits + level.logit()) / temperature)
+    }
+
+    fn guess([temperature, logits]: [f64; 2], _: Level) -> Option<f64> {
+        Some(of::sigmoid(logits / temperature))
+    }
+
+    fn summary([temperature, logits]: [f64; 2], moment: Moment) -> Option<f64> {
+        let (loc, scale) = (logits / temperature.max(1e-300), 1.0 / temperature.max(1e-300));
+        let slope = &mut |y: f64| (temperature * of::tanh(0.5 * temperature.mul_add(y, -logits)) - of::tanh(0.5 * y), f64::NAN);
+        Some(match moment {
+            Median => of::sigmoid(loc),
+            Mode if temperature > 1.0 => of::sigmoid(solve((f64::NEG_INFINITY, f64::INFINITY), loc, slope)),
+            Mode if temperature == 1.0 && logits == 0.0 => 0.5,
+            Mode => f64::from(logits > 0.0),
+            _ => Squashed { loc, scale, ln_density: of::ln_logistic, entropy: 2.0, tilts: false }.moment(moment),
+        })
+    }
+}

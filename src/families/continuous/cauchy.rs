@@ -1,0 +1,39 @@
+use crate::families::toolkit::*;
+use crate::families::standard::{Scaled, Standard, Unit};
+
+family! {
+    /// The Cauchy (Lorentz) distribution, whose tails are so heavy that it has no mean.
+    ///
+    /// Density: `1 / (π scale (1 + z²))`, with `z = (x - loc)/scale`.
+    ///
+    /// The parameters are SciPy's and PyTorch's; R says `location`. Draws invert the cdf.
+    #[doc(alias("Lorentz", "dcauchy"))]
+    continuous Cauchy "cauchy" {
+        /// From the location and the scale.
+        new(loc: Finite, scale: Positive) = Scaled<Shape, 2>;
+    }
+}
+
+struct Shape;
+
+impl Standard for Shape {
+    const ONE_SIDED: bool = false;
+    const SUMMARY: [f64; 7] = [f64::NAN, f64::NAN, f64::NAN, f64::NAN, 0.0, 0.0, 2.5310242469692907];
+
+    #[inline(always)]
+    fn log_prob<R: Real>(at: Unit<R>) -> R {
+        -at.ln_1p_square(1.0.into()) - 1.1447298858494002
+    }
+
+    #[inline(always)]
+    fn tail<R: Real>(Unit { z, ln_z }: Unit<R>) -> Tail<R> {
+        let far = z.abs().gt(1e290);
+        Tail::beyond(z, far.pick(1.0, z.abs().recip().atan()) / PI, far.pick(-ln_z, 0.0))
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>(level: Level<R>) -> R {
+        let (sin, cos) = level.mass.abs().sin_cos_pi();
+        level.signed(cos / sin)
+    }
+}

@@ -1,0 +1,77 @@
+use crate::families::toolkit::*;
+use crate::special::incomplete::{gamma_guess, gamma_tail};
+use super::gamma::gamma_entropy;
+use crate::random::gamma::with_gamma;
+use crate::special::growth::Growth;
+use crate::special::polygamma::polygamma;
+
+family! {
+    /// The chi distribution: the length of a vector of `df` standard normals.
+    ///
+    /// Density: `x^(df-1) exp(-x²/2) / (2^(df/2-1) Γ(df/2))`, for `x ≥ 0`.
+    ///
+    /// The parameter is SciPy's. A draw is the root of a gamma draw.
+    continuous Chi "chi" {
+        /// From the degrees of freedom, which need not be whole.
+        new(df: Positive) = Formulas;
+    }
+}
+
+struct Formulas;
+
+fn half_square(x: f64) -> Point {
+    let point = Point::product(0.5 * x, x);
+    Point::new(point.value, point.rest, || 2.0 * ln(x) - LN_2)
+}
+
+impl Family<1, 2> for Formulas {
+    const SUPPORT: Support = Support::NON_NEGATIVE;
+
+    #[inline(always)]
+    fn prepare<R: Real>([df]: [R; 1]) -> [R; 2] {
+        gamma_terms(half(df), (df + 2.0).sqrt())
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>([df]: [R; 1], [inverse, constant]: [R; 2], x: R) -> Sum<R> {
+        power_term(half(df) - 0.5, half(df) + 1.0, x * 0.5 * x * inverse) + constant
+    }
+
+    fn repair([df]: [f64; 1], x: f64) -> Option<f64> {
+        let (a, y) = (half_of(df), half_square(x));
+        Some(if a < 8.0 { times_log(df - 1.0, ln(x)) - y.value - ln_gamma(a) + (1.0 - a) * LN_2 } else { ln_gamma_density(a, y) + ln(x) })
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [df]: [D::Column; 1]) -> D::Column {
+        let a = lanes!(draws, |df| half(df));
+        with_gamma(draws, a, |draws, g| lanes!(draws, |g| (g * 2.0).sqrt()), |draws, ln_g| lanes!(draws, |ln_g| ((ln_g + LN_2) * 0.5).exp()))
+    }
+}
+
+impl Law<1, 2> for Formulas {
+    const CLOSED: Closed = Closed::Neither;
+
+    fn exact_tail([df]: [f64; 1], x: f64) -> Tail {
+        gamma_tail(half_of(df), half_square(x))
+    }
+
+    fn guess([df]: [f64; 1], level: Level) -> Option<f64> {
+        Some((2.0 * gamma_guess(half_of(df), level)).sqrt())
+    }
+
+    fn summary([df]: [f64; 1], moment: Moment) -> Option<f64> {
+        let a = half_of(df);
+        // Of a gamma variable over its mean.
+        let derivative = &|order: u32, t: f64| polygamma(order - 1, a + t);
+        let growth = Growth { step: 0.5, room: a, cumulant: &|t| ln_rising_excess(a, t), derivative, two_sided: false };
+        Some(match moment {
+            Median => return None,
+            Mode => (df - 1.0).max(0.0).sqrt(),
+            Entropy => gamma_entropy(a, 0.5) - 0.5 * LN_2,
+            // Here the expansions in 1/df are exact, and the terms above would underflow or cancel.
+            Skewness if df > 1e6 => (1.0 + 0.625 / df) / (2.0 * df).sqrt(),
+            Kurtosis if df > 1e6 => (0.75 + 1.5 / df) / df / df,
+            _ => power_moment(moment, df.sqrt(), &growth),
+        })
+    }
+}

@@ -1,0 +1,113 @@
+use crate::families::toolkit::*;
+use crate::special::quadrature::{Integrand, integrate_outward};
+
+family! {
+    /// The continuous Bernoulli distribution (Loaiza-Ganem and Cunningham, 2019): an exponential
+    /// density on 0 to 1.
+    ///
+    /// Density: in proportion to `probs^x (1 - probs)^(1-x)`, which is to `exp(logits x)`. A
+    /// probability of 0 or 1 puts all the mass at that end.
+    ///
+    /// The parameters are PyTorch's. Draws invert the cdf.
+    continuous ContinuousBernoulli "continuous_bernoulli" {
+        /// From the probability.
+        new(probs: Probability) = By<false>;
+        /// From the log odds.
+        from_logits(logits: Extended) = By<true>;
+    }
+}
+
+struct By<const LOGITS: bool>;
+
+impl<const LOGITS: bool> By<LOGITS> {
+    /// The slope of the log density.
+    #[inline(always)]
+    fn slope<R: Real>(parameter: R) -> R {
+        if LOGITS { parameter } else { logit(parameter) }
+    }
+
+    fn slope_of(parameter: f64) -> f64 {
+        Self::slope(Lane::<f64>(parameter)).0
+    }
+}
+
+/// The distances of `x` from the heavier end and from the lighter.
+#[inline(always)]
+fn distances<R: Real>(slope: R, x: R) -> (R, R) {
+    (slope.gt(0.0).pick(-x + 1.0, x), slope.gt(0.0).pick(x, -x + 1.0))
+}
+
+impl<const LOGITS: bool> Family<1, 2> for By<LOGITS> {
+    const SUPPORT: Support = Support::UNIT_INTERVAL;
+
+    #[inline(always)]
+    fn prepare<R: Real>([parameter]: [R; 1]) -> [R; 2] {
+        let slope = Self::slope(parameter);
+        [slope, exp_relative(-slope.abs()).ln()]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>(_: [R; 1], [slope, constant]: [R; 2], x: R) -> Sum<R> {
+        Sum::of(-slope.abs() * distances(slope, x).0) - constant
+    }
+
+    fn repair([parameter]: [f64; 1], x: f64) -> Option<f64> {
+        let (low, high) = Self::ends([parameter]);
+        (low == high).then_some(if x == low { f64::INFINITY } else { f64::NEG_INFINITY })
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [parameter]: [D::Column; 1]) -> D::Column {
+        let (slope, u) = (lanes!(draws, |parameter| Self::slope(parameter)), draws.noise(Noise::Uniform));
+        lanes!(draws, |slope, u| By::<true>::quantile([slope], Level::of_uniform(u)).max(0.0).min(1.0))
+    }
+}
+
+impl<const LOGITS: bool> Law<1, 2> for By<LOGITS> {
+    const CLOSED: Closed = Closed::Both;
+
+    #[inline(always)]
+    fn tail<R: Real>([parameter]: [R; 1], x: R) -> Tail<R> {
+        let slope = Self::slope(parameter);
+        let ((near, far), rate, side) = (distances(slope, x), slope.abs(), slope.gt(0.0).pick(-1.0, 1.0));
+        let total = exp_relative(-rate);
+        let (heavy, light) = (near * exp_relative(-rate * near) / total, far * exp_relative(-rate * far) / total);
+        Tail::lower(-side * light, -rate * near).unless(heavy.lt(0.5), Tail::lower(side * heavy, 0.0))
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>([parameter]: [R; 1], level: Level<R>) -> R {
+        let (slope, Chance { p, q, .. }) = (Self::slope(parameter), level.chance());
+        let (rising, growth) = (slope.gt(0.0), p * slope.exp_m1());
+        // ln(1 + growth)/slope; where that cancels or overflows, from the heavier end.
+        let direct = p * exp_relative(slope) * ln_relative(growth);
+        let sum = rising.pick(q, p).mul_add((-slope.abs()).exp(), rising.pick(p, q));
+        let is_direct = growth.gt(-0.5) & slope.lt(if R::SINGLE { 80.0 } else { 709.0 }) & slope.is_finite();
+        is_direct.pick(direct, sum.ln() / slope + rising.pick(1.0, 0.0))
+    }
+
+    fn guess(_: [f64; 1], _: Level) -> Option<f64> {
+        Some(0.5)
+    }
+
+    fn ends([parameter]: [f64; 1]) -> (f64, f64) {
+        let slope = Self::slope_of(parameter);
+        (f64::from(slope == f64::INFINITY), f64::from(slope > f64::NEG_INFINITY))
+    }
+
+    fn summary([parameter]: [f64; 1], moment: Moment) -> Option<f64> {
+        let slope = Self::slope_of(parameter);
+        let (heavy_end, unit) = (f64::from(slope > 0.0), 1.0 / (1.0 + slope.abs()));
+        let rate = slope.abs() * unit;
+        let integral = |g: Integrand<'_>| integrate_outward(&|t| g(t) * exp(-rate * t), 1.0, 1.0 / unit);
+        Some(match moment {
+            Median => return None,
+            Mean | Mode if slope == 0.0 => 0.5,
+            Mode => heavy_end,
+            // The series, where the integrals are all but symmetric.
+            Skewness if slope.abs() < 1e-4 => -0.2 * 3.0f64.sqrt() * slope,
+            Entropy if slope.abs() < 1e-3 => slope * slope * (slope * slope / 960.0 - 1.0 / 24.0),
+            Entropy => ln(of::exp_relative(-slope.abs())) + rate * integral(&|t| t) / integral(&|_| 1.0),
+            _ => integrated_moment(moment, heavy_end, unit * (1.0 - 2.0 * heavy_end), &integral),
+        })
+    }
+}

@@ -1,0 +1,34 @@
+use crate::families::toolkit::*;
+use crate::distribution::finite::{Finite, Listing};
+use crate::distribution::rows::{Rows, table};
+use crate::error::Result;
+use crate::tensor::TensorRef;
+
+family! {
+    /// The distribution of the observations on the last axis of `values`, each equally likely.
+    ///
+    /// Mass: the share of the observations that equal `x`. The moments are the population's, and
+    /// quantiles are observations, as in NumPy's `inverted_cdf`.
+    ///
+    /// A draw resamples with replacement. A sorted copy is made on first use.
+    #[doc(alias("ecdf"))]
+    continuous Empirical "empirical" {
+        /// From the observations.
+        new(values[1]: Finite) => &Finite { listing: Listing::Atoms, check: |_, _, _| Ok(()), rows };
+    }
+}
+
+fn rows(values: &[TensorRef<'_>], batch: &[usize]) -> Result<Rows> {
+    let (width, mut atoms) = (values[0].shape()[batch.len()], values[0].to_row_major::<f64>()?.into_owned());
+    let (mut counts, mut logs) = (table(atoms.len() / width, width)?, table(atoms.len() / width, width)?);
+    for (atoms, counts) in atoms.chunks_mut(width).zip(counts.chunks_mut(width)) {
+        atoms.sort_unstable_by(f64::total_cmp);
+        let mut end = 0;
+        for run in atoms.chunk_by(|a, b| a == b) {
+            end += run.len();
+            counts[end - 1] = run.len() as f64;
+        }
+    }
+    logs.iter_mut().zip(&counts).for_each(|(log, &count)| *log = ln_ratio(count, width as f64));
+    Rows::new(batch, width, [counts, logs], Some(atoms))
+}

@@ -1,0 +1,93 @@
+use crate::families::toolkit::*;
+use crate::special::incomplete::{beta_guess, beta_tail};
+use super::beta::beta_entropy;
+use crate::random::gamma::with_gamma_pair;
+
+family! {
+    /// The F distribution: the ratio of two chi-squared variables, each over its degrees of
+    /// freedom.
+    ///
+    /// Density: `r^(df1/2) (1 + r)^(-(df1+df2)/2) / (x B(df1/2, df2/2))`, with `r = x df1/df2`.
+    ///
+    /// The parameters are R's and PyTorch's, and SciPy's `dfn` and `dfd`. A draw is a ratio of
+    /// gamma draws.
+    #[doc(alias("f", "df", "FisherSnedecor"))]
+    continuous FisherF "fisher_f" {
+        /// From the degrees of freedom of the numerator and the denominator.
+        new(df1: Positive, df2: Positive) = Formulas;
+    }
+}
+
+struct Formulas;
+
+/// The value of the beta variable whose odds these are.
+fn chance([df1, df2]: [f64; 2], x: f64) -> Chance {
+    let ratio = Point::quotient(df1, df2);
+    let odds = Point::product(if ratio.value.is_normal() { ratio.value } else { 0.0 }, x);
+    Chance::from_odds(Point::new(odds.value, ratio.rest.mul_add(x, odds.rest), || ln_ratio(df1, df2) + ln(x)))
+}
+
+impl Family<2, 3> for Formulas {
+    const SUPPORT: Support = Support::NON_NEGATIVE;
+
+    #[inline(always)]
+    fn prepare<R: Real>([df1, df2]: [R; 2]) -> [R; 3] {
+        let [u, v, constant] = beta_terms(half(df1), half(df2));
+        [u, v, constant + ln_quotient(df1 / v, df2 * v)]
+    }
+
+    /// The beta density times `q^2 df1/df2`, which adds 2 to the power of `q`.
+    #[inline(always)]
+    fn log_prob<R: Real>([df1, df2]: [R; 2], [u, v, constant]: [R; 3], x: R) -> Sum<R> {
+        let (a, b, total) = (half(df1), half(df2), df1.mul_add(x, df2));
+        power_term(a - 1.0, a + 1.0, df1 / total * u * x) + power_term(b + 1.0, b + 1.0, df2 / total * v) + constant
+    }
+
+    fn repair(params @ [df1, df2]: [f64; 2], x: f64) -> Option<f64> {
+        let at = chance(params, x);
+        Some(match x {
+            0.0 => times_log(df1 - 2.0, f64::NEG_INFINITY),
+            _ => ln_beta_power(half_of(df1), half_of(df2), at) - ln(x),
+        })
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [df1, df2]: [D::Column; 2]) -> D::Column {
+        let (a, b) = (lanes!(draws, |df1| half(df1)), lanes!(draws, |df2| half(df2)));
+        with_gamma_pair(
+            draws,
+            [a, b],
+            |draws, g, h| lanes!(draws, |a, b, g, h| g / a * (b / h)),
+            |draws, ln_ratio| {
+                let shift = lanes!(draws, |a, b| b.ln() - a.ln());
+                lanes!(draws, |ln_ratio, shift| (ln_ratio + shift).exp())
+            },
+        )
+    }
+}
+
+impl Law<2, 3> for Formulas {
+    const CLOSED: Closed = Closed::Neither;
+
+    fn exact_tail(params @ [df1, df2]: [f64; 2], x: f64) -> Tail {
+        beta_tail(half_of(df1), half_of(df2), chance(params, x))
+    }
+
+    fn guess([df1, df2]: [f64; 2], level: Level) -> Option<f64> {
+        Some(exp(beta_guess(half_of(df1), half_of(df2), level) + ln_ratio(df2, df1)))
+    }
+
+    fn summary([df1, df2]: [f64; 2], moment: Moment) -> Option<f64> {
+        let (a, b) = (half_of(df1), half_of(df2));
+        // The squared coefficient of variation, and the squared skewness's main factor.
+        let (relative, lean) = ((1.0 + (b - 1.0) / a) / (b - 2.0), (b - 1.0) / a * share(b - 1.0, a));
+        diverging(moment, b).or(Some(match moment {
+            Mean => b / (b - 1.0),
+            Variance | StdDev => dispersion(moment, b / (b - 1.0), relative),
+            Skewness => 2.0 * (2.0 + (b - 1.0) / a) / (b - 3.0) / relative.sqrt(),
+            Kurtosis => 6.0 * (5.0 + 4.0 / (b - 3.0) + lean * ((b - 2.0) / (b - 3.0))) / (b - 4.0),
+            Median => return None,
+            Mode => (a - 1.0).max(0.0) / a * (b / (b + 1.0)),
+            Entropy => beta_entropy(a, b, -1.0) + ln_ratio(b, a),
+        }))
+    }
+}

@@ -1,0 +1,93 @@
+use crate::families::toolkit::*;
+use super::generalized_pareto::{bend, far_end, magnification, straighten};
+use crate::special::growth::Growth;
+
+family! {
+    /// The generalised extreme value distribution, of block maxima.
+    ///
+    /// Cdf: `exp(-(1 + tail z)^(-1/tail))`, with `z = (x - loc)/scale`. It is smooth through `tail
+    /// = 0`, the Gumbel, and has an upper end when `tail < 0`.
+    ///
+    /// The tail is Coles's ξ; SciPy's `c` is `-tail`. A draw transforms an exponential.
+    #[doc(alias("genextreme", "GEV"))]
+    continuous GeneralizedExtremeValue "generalized_extreme_value" {
+        /// From the location, the scale and the tail index, which may be 0.
+        new(loc: Finite, scale: Positive, tail: Finite) = Formulas;
+    }
+}
+
+struct Formulas;
+
+impl Family<3, 1> for Formulas {
+    const SUPPORT: Support = Support::Interval(
+        Bound::Derived("loc - scale/tail if tail > 0, else -inf"),
+        Bound::Derived("loc - scale/tail if tail < 0, else inf"),
+    );
+    const UNPREPARED: &'static [usize] = &[0, 2];
+
+    #[inline(always)]
+    fn prepare<R: Real>([_, scale, _]: [R; 3]) -> [R; 1] {
+        [scale.ln()]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>(params @ [.., tail]: [R; 3], [ln_scale]: [R; 1], x: R) -> Sum<R> {
+        let y = straighten(params, x, false);
+        let sum = Sum::minus_exp(-y) - (tail + 1.0).times_log(y) - ln_scale;
+        sum.widened(magnification(params, x) * ((-y).exp() + tail.abs() + 1.0))
+    }
+
+    /// At the lower end of the support, and past either.
+    fn repair(params: [f64; 3], x: f64) -> Option<f64> {
+        let y = straighten(params.map(Lane::<f64>), Lane(x), false).0;
+        (y.is_nan() || y < -710.0).then_some(f64::NEG_INFINITY)
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [loc, scale, tail]: [D::Column; 3]) -> D::Column {
+        let e = draws.noise(Noise::Exponential);
+        lanes!(draws, |loc, scale, tail, e| bend([loc, scale, tail], -e.ln_normal()))
+    }
+}
+
+impl Law<3, 1> for Formulas {
+    const CLOSED: Closed = Closed::Both;
+
+    #[inline(always)]
+    fn tail<R: Real>(params: [R; 3], x: R) -> Tail<R> {
+        let y = straighten(params, x, true);
+        Tail::of_hazard((-y).exp(), -y).flipped()
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>(params: [R; 3], level: Level<R>) -> R {
+        bend(params, -level.mirrored().hazard().ln())
+    }
+
+    fn guess([loc, ..]: [f64; 3], _: Level) -> Option<f64> {
+        Some(loc)
+    }
+
+    fn ends(params @ [.., tail]: [f64; 3]) -> (f64, f64) {
+        (if tail > 0.0 { far_end(params) } else { f64::NEG_INFINITY }, if tail < 0.0 { far_end(params) } else { f64::INFINITY })
+    }
+
+    fn summary(params @ [loc, scale, tail]: [f64; 3], moment: Moment) -> Option<f64> {
+        // The variable is loc - scale (E^step - 1)/step, for a standard exponential E.
+        let growth = Growth::exponential(-tail);
+        Some(match moment {
+            Mean if tail >= 1.0 => f64::INFINITY,
+            Mean if tail < -100.0 => loc - of::times_exp(scale, growth.ln_mean() - ln(-tail)),
+            Mean => scale.mul_add(-growth.difference(1) * of::exp_relative(growth.ln_mean()), loc),
+            Variance | StdDev => {
+                let (factor, exponent) = growth.deviation();
+                dispersion(moment, of::times_exp(factor * scale, exponent), 1.0)
+            }
+            Skewness => -growth.shape(3),
+            Kurtosis => growth.shape(4),
+            Median => return None,
+            Mode if tail <= -1.0 => far_end(params),
+            Mode => bend(params.map(Lane::<f64>), Lane(-ln_1p(tail))).0,
+            Entropy => ln(scale) + EULER * (1.0 + tail) + 1.0,
+        })
+    }
+}

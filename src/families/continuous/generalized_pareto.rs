@@ -1,0 +1,122 @@
+use crate::families::toolkit::*;
+use crate::families::standard::Unit;
+
+family! {
+    /// The generalised Pareto distribution, of excesses over a threshold.
+    ///
+    /// Cdf: `1 - (1 + tail z)^(-1/tail)`, with `z = (x - loc)/scale ≥ 0`. It is smooth through
+    /// `tail = 0`, the exponential, and has an upper end when `tail < 0`.
+    ///
+    /// The tail is Coles's ξ and SciPy's `c`. A draw transforms an exponential.
+    #[doc(alias("genpareto", "GPD"))]
+    continuous GeneralizedPareto "generalized_pareto" {
+        /// From the location, the scale and the tail index, which may be 0.
+        new(loc: Finite, scale: Positive, tail: Finite) = Formulas;
+    }
+}
+
+struct Formulas;
+
+/// `ln(1 + tail z)/tail`, which is `z` at `tail = 0`. Past an end of the support it is NaN, or if
+/// `clamped`, as at that end.
+#[inline(always)]
+pub(super) fn straighten<R: Real>([loc, scale, tail]: [R; 3], x: R, clamped: bool) -> R {
+    let Unit { z, ln_z } = Unit::new(x, loc, scale);
+    let w = tail.times_log(z);
+    let w = if clamped { w.max(-1.0) } else { w };
+    let near = w.abs().lt(1e-20).pick(z, w.ln_1p() / tail);
+    if R::FAST { near } else { w.gt(1e300).pick(softplus(tail.abs().ln() + ln_z) / tail, near) }
+}
+
+/// The `x` that [`straighten`] sends to `y`.
+#[inline(always)]
+pub(super) fn bend<R: Real>([loc, scale, tail]: [R; 3], y: R) -> R {
+    let (power, is_large) = (tail * y, (tail * y).gt(40.0));
+    let z = power.abs().lt(1e-20).pick(y, power.exp_m1() / tail);
+    is_large.pick(times_exp(scale / tail, power) + loc, scale.mul_add(z, loc))
+}
+
+/// The end of the support where `1 + tail z` is 0.
+pub(super) fn far_end([loc, scale, tail]: [f64; 3]) -> f64 {
+    (-1.0 / tail).mul_add(scale, loc)
+}
+
+/// The size of the rounding in `1 + tail z`, as it shows in the straightened value.
+#[inline(always)]
+pub(super) fn magnification<R: Real>([loc, scale, tail]: [R; 3], x: R) -> R {
+    (x - loc) / tail.mul_add(x - loc, scale)
+}
+
+/// The first four moments, where they are finite, given `1 - n tail` for `n` from 1 to 4.
+pub(super) fn pareto_moment(moment: Moment, [loc, scale]: [f64; 2], [first, second, third, fourth]: [f64; 4], tail: f64) -> f64 {
+    match moment {
+        Mean => loc + scale / first,
+        Skewness => 2.0 * ((1.0 + tail) / third) * second.sqrt(),
+        Kurtosis => 3.0 * (second / third) * (tail / fourth * (1.0 + 2.0 * tail) + 3.0 / fourth) - 3.0,
+        _ => dispersion(moment, scale / first, 1.0 / second),
+    }
+}
+
+impl Family<3, 1> for Formulas {
+    const SUPPORT: Support = Support::Interval(Bound::Parameter("loc"), Bound::Derived("loc - scale/tail if tail < 0, else inf"));
+    const UNPREPARED: &'static [usize] = &[0, 2];
+
+    #[inline(always)]
+    fn bounds<R: Real>([loc, ..]: [R; 3]) -> (R, R) {
+        (loc, f64::INFINITY.into())
+    }
+
+    #[inline(always)]
+    fn prepare<R: Real>([_, scale, _]: [R; 3]) -> [R; 1] {
+        [scale.ln()]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>(params @ [.., tail]: [R; 3], [ln_scale]: [R; 1], x: R) -> Sum<R> {
+        let y = straighten(params, x, false);
+        // At the end of the support y is infinite, and past it NaN.
+        let drop = y.ge(0.0).pick((tail + 1.0).times_log(y), f64::INFINITY);
+        (Sum::of(-drop) - ln_scale + x * 0.0).widened(magnification(params, x) * (tail.abs() + 1.0))
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [loc, scale, tail]: [D::Column; 3]) -> D::Column {
+        let e = draws.noise(Noise::Exponential);
+        lanes!(draws, |loc, scale, tail, e| bend([loc, scale, tail], e))
+    }
+}
+
+impl Law<3, 1> for Formulas {
+    const CLOSED: Closed = Closed::Both;
+
+    #[inline(always)]
+    fn tail<R: Real>(params: [R; 3], x: R) -> Tail<R> {
+        Tail::of_hazard(straighten(params, x, true), f64::NAN.into())
+    }
+
+    /// Where the hazard is close to underflow.
+    fn exact_tail(params @ [loc, scale, _]: [f64; 3], x: f64) -> Tail {
+        let hazard = straighten(params.map(Lane::<f64>), Lane(x), true).0;
+        Tail::lower(1.0, if hazard.is_normal() { ln(hazard) } else { ln_ratio(x - loc, scale).min(ln(f64::MIN_POSITIVE)) })
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>(params: [R; 3], level: Level<R>) -> R {
+        bend(params, level.hazard())
+    }
+
+    fn ends(params @ [loc, _, tail]: [f64; 3]) -> (f64, f64) {
+        (loc, if tail < 0.0 { far_end(params).max(loc.next_up()) } else { f64::INFINITY })
+    }
+
+    fn summary(params @ [loc, scale, tail]: [f64; 3], moment: Moment) -> Option<f64> {
+        let margins = [1.0, 2.0, 3.0, 4.0].map(|n| tail.mul_add(-n, 1.0));
+        let index = margins.iter().filter(|margin| **margin > 0.0).count() as f64 + 0.5;
+        diverging(moment, index).or(Some(match moment {
+            Median => return None,
+            Mode if tail < -1.0 => far_end(params),
+            Mode => loc + if tail == -1.0 { 0.5 * scale } else { 0.0 },
+            Entropy => ln(scale) + tail + 1.0,
+            _ => pareto_moment(moment, [loc, scale], margins, tail),
+        }))
+    }
+}

@@ -1,0 +1,45 @@
+use crate::families::toolkit::*;
+use crate::families::standard::{Scaled, Standard, Unit};
+
+family! {
+    /// The Gumbel distribution of maxima.
+    ///
+    /// Cdf: `exp(-exp(-z))`, with `z = (x - loc)/scale`.
+    ///
+    /// It is SciPy's `gumbel_r` and PyTorch's `Gumbel`. A draw is minus the log of an exponential.
+    #[doc(alias("gumbel_r"))]
+    continuous Gumbel "gumbel" {
+        /// From the location and the scale.
+        new(loc: Finite, scale: Positive) = Scaled<Shape, 2>;
+    }
+}
+
+struct Shape;
+
+impl Standard for Shape {
+    const ONE_SIDED: bool = false;
+    const SUMMARY: [f64; 7] = [EULER, PI * PI / 6.0, 1.1395470994046486, 2.4, 0.36651292058166435, 0.0, 1.0 + EULER];
+    const NOISE: Noise = Noise::Exponential;
+
+    #[inline(always)]
+    fn log_prob<R: Real>(Unit { z, .. }: Unit<R>) -> R {
+        // Far out in f32, the rounding of `z` is magnified past the bound.
+        let z = if R::SINGLE { z.gt(-30.0).pick(z, f64::NAN) } else { z.max(-1e300) };
+        -z - (-z).exp()
+    }
+
+    #[inline(always)]
+    fn tail<R: Real>(Unit { z, .. }: Unit<R>) -> Tail<R> {
+        Tail::of_hazard((-z).exp(), -z).flipped()
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>(level: Level<R>) -> R {
+        -level.mirrored().hazard().ln()
+    }
+
+    #[inline(always)]
+    fn draw<R: Real>(e: R) -> R {
+        -e.ln_normal()
+    }
+}

@@ -1,0 +1,44 @@
+use crate::families::toolkit::*;
+use crate::families::standard::{Scaled, Standard, Unit};
+use crate::special::gaussian::{erf_tail, half_normal_quantile};
+
+family! {
+    /// The size of a normal variable centred on 0.
+    ///
+    /// Density: `√(2/π) exp(-(x/scale)²/2) / scale`, for `x ≥ 0`.
+    ///
+    /// The scale is SciPy's and PyTorch's: that of the normal underneath.
+    #[doc(alias("halfnorm"))]
+    continuous HalfNormal "half_normal" {
+        /// From the scale.
+        new(scale: Positive) = Scaled<Shape, 1>;
+    }
+}
+
+struct Shape;
+
+impl Standard for Shape {
+    const ONE_SIDED: bool = true;
+    const SUMMARY: [f64; 7] = [0.7978845608028654, 1.0 - 2.0 / PI, 0.995271746431156, 0.8691773036059741, 0.6744897501960817, 0.0, NORMAL_ENTROPY - LN_2];
+    const NOISE: Noise = Noise::Normal;
+
+    #[inline(always)]
+    fn log_prob<R: Real>(Unit { z, .. }: Unit<R>) -> R {
+        (z * -0.5).mul_add(z, LN_2 - HALF_LN_TAU)
+    }
+
+    #[inline(always)]
+    fn tail<R: Real>(Unit { z, ln_z }: Unit<R>) -> Tail<R> {
+        erf_tail(z * FRAC_1_SQRT_2).unless(z.lt(1e-290), Tail::lower(SQRT_2 / PI.sqrt(), ln_z))
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>(level: Level<R>) -> R {
+        half_normal_quantile(level)
+    }
+
+    #[inline(always)]
+    fn draw<R: Real>(z: R) -> R {
+        z.abs()
+    }
+}

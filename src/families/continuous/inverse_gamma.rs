@@ -1,0 +1,67 @@
+use crate::families::toolkit::*;
+use crate::special::incomplete::{gamma_guess, gamma_tail};
+use super::gamma::gamma_entropy;
+use crate::random::gamma::with_gamma;
+
+family! {
+    /// The reciprocal of a gamma variable.
+    ///
+    /// Density: `scale^a x^(-a-1) exp(-scale/x) / Γ(a)`, for `x ≥ 0`, with `a = concentration`.
+    ///
+    /// The parameters are SciPy's `a` and `scale`, PyTorch's `concentration` and `rate`, and
+    /// ZhuSuan's `alpha` and `beta`.
+    #[doc(alias("invgamma"))]
+    continuous InverseGamma "inverse_gamma" {
+        /// From the concentration and the scale.
+        new(concentration: Positive, scale: Positive) = Formulas;
+    }
+}
+
+struct Formulas;
+
+impl Family<2, 2> for Formulas {
+    const SUPPORT: Support = Support::NON_NEGATIVE;
+
+    /// In `scale/x` it is a multiple of a gamma density with concentration `a + 2`.
+    #[inline(always)]
+    fn prepare<R: Real>([a, scale]: [R; 2]) -> [R; 2] {
+        gamma_terms(a + 2.0, a.mul_add(a, a) / scale)
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>([a, scale]: [R; 2], terms: [R; 2], x: R) -> Sum<R> {
+        gamma_density(a + 2.0, terms, scale / x)
+    }
+
+    fn repair([a, scale]: [f64; 2], x: f64) -> Option<f64> {
+        Some(if x == 0.0 { f64::NEG_INFINITY } else { ln_poisson(a, Point::quotient(scale, x)) + ln_ratio(a, x) })
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [a, scale]: [D::Column; 2]) -> D::Column {
+        with_gamma(draws, a, |draws, g| lanes!(draws, |scale, g| scale / g), |draws, ln_g| lanes!(draws, |scale, ln_g| times_exp(scale, -ln_g)))
+    }
+}
+
+impl Law<2, 2> for Formulas {
+    const CLOSED: Closed = Closed::Neither;
+
+    fn exact_tail([a, scale]: [f64; 2], x: f64) -> Tail {
+        gamma_tail(a, Point::quotient(scale, x)).flipped()
+    }
+
+    fn guess([a, scale]: [f64; 2], level: Level) -> Option<f64> {
+        Some(scale / gamma_guess(a, level.flipped()))
+    }
+
+    fn summary([a, scale]: [f64; 2], moment: Moment) -> Option<f64> {
+        diverging(moment, a).or(Some(match moment {
+            Mean => scale / (a - 1.0),
+            Variance | StdDev => dispersion(moment, scale / (a - 1.0), 1.0 / (a - 2.0)),
+            Skewness => 4.0 * (a - 2.0).sqrt() / (a - 3.0),
+            Kurtosis => (30.0 + 24.0 / (a - 3.0)) / (a - 4.0),
+            Median => return None,
+            Mode => scale / (a + 1.0),
+            Entropy => gamma_entropy(a, -1.0) + ln(scale),
+        }))
+    }
+}

@@ -1,0 +1,101 @@
+use crate::families::toolkit::*;
+use crate::special::gaussian::{mills_at, mills_gap, normal_quantile_at};
+use crate::special::incomplete::{gamma_tail, legendre_fraction};
+
+family! {
+    /// The inverse Gaussian (Wald) distribution: the time that a drifting Brownian motion takes to
+    /// reach a level.
+    ///
+    /// Density: `√(λ/(2π x³)) exp(-λ (x - mean)²/(2 mean² x))`, for `x ≥ 0`, with `λ =
+    /// concentration`.
+    ///
+    /// SciPy's `invgauss` has `mu = mean/λ` and `scale = λ`. Draws use the method of Michael,
+    /// Schucany and Haas (1976).
+    #[doc(alias("invgauss", "Wald"))]
+    continuous InverseGaussian "inverse_gaussian" {
+        /// From the mean and the concentration.
+        new(mean: Positive, concentration: Positive) = Formulas;
+    }
+}
+
+struct Formulas;
+
+/// The normal deviate of `x`.
+#[inline(always)]
+fn deviate<R: Real>([mean, concentration]: [R; 2], x: R) -> R {
+    let gap = (x - mean) / mean;
+    let root = concentration.sqrt();
+    if R::FAST { gap * root / x.sqrt() } else { gap.is_finite().pick(gap * root / x.sqrt(), root * x.sqrt() / mean) }
+}
+
+impl Family<2, 1> for Formulas {
+    const SUPPORT: Support = Support::NON_NEGATIVE;
+    const UNPREPARED: &'static [usize] = &[0];
+
+    #[inline(always)]
+    fn prepare<R: Real>([_, concentration]: [R; 2]) -> [R; 1] {
+        [concentration.ln().mul_add(0.5, -HALF_LN_TAU)]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>(params: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
+        let z = deviate(params, x);
+        Sum::of(z * -0.5 * z) + constant - x.ln() * 1.5
+    }
+
+    fn repair(_: [f64; 2], x: f64) -> Option<f64> {
+        (x == 0.0).then_some(f64::NEG_INFINITY)
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [mean, concentration]: [D::Column; 2]) -> D::Column {
+        let (z, u) = (draws.noise(Noise::Normal), draws.noise(Noise::Coarse));
+        lanes!(draws, |mean, concentration, z, u| {
+            // The smaller root of the quadratic, with no difference in it.
+            let (v, rate) = (z * z * 0.5 / concentration, mean.recip());
+            let small = (rate + v + v.sqrt() * rate.mul_add(2.0, v).sqrt()).recip();
+            let ratio = mean / small;
+            (u.gt(0.0) & u.mul_add(ratio, u).le(1.0)).pick(mean * ratio, small)
+        })
+    }
+}
+
+impl Law<2, 1> for Formulas {
+    const CLOSED: Closed = Closed::Neither;
+
+    /// The textbook's two normal tails, over their common density.
+    fn exact_tail(params @ [_, concentration]: [f64; 2], x: f64) -> Tail {
+        let (z, width) = (deviate(params.map(Lane::<f64>), Lane(x)).0, 2.0 * concentration.sqrt() / x.sqrt());
+        let exponent = -0.5 * z * z - HALF_LN_TAU;
+        match z {
+            _ if exponent == f64::NEG_INFINITY => Tail::lower(0.0, 0.0).flipped_if(z > 0.0),
+            ..-0.7 => Tail::lower(mills_at(-z) + mills_at(z + width), exponent),
+            _ => Tail::upper(mills_gap(z, width), exponent),
+        }
+    }
+
+    /// Where the first of those tails alone has the mass.
+    fn guess([mean, concentration]: [f64; 2], level: Level) -> Option<f64> {
+        let t = 0.5 * normal_quantile_at(level) * (mean / concentration).sqrt();
+        let root = t.abs() + (1.0 + t * t).sqrt();
+        Some(if t < 0.0 { mean / root / root } else { mean * root * root })
+    }
+
+    fn summary([mean, concentration]: [f64; 2], moment: Moment) -> Option<f64> {
+        let (ratio, root) = (mean / concentration, mean.sqrt() / concentration.sqrt());
+        // exp(y) E1(y); a gamma tail with a vanishing shape is that shape times E1.
+        let scaled_integral = |y: Point| match y.value {
+            ..2.0 => gamma_tail(1e-30, y).value(true) * 1e30 * exp(y.value),
+            y => 1.0 / legendre_fraction(0.0, y.min(1e300)),
+        };
+        Some(match moment {
+            Mean => mean,
+            Variance | StdDev => dispersion(moment, mean * root, 1.0),
+            Skewness => 3.0 * root,
+            Kurtosis => 15.0 * ratio,
+            Median => return None,
+            Mode if ratio > 1e20 => concentration / 3.0,
+            Mode => mean / ((1.0 + 2.25 * ratio * ratio).sqrt() + 1.5 * ratio),
+            Entropy => NORMAL_ENTROPY + ln(mean) + ln(root) - 1.5 * scaled_integral(Point::quotient(concentration, 0.5 * mean)),
+        })
+    }
+}

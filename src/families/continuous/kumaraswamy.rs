@@ -1,0 +1,81 @@
+use crate::families::toolkit::*;
+use super::beta::edge_mode;
+use crate::special::growth::Growth;
+use crate::special::polygamma::polygamma_gap;
+
+family! {
+    /// Kumaraswamy's distribution: like the beta, with a closed cdf.
+    ///
+    /// Cdf: `1 - (1 - x^alpha)^beta`, on 0 to 1.
+    ///
+    /// The parameters are PyTorch's `concentration1` and `concentration0`. Draws invert the cdf.
+    continuous Kumaraswamy "kumaraswamy" {
+        /// From the two concentrations.
+        new(alpha: Positive, beta: Positive) = Formulas;
+    }
+}
+
+struct Formulas;
+
+/// Below this log, `-ln(1 - y)` and `1 - exp(-y)` are both `y`.
+const LINEAR: f64 = -40.0;
+
+/// The value at which `-ln(sf)` is `hazard`.
+#[inline(always)]
+fn at_hazard<R: Real>([a, b]: [R; 2], hazard: R) -> R {
+    let ln_y = ln_quotient(hazard, b);
+    (ln_y.lt(LINEAR).pick(ln_y, ln_1m_exp(-hazard / b)) / a).exp()
+}
+
+impl Family<2, 1> for Formulas {
+    const SUPPORT: Support = Support::UNIT_INTERVAL;
+
+    #[inline(always)]
+    fn prepare<R: Real>([a, b]: [R; 2]) -> [R; 1] {
+        [a.ln() + b.ln()]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>([a, b]: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
+        let (ln_power, ln_x) = (a * x.ln(), x.ln());
+        let rest = (b - 1.0).times_log(ln_1m_exp(ln_power));
+        (Sum::of((a - 1.0).times_log(ln_x)) + rest + constant).widened(rest * ln_power)
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [a, b]: [D::Column; 2]) -> D::Column {
+        let e = draws.noise(Noise::Exponential);
+        lanes!(draws, |a, b, e| at_hazard([a, b], e))
+    }
+}
+
+impl Law<2, 1> for Formulas {
+    const CLOSED: Closed = Closed::Both;
+
+    #[inline(always)]
+    fn tail<R: Real>([a, b]: [R; 2], x: R) -> Tail<R> {
+        let ln_power = a * x.ln();
+        let (is_linear, unit) = (ln_power.lt(LINEAR), -ln_1m_exp(ln_power));
+        Tail::of_hazard(is_linear.pick(times_exp(b, ln_power), b * unit), b.ln() + is_linear.pick(ln_power, unit.ln()))
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>(params: [R; 2], level: Level<R>) -> R {
+        at_hazard(params, level.hazard())
+    }
+
+    fn guess(_: [f64; 2], _: Level) -> Option<f64> {
+        Some(0.5)
+    }
+
+    fn summary([a, b]: [f64; 2], moment: Moment) -> Option<f64> {
+        // Of a beta(1, b) variable: symmetric in t and b, and accurate with the smaller as the step.
+        let cumulant = &|t: f64| ln_gamma_1p(t.min(b)) - t.min(b) * ln_1p(t.max(b)) - ln_rising_excess(1.0 + t.max(b), t.min(b));
+        let derivative = &|order: u32, t: f64| -polygamma_gap(order - 1, 1.0 + t, b);
+        Some(match moment {
+            Median => return None,
+            Mode => edge_mode(a, b).unwrap_or_else(|| exp(-ln_1p((b - 1.0) * (a / (a - 1.0))) / a)),
+            Entropy => (b - 1.0) / b + (a - 1.0) / a * polygamma_gap(0, 1.0, b) - ln(a) - ln(b),
+            _ => power_moment(moment, 1.0, &Growth { step: 1.0 / a.max(1e-300), room: 1.0, cumulant, derivative, two_sided: false }),
+        })
+    }
+}

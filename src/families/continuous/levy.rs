@@ -1,0 +1,44 @@
+use crate::families::toolkit::*;
+use crate::families::standard::{Scaled, Standard, Unit};
+use crate::special::gaussian::{erf_tail, half_normal_quantile};
+
+family! {
+    /// The Lévy distribution: the time that a Brownian motion takes to reach a level.
+    ///
+    /// Density: `exp(-1/(2z)) / (scale √(2π z³))`, with `z = (x - loc)/scale ≥ 0`.
+    ///
+    /// The parameters are SciPy's. A draw is `loc + scale/Z²` for a standard normal `Z`.
+    continuous Levy "levy" {
+        /// From the location and the scale.
+        new(loc: Finite, scale: Positive) = Scaled<Shape, 2>;
+    }
+}
+
+struct Shape;
+
+impl Standard for Shape {
+    const ONE_SIDED: bool = true;
+    const SUMMARY: [f64; 7] = [f64::INFINITY, f64::INFINITY, f64::NAN, f64::NAN, 2.1981093383177326, 1.0 / 3.0, 3.32448280139689];
+    const NOISE: Noise = Noise::Normal;
+
+    #[inline(always)]
+    fn log_prob<R: Real>(Unit { z, ln_z }: Unit<R>) -> R {
+        z.eq(0.0).pick(f64::NEG_INFINITY, ln_z.mul_add(-1.5, -(z * 2.0).recip()) - HALF_LN_TAU)
+    }
+
+    #[inline(always)]
+    fn tail<R: Real>(Unit { z, ln_z }: Unit<R>) -> Tail<R> {
+        let far = Tail::upper(SQRT_2 / PI.sqrt(), ln_z * -0.5);
+        erf_tail((z * 2.0).recip().sqrt()).flipped().unless(z.gt(1e290), far)
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>(level: Level<R>) -> R {
+        half_normal_quantile(level.mirrored()).recip().square()
+    }
+
+    #[inline(always)]
+    fn draw<R: Real>(z: R) -> R {
+        z.square().recip()
+    }
+}

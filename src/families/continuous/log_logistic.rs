@@ -1,0 +1,71 @@
+use crate::families::toolkit::*;
+use crate::special::growth::Growth;
+use crate::special::polygamma::polygamma;
+
+family! {
+    /// The exponential of a logistic variable.
+    ///
+    /// Cdf: `1 / (1 + (x/scale)^-concentration)`, for `x ≥ 0`.
+    ///
+    /// The concentration is the `c` of SciPy's `fisk`. Draws invert the cdf.
+    #[doc(alias("fisk"))]
+    continuous LogLogistic "log_logistic" {
+        /// From the concentration and the scale.
+        new(concentration: Positive, scale: Positive) = Formulas;
+    }
+}
+
+struct Formulas;
+
+impl Family<2, 1> for Formulas {
+    const SUPPORT: Support = Support::NON_NEGATIVE;
+
+    #[inline(always)]
+    fn prepare<R: Real>([k, scale]: [R; 2]) -> [R; 1] {
+        [ln_quotient(k, scale)]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>([k, scale]: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
+        let log = ln_quotient(x, scale);
+        let power = log.lt(0.0).pick(k - 1.0, -k - 1.0);
+        Sum::of(power.times_log(log)) + constant - softplus(-k * log.abs()) * 2.0
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [k, scale]: [D::Column; 2]) -> D::Column {
+        let u = draws.noise(Noise::Uniform);
+        lanes!(draws, |k, scale, u| Self::quantile([k, scale], Level::of_uniform(u)))
+    }
+}
+
+impl Law<2, 1> for Formulas {
+    const CLOSED: Closed = Closed::Both;
+
+    #[inline(always)]
+    fn tail<R: Real>([k, scale]: [R; 2], x: R) -> Tail<R> {
+        Tail::of_logit(k * ln_quotient(x, scale))
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>([k, scale]: [R; 2], level: Level<R>) -> R {
+        times_exp(scale, level.logit() / k)
+    }
+
+    fn guess([_, scale]: [f64; 2], _: Level) -> Option<f64> {
+        Some(scale)
+    }
+
+    fn summary([k, scale]: [f64; 2], moment: Moment) -> Option<f64> {
+        // Of the ratio of two exponentials.
+        let mirror = |order: u32| if order.is_multiple_of(2) { 1.0 } else { -1.0 };
+        let derivative = &|order: u32, t: f64| polygamma(order - 1, 1.0 + t) + mirror(order) * polygamma(order - 1, 1.0 - t);
+        let cumulant = &|t: f64| ln_gamma_1p(t) + ln_gamma_1p(-t);
+        Some(match moment {
+            Median => scale,
+            Mode if k <= 1.0 => 0.0,
+            Mode => of::times_exp(scale, ln_ratio(k - 1.0, k + 1.0) / k),
+            Entropy => ln_ratio(scale, k) + 2.0,
+            _ => power_moment(moment, scale, &Growth { step: 1.0 / k, room: 1.0, cumulant, derivative, two_sided: true }),
+        })
+    }
+}

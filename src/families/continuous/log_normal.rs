@@ -1,0 +1,77 @@
+use crate::families::toolkit::*;
+use crate::special::gaussian::{normal_quantile, normal_tail};
+
+family! {
+    /// The exponential of a normal variable.
+    ///
+    /// Density: `exp(-z²/2) / (x scale √(2π))`, with `z = (ln x - loc)/scale`.
+    ///
+    /// SciPy's `s` is `scale`, and its `scale` is `exp(loc)`. R has `meanlog` and `sdlog`.
+    #[doc(alias("lognorm", "dlnorm"))]
+    continuous LogNormal "log_normal" {
+        /// From the mean and the standard deviation of the normal underneath.
+        new(loc: Finite, scale: Positive) = Formulas;
+    }
+}
+
+struct Formulas;
+
+/// The log density of a variable whose transform `y` is normal, less the log of the Jacobian.
+#[inline(always)]
+pub(super) fn ln_normal_of<R: Real>([loc, scale]: [R; 2], constant: R, y: R) -> Sum<R> {
+    let z = (y - loc) / scale;
+    (Sum::of(z * -0.5 * z) - constant).widened(z * y / scale)
+}
+
+impl Family<2, 1> for Formulas {
+    const SUPPORT: Support = Support::NON_NEGATIVE;
+    const UNPREPARED: &'static [usize] = &[0];
+
+    #[inline(always)]
+    fn prepare<R: Real>([_, scale]: [R; 2]) -> [R; 1] {
+        [scale.ln() + HALF_LN_TAU]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>(params: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
+        ln_normal_of(params, constant, x.ln()) - x.ln()
+    }
+
+    fn repair(_: [f64; 2], x: f64) -> Option<f64> {
+        (x == 0.0).then_some(f64::NEG_INFINITY)
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [loc, scale]: [D::Column; 2]) -> D::Column {
+        let z = draws.noise(Noise::Normal);
+        lanes!(draws, |loc, scale, z| scale.mul_add(z, loc).exp())
+    }
+}
+
+impl Law<2, 1> for Formulas {
+    const CLOSED: Closed = Closed::Both;
+
+    #[inline(always)]
+    fn tail<R: Real>([loc, scale]: [R; 2], x: R) -> Tail<R> {
+        normal_tail((x.ln() - loc) / scale)
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>([loc, scale]: [R; 2], level: Level<R>) -> R {
+        scale.mul_add(normal_quantile(level), loc).exp()
+    }
+
+    fn summary([loc, scale]: [f64; 2], moment: Moment) -> Option<f64> {
+        let (square, w) = (scale * scale, exp_m1(scale * scale));
+        // sqrt(1 - exp(-square)), which the square's underflow must not spoil.
+        let root = if scale < 1.0 { scale * of::exp_relative(-square).sqrt() } else { (-exp_m1(-square)).sqrt() };
+        Some(match moment {
+            Mean => exp((0.5 * scale).mul_add(scale, loc)),
+            Variance | StdDev => dispersion(moment, of::times_exp(root, scale.mul_add(scale, loc)), 1.0),
+            Skewness => (w + 3.0) * of::times_exp(root, 0.5 * square),
+            Kurtosis => w * (16.0 + w * (15.0 + w * (6.0 + w))),
+            Median => exp(loc),
+            Mode => exp(scale.mul_add(-scale, loc)),
+            Entropy => loc + ln(scale) + NORMAL_ENTROPY,
+        })
+    }
+}

@@ -1,0 +1,37 @@
+use crate::families::toolkit::*;
+use crate::families::standard::{Scaled, Standard, Unit};
+
+family! {
+    /// The logistic distribution, whose cdf is the sigmoid.
+    ///
+    /// Density: `exp(-z) / (scale (1 + exp(-z))²)`, with `z = (x - loc)/scale`.
+    ///
+    /// The parameters are SciPy's; R says `location`. Draws invert the cdf.
+    #[doc(alias("dlogis"))]
+    continuous Logistic "logistic" {
+        /// From the location and the scale.
+        new(loc: Finite, scale: Positive) = Scaled<Shape, 2>;
+    }
+}
+
+struct Shape;
+
+impl Standard for Shape {
+    const ONE_SIDED: bool = false;
+    const SUMMARY: [f64; 7] = [0.0, PI * PI / 3.0, 0.0, 1.2, 0.0, 0.0, 2.0];
+
+    #[inline(always)]
+    fn log_prob<R: Real>(Unit { z, .. }: Unit<R>) -> R {
+        ln_logistic(z)
+    }
+
+    #[inline(always)]
+    fn tail<R: Real>(Unit { z, .. }: Unit<R>) -> Tail<R> {
+        Tail::of_logit(z)
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>(level: Level<R>) -> R {
+        level.logit()
+    }
+}

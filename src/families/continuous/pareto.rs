@@ -1,0 +1,69 @@
+use crate::families::toolkit::*;
+use super::generalized_pareto::pareto_moment;
+
+family! {
+    /// The Pareto distribution: a power law above `scale`.
+    ///
+    /// Cdf: `1 - (scale/x)^concentration`, for `x ≥ scale`.
+    ///
+    /// The concentration is SciPy's `b` and PyTorch's `alpha`, which it takes second. A draw is the
+    /// exponential of an exponential.
+    continuous Pareto "pareto" {
+        /// From the concentration and the scale.
+        new(concentration: Positive, scale: Positive) = Formulas;
+    }
+}
+
+struct Formulas;
+
+impl Family<2, 1> for Formulas {
+    const SUPPORT: Support = Support::Interval(Bound::Parameter("scale"), Bound::INFINITY);
+
+    #[inline(always)]
+    fn bounds<R: Real>([_, scale]: [R; 2]) -> (R, R) {
+        (scale, f64::INFINITY.into())
+    }
+
+    #[inline(always)]
+    fn prepare<R: Real>([k, scale]: [R; 2]) -> [R; 1] {
+        [ln_quotient(k, scale)]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>([k, scale]: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
+        Sum::of(constant) - (k + 1.0) * ln_quotient(x, scale)
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [k, scale]: [D::Column; 2]) -> D::Column {
+        let e = draws.noise(Noise::Exponential);
+        lanes!(draws, |k, scale, e| times_exp(scale, e / k))
+    }
+}
+
+impl Law<2, 1> for Formulas {
+    const CLOSED: Closed = Closed::Both;
+
+    #[inline(always)]
+    fn tail<R: Real>([k, scale]: [R; 2], x: R) -> Tail<R> {
+        Tail::of_hazard(k * ln_quotient(x, scale), f64::NAN.into())
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>([k, scale]: [R; 2], level: Level<R>) -> R {
+        times_exp(scale, level.hazard() / k)
+    }
+
+    /// Where the hazard underflows.
+    fn exact_tail([k, scale]: [f64; 2], x: f64) -> Tail {
+        Tail::lower(ln_ratio(x, scale), ln(k))
+    }
+
+    fn summary([k, scale]: [f64; 2], moment: Moment) -> Option<f64> {
+        Some(match moment {
+            Median => return None,
+            Mode => scale,
+            Entropy => ln_ratio(scale, k) + 1.0 / k + 1.0,
+            _ => diverging(moment, k).unwrap_or_else(|| pareto_moment(moment, [scale, scale / k], [1.0, 2.0, 3.0, 4.0].map(|n| (k - n) / k), 1.0 / k)),
+        })
+    }
+}

@@ -1,0 +1,95 @@
+use crate::families::toolkit::*;
+use crate::special::gaussian::*;
+use crate::special::quadrature::integrate_outward;
+use crate::special::solve::solve;
+
+family! {
+    /// Azzalini's skew-normal distribution.
+    ///
+    /// Density: `2 φ(z) Φ(skew z) / scale`, with `z = (x - loc)/scale`.
+    ///
+    /// The skew is SciPy's `a`. A draw mixes a normal with the size of another. The tails and the
+    /// entropy come from quadrature.
+    #[doc(alias("skewnorm"))]
+    continuous SkewNormal "skew_normal" {
+        /// From the location, the scale and the skew.
+        new(loc: Finite, scale: Positive, skew: Finite) = Formulas;
+    }
+}
+
+struct Formulas;
+
+/// `(skew, 1)` over its length.
+#[inline(always)]
+fn direction<R: Real>(skew: R) -> (R, R) {
+    let unit = skew.abs().max(1.0).recip();
+    let length = (skew * unit).mul_add(skew * unit, unit * unit).sqrt();
+    (skew * unit / length, unit / length)
+}
+
+impl Family<3, 1> for Formulas {
+    const SUPPORT: Support = Support::REAL;
+    const UNPREPARED: &'static [usize] = &[0, 2];
+
+    #[inline(always)]
+    fn prepare<R: Real>([_, scale, _]: [R; 3]) -> [R; 1] {
+        [scale.ln() + (HALF_LN_TAU - LN_2)]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>([loc, scale, skew]: [R; 3], [constant]: [R; 1], x: R) -> Sum<R> {
+        let z = standardize(x, loc, scale);
+        Sum::of(z * -0.5 * z) - constant + normal_tail(skew.times_log(z)).log(1.0.into())
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [loc, scale, skew]: [D::Column; 3]) -> D::Column {
+        let (folded, plain) = (lanes!(draws, |skew| direction(skew).0), lanes!(draws, |skew| direction(skew).1));
+        let (y, z) = (draws.noise(Noise::Normal), draws.noise(Noise::Normal));
+        lanes!(draws, |loc, scale, folded, plain, y, z| scale.mul_add(folded.mul_add(y.abs(), plain * z), loc))
+    }
+}
+
+impl Law<3, 1> for Formulas {
+    const CLOSED: Closed = Closed::Neither;
+
+    fn exact_tail([loc, scale, skew]: [f64; 3], x: f64) -> Tail {
+        // Mirrored to a positive skew, each tail is then a sum, or a difference of at most half.
+        let z = standardize(Lane::<f64>(x), Lane(loc), Lane(scale)).0 * skew.signum();
+        let (remainder, outer) = (owens_remainder(z.abs().min(1e200), skew.abs()), normal_tail_at(z));
+        let tail = match z {
+            ..=0.0 => remainder,
+            ..0.5 => Tail::lower(erf_tail_at(z * FRAC_1_SQRT_2).value(false) + remainder.value(false), 0.0),
+            _ => {
+                let overlap = remainder.factor * exp((remainder.exponent - outer.exponent).min(0.0));
+                Tail::upper(2.0 * outer.factor.abs() - overlap.min(outer.factor.abs()), outer.exponent)
+            }
+        };
+        tail.flipped_if(skew.is_sign_negative())
+    }
+
+    fn summary([loc, scale, skew]: [f64; 3], moment: Moment) -> Option<f64> {
+        let (size, mean) = (skew.abs(), direction(Lane::<f64>(skew)).0.0 / SQRT_HALF_PI);
+        let variance = 1.0 - mean * mean;
+        let ratio = mean / variance.sqrt();
+        // The entropy of which sign the skew gives a value of this size.
+        let doubt = |z: f64| {
+            let sides = [false, true].map(|upper| normal_tail_at(size * z).ln(upper)).map(|log| times_log(exp(log), -log));
+            2.0 * exp(-0.5 * z * z - HALF_LN_TAU) * (sides[0] + sides[1])
+        };
+        Some(match moment {
+            Mean => scale.mul_add(mean, loc),
+            Variance | StdDev => dispersion(moment, scale, variance),
+            Skewness => (2.0 - 0.5 * PI) * ratio * ratio * ratio,
+            Kurtosis => 2.0 * (PI - 3.0) * (ratio * ratio) * (ratio * ratio),
+            // Within the square of the skew, and closer than a search can get.
+            Median if size < 1e-6 => scale.mul_add(mean, loc),
+            Median => return None,
+            Mode if skew == 0.0 => loc,
+            Mode => {
+                let peak = solve((0.0, 1.0), 0.5, &mut |z| (z * mills_at(-size * z) - size, f64::NAN));
+                scale.mul_add(peak.copysign(skew), loc)
+            }
+            Entropy => ln(scale) + NORMAL_ENTROPY - LN_2 + integrate_outward(&doubt, 1.0 / (1.0 + size), 40.0),
+        })
+    }
+}

@@ -1,0 +1,97 @@
+use crate::families::toolkit::*;
+
+family! {
+    /// The triangular distribution: a density that rises in a line from `low` to `mode`, and falls
+    /// in a line to `high`.
+    ///
+    /// Density: `2/(high - low)` at the mode.
+    ///
+    /// SciPy's `loc` is `low`, its `scale` is `high - low`, and its `c` is `(mode - low)/scale`.
+    /// Draws invert the cdf.
+    #[doc(alias("triang"))]
+    continuous Triangular "triangular" {
+        /// From the three corners, with `low ≤ mode ≤ high` and `low < high`.
+        new(low: Finite, mode: Finite, high: Finite) = Formulas;
+    }
+}
+
+struct Formulas;
+
+/// On the side of the mode that `x` is on: its distance from that end, and the side's width.
+#[inline(always)]
+fn slope<R: Real>([low, mode, high]: [R; 3], x: R) -> (R::Mask, R, R) {
+    let rising = x.lt(mode) | mode.eq(high);
+    (rising, rising.pick(x - low, high - x), rising.pick(mode - low, high - mode))
+}
+
+impl Family<3, 1> for Formulas {
+    const SUPPORT: Support = Support::Interval(Bound::Parameter("low"), Bound::Parameter("high"));
+    const RELATIONS: &'static [Relation] = &[Relation::Below(0, 2), Relation::AtMost(0, 1), Relation::AtMost(1, 2)];
+    const UNPREPARED: &'static [usize] = &[1];
+
+    #[inline(always)]
+    fn bounds<R: Real>([low, _, high]: [R; 3]) -> (R, R) {
+        (low, high)
+    }
+
+    #[inline(always)]
+    fn prepare<R: Real>([low, _, high]: [R; 3]) -> [R; 1] {
+        [(high - low).is_finite().pick((high - low).ln() - LN_2, (high * 0.5 - low * 0.5).ln())]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>([low, mode, high]: [R; 3], [constant]: [R; 1], x: R) -> Sum<R> {
+        let [low, mode, high, x] = within_range(high - low, [low, mode, high, x]);
+        let (_, distance, side) = slope([low, mode, high], x);
+        Sum::of(ln_quotient(distance, side)) - constant
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [low, mode, high]: [D::Column; 3]) -> D::Column {
+        let u = draws.noise(Noise::Uniform);
+        lanes!(draws, |low, mode, high, u| Self::quantile([low, mode, high], Level::of_uniform(u)).max(low).min(high))
+    }
+}
+
+impl Law<3, 1> for Formulas {
+    const CLOSED: Closed = Closed::Both;
+
+    #[inline(always)]
+    fn tail<R: Real>([low, mode, high]: [R; 3], x: R) -> Tail<R> {
+        let [low, mode, high, x] = within_range(high - low, [low, mode, high, x]);
+        let ((rising, distance, side), width) = (slope([low, mode, high], x), high - low);
+        let (near, ln_near) = (distance / side * (distance / width), ln_quotient(distance, side) + ln_quotient(distance, width));
+        // The other side whole, and the trapezium up to the mode.
+        let rest = (x - mode).abs().mul_add(distance / side * 0.5 + 0.5, rising.pick(high - mode, mode - low) * 0.5);
+        let tail = Tail::of(Chance::new([near, rest / width * 2.0], [ln_near, ln_quotient(rest, width) + LN_2]));
+        // The larger tail is rounded several times, so it is better found from the smaller.
+        Tail { rest: f64::NAN.into(), ..tail.flipped().unless(rising, tail) }
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>([low, mode, high]: [R; 3], level: Level<R>) -> R {
+        // In halves, from the end of the smaller tail.
+        let (upper, mass, width) = (level.in_upper(), level.mass.abs(), high * 0.5 - low * 0.5);
+        let (left, right) = ((mode * 0.5 - low * 0.5) / width, (high * 0.5 - mode * 0.5) / width);
+        let (own, other) = (upper.pick(right, left), upper.pick(left, right));
+        // Past the mode, 1 - sqrt((1 - mass) other) without its cancellation.
+        let root = mass.le(own).pick(mass, -mass + 1.0).sqrt() * mass.le(own).pick(own, other).sqrt();
+        let share = mass.le(own).pick(root, mass.mul_add(other, own) / (root + 1.0));
+        (share * 2.0).copysign(level.mass).mul_add(width, upper.pick(high, low))
+    }
+
+    fn summary([low, mode, high]: [f64; 3], moment: Moment) -> Option<f64> {
+        let width = high.midpoint(-low);
+        let (left, right) = (mode.midpoint(-low) / width, high.midpoint(-mode) / width);
+        let spread = 1.0 - left * right;
+        Some(match moment {
+            Mean => (0.25 * low + 0.25 * high + 0.25 * mode) / 0.75,
+            Variance | StdDev => dispersion(moment, width, spread / 4.5),
+            Skewness => SQRT_2 * (right - left) * (1.0 + left) * (1.0 + right) / (5.0 * spread * spread.sqrt()),
+            Kurtosis => -0.6,
+            Median if left == right => mode,
+            Median => return None,
+            Mode => mode,
+            Entropy => 0.5 + ln_distance(low, high) - LN_2,
+        })
+    }
+}

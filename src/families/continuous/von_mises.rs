@@ -1,0 +1,121 @@
+use crate::families::toolkit::*;
+use crate::special::bessel::{i0e, i0e_at, ratio_shortfall};
+use crate::special::gaussian::normal_quantile_at;
+use crate::special::quadrature::{Integrand, integrate_outward};
+
+family! {
+    /// The von Mises distribution of an angle.
+    ///
+    /// Density: `exp(concentration cos(x - loc)) / (2π I0(concentration))`. `log_prob` is periodic.
+    /// Draws, tails and moments treat the angle as a number within π of `loc`.
+    ///
+    /// The concentration is SciPy's `kappa`. Draws use Best and Fisher's rejection (1979), written
+    /// in the half angle so that no concentration is too large or small. Tails and moments come
+    /// from quadrature.
+    #[doc(alias("vonmises"))]
+    continuous VonMises "von_mises" {
+        /// From the mean angle and the concentration. At 0 the angle is uniform.
+        new(loc: Finite, concentration: NonNegative) = Formulas;
+    }
+}
+
+struct Formulas;
+
+/// Pi less its f64.
+const PI_REST: f64 = 1.224_646_799_147_353_2e-16;
+
+/// The log of the density at an angle from `loc` over that at `loc`.
+fn drop(concentration: f64, half_angle: f64) -> f64 {
+    let sin = sin_cos(half_angle).0;
+    concentration * sin * sin * -2.0
+}
+
+fn ln_total(concentration: f64) -> f64 {
+    ln(TAU * i0e_at(concentration))
+}
+
+/// The tangent of the half angle of a wrapped Cauchy proposal, and the height `c` at which it is
+/// accepted with chance `c exp(1 - c)`.
+#[inline(always)]
+fn propose<R: Real>([concentration, floor, spread]: [R; 3], u: R) -> (R, R) {
+    let (sin, cos) = u.sin_cos_pi();
+    let rise = spread * sin;
+    let share = rise / rise.mul_add(rise, cos * cos);
+    (rise / cos, (concentration * rise * share).mul_add(2.0, floor))
+}
+
+impl Family<2, 1> for Formulas {
+    const SUPPORT: Support = Support::Interval(Bound::Derived("loc - pi"), Bound::Derived("loc + pi"));
+    const UNPREPARED: &'static [usize] = &[0];
+
+    #[inline(always)]
+    fn prepare<R: Real>([_, concentration]: [R; 2]) -> [R; 1] {
+        [(i0e(concentration) * TAU).ln()]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>([loc, concentration]: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
+        let sin = ((x - loc) * 0.5).sin_cos().0;
+        (Sum::of(concentration * sin * sin * -2.0) - constant).widened(concentration * sin * (x - loc))
+    }
+
+    fn repair([loc, concentration]: [f64; 2], x: f64) -> Option<f64> {
+        Some(drop(concentration, x.midpoint(-loc)) - ln_total(concentration))
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [loc, concentration]: [D::Column; 2]) -> D::Column {
+        let floor = lanes!(draws, |concentration| (concentration.mul_add(concentration, 0.25).sqrt() + concentration).recip().mul_add(0.25, 0.5));
+        let spread = lanes!(draws, |concentration, floor| (floor * 0.5).sqrt() / floor.mul_add(0.5, concentration).sqrt());
+        let tangent = draws.reject(
+            [concentration, floor, spread],
+            [Noise::Uniform, Noise::Coarse],
+            #[inline(always)]
+            |params, [u, v]| {
+                let (tangent, c) = propose(params, u);
+                Signed(v).value().le(c * (-c + 2.0)).pick(tangent, f64::NAN)
+            },
+            #[inline(always)]
+            |params, [u, v]| {
+                let (tangent, c) = propose(params, u);
+                Signed(v).value().le(c * (-c + 1.0).exp()).pick(tangent, f64::NAN)
+            },
+        );
+        lanes!(draws, |loc, tangent| tangent.atan().mul_add(2.0, loc))
+    }
+}
+
+impl Law<2, 1> for Formulas {
+    const CLOSED: Closed = Closed::Neither;
+
+    fn exact_tail([loc, concentration]: [f64; 2], x: f64) -> Tail {
+        let angle = (x - loc).abs();
+        if angle == 0.0 {
+            return Tail::lower(0.5, 0.0);
+        }
+        // A difference of cosines, as a product.
+        let ratio = |t: f64| exp(concentration * sin_cos(0.5 * t).0 * sin_cos(angle + 0.5 * t).0 * -2.0);
+        let width = 1.0 / (1.0 + concentration.sqrt() + concentration * sin_cos(angle).0.abs());
+        let integral = integrate_outward(&ratio, width, PI - angle + PI_REST);
+        Tail::lower(integral.abs() / (TAU * i0e_at(concentration)), drop(concentration, 0.5 * angle)).flipped_if(x > loc)
+    }
+
+    fn guess([loc, concentration]: [f64; 2], level: Level) -> Option<f64> {
+        let (normal, uniform) = (normal_quantile_at(level).abs() / concentration.sqrt(), TAU * (0.5 - level.mass.abs()));
+        Some(loc + normal.min(uniform).copysign(-level.mass))
+    }
+
+    fn ends([loc, _]: [f64; 2]) -> (f64, f64) {
+        ((loc - PI).min(loc.next_down()), (loc + PI).max(loc.next_up()))
+    }
+
+    fn summary([loc, concentration]: [f64; 2], moment: Moment) -> Option<f64> {
+        let unit = 1.0 / (1.0 + concentration.sqrt());
+        let integral = |g: Integrand<'_>| integrate_outward(&|t| (g(t) + g(-t)) * exp(drop(concentration, 0.5 * unit * t)), 1.0, PI / unit);
+        Some(match moment {
+            Mean | Median | Mode => loc,
+            Skewness => 0.0,
+            Entropy => ln_total(concentration) + ratio_shortfall(concentration),
+            _ => integrated_moment(moment, loc, unit, &integral),
+        })
+    }
+}

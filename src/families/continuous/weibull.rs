@@ -1,0 +1,79 @@
+use crate::families::toolkit::*;
+use crate::special::growth::Growth;
+
+family! {
+    /// The Weibull distribution, of lifetimes and minima.
+    ///
+    /// Cdf: `1 - exp(-(x/scale)^concentration)`, for `x ≥ 0`.
+    ///
+    /// The concentration is R's `shape` and the `c` of SciPy's `weibull_min`. PyTorch takes the
+    /// scale first. A draw is a power of an exponential.
+    #[doc(alias("weibull_min", "dweibull"))]
+    continuous Weibull "weibull" {
+        /// From the concentration and the scale.
+        new(concentration: Positive, scale: Positive) = Power<false>;
+    }
+}
+
+/// `scale E^(1/k)` for a standard exponential `E`. `k` is the concentration, or minus that.
+pub(crate) struct Power<const NEGATIVE: bool>;
+
+impl<const NEGATIVE: bool> Power<NEGATIVE> {
+    const SIGN: f64 = if NEGATIVE { -1.0 } else { 1.0 };
+}
+
+impl<const NEGATIVE: bool> Family<2, 1> for Power<NEGATIVE> {
+    const SUPPORT: Support = Support::NON_NEGATIVE;
+
+    #[inline(always)]
+    fn prepare<R: Real>([concentration, scale]: [R; 2]) -> [R; 1] {
+        [ln_quotient(concentration, scale)]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>([concentration, scale]: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
+        let (k, log) = (concentration * Self::SIGN, ln_quotient(x, scale));
+        Sum::minus_exp(k * log) + (k - 1.0).times_log(log) + constant
+    }
+
+    /// Where the power overflows, and the term beside it too.
+    fn repair([concentration, scale]: [f64; 2], x: f64) -> Option<f64> {
+        (concentration * Self::SIGN * ln_ratio(x, scale) > 710.0).then_some(f64::NEG_INFINITY)
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [k, scale]: [D::Column; 2]) -> D::Column {
+        let e = draws.noise(Noise::Exponential);
+        lanes!(draws, |k, scale, e| times_exp(scale, e.ln_normal() / k * Self::SIGN))
+    }
+}
+
+impl<const NEGATIVE: bool> Law<2, 1> for Power<NEGATIVE> {
+    const CLOSED: Closed = Closed::Both;
+
+    #[inline(always)]
+    fn tail<R: Real>([k, scale]: [R; 2], x: R) -> Tail<R> {
+        let ln_hazard = k * Self::SIGN * ln_quotient(x, scale);
+        let tail = Tail::of_hazard(ln_hazard.exp(), ln_hazard);
+        if NEGATIVE { tail.flipped() } else { tail }
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>([k, scale]: [R; 2], level: Level<R>) -> R {
+        times_exp(scale, if NEGATIVE { level.mirrored() } else { level }.hazard().ln() / k * Self::SIGN)
+    }
+
+    fn guess([_, scale]: [f64; 2], _: Level) -> Option<f64> {
+        Some(scale)
+    }
+
+    fn summary([concentration, scale]: [f64; 2], moment: Moment) -> Option<f64> {
+        let k = concentration * Self::SIGN;
+        Some(match moment {
+            Median => return None,
+            Mode if (0.0..=1.0).contains(&k) => 0.0,
+            Mode => of::times_exp(scale, if NEGATIVE { ln_1p(-1.0 / k) } else { ln_ratio(k - 1.0, k) } / k),
+            Entropy => EULER * (1.0 - 1.0 / k) + ln_ratio(scale, concentration) + 1.0,
+            _ => power_moment(moment, scale, &Growth::exponential(1.0 / k)),
+        })
+    }
+}

@@ -1,0 +1,107 @@
+use crate::families::toolkit::*;
+
+family! {
+    /// The integers from `low` to `high`, both included, each equally likely.
+    ///
+    /// Mass: `1/(high - low + 1)`.
+    ///
+    /// SciPy's `randint` leaves out its `high`, which is so 1 greater.
+    #[doc(alias("randint"))]
+    integral DiscreteUniform "discrete_uniform" {
+        /// From the two ends, with `low ≤ high`.
+        new([low: Integer, high: Integer]) = Formulas;
+    }
+}
+
+struct Formulas;
+
+/// Up to this many counts, one uniform picks among them, with a bias below 2^-30.
+const FEW: f64 = (1 << 22) as f64;
+const DIGIT: f64 = (1 << 27) as f64;
+
+/// Two digits of a draw below the least power of two that is enough; NaN past `high`.
+#[inline(always)]
+fn attempt<R: Real>([low, high, stride]: [R; 3], [u, v]: [R; 2]) -> R {
+    let start = low + ((Signed(u).value() * DIGIT).floor().min(DIGIT - 1.0) * stride).floor();
+    let step = (Signed(v).value() * stride).floor();
+    (step.lt(stride.max(1.0)) & step.le(high - start)).pick(start + step, f64::NAN)
+}
+
+impl Family<2, 1> for Formulas {
+    const SUPPORT: Support = Support::Integers(Bound::Parameter("low"), Bound::Parameter("high"));
+    const RELATIONS: &'static [Relation] = &[Relation::AtMost(0, 1)];
+
+    #[inline(always)]
+    fn bounds<R: Real>([low, high]: [R; 2]) -> (R, R) {
+        (low, high)
+    }
+
+    #[inline(always)]
+    fn prepare<R: Real>([low, high]: [R; 2]) -> [R; 1] {
+        [R::from(0.0) - (high - low + 1.0).ln()]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>(_: [R; 2], [constant]: [R; 1], k: R) -> Sum<R> {
+        // Adding `k * 0` passes on a NaN.
+        Sum::exact(k.mul_add(0.0, constant))
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [low, high]: [D::Column; 2]) -> D::Column {
+        let many = lanes!(draws, |low, high| high - low - FEW);
+        draws.either(
+            many,
+            |draws| {
+                let high = lanes!(draws, |low, high| (high - low).gt(FEW).pick(high, low + FEW));
+                let stride = lanes!(draws, |low, high| {
+                    let (mantissa, exponent) = (high - low).decompose();
+                    (exponent + mantissa.lt(1.0).pick(0.0, 1.0)).power_of_two() / DIGIT
+                });
+                // A stride below 1 spends fewer bits of the first digit.
+                let noise = [Noise::Uniform, Noise::Uniform];
+                draws.reject([low, high, stride], noise, #[inline(always)] |p, n| attempt(p, n), #[inline(always)] |p, n| attempt(p, n))
+            },
+            |draws| {
+                let u = draws.noise(Noise::Uniform);
+                lanes!(draws, |low, high, u| (u.abs() * (high - low + 1.0)).floor().copysign(u) + u.gt(0.0).pick(low, high))
+            },
+        )
+    }
+
+    fn samples_in_f64([low, high]: [Extent; 2]) -> bool {
+        high.high - low.low > 256.0 || high.high.max(-low.low) > FEW
+    }
+
+    fn span([low, high]: [f64; 2]) -> Option<(f64, f64)> {
+        Some((low, high))
+    }
+}
+
+impl Law<2, 1> for Formulas {
+    const CLOSED: Closed = Closed::Both;
+
+    #[inline(always)]
+    fn tail<R: Real>([low, high]: [R; 2], k: R) -> Tail<R> {
+        let (count, unused) = (high - low + 1.0, R::from(0.0));
+        Tail::of(Chance::new([(k - low + 1.0) / count, (high - k) / count], [unused, unused]))
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>([low, high]: [R; 2], level: Level<R>) -> R {
+        let steps = (level.mass.abs() * (high - low + 1.0)).floor();
+        level.in_upper().pick(high - steps, low + steps)
+    }
+
+    fn summary([low, high]: [f64; 2], moment: Moment) -> Option<f64> {
+        let (width, count) = (high - low, high - low + 1.0);
+        Some(match moment {
+            Mean => low.midpoint(high),
+            Variance | StdDev => dispersion(moment, 1.0, width * (width + 2.0) / 12.0),
+            Skewness => 0.0,
+            Kurtosis => -1.2 * (count * count + 1.0) / (width * (width + 2.0)),
+            Median => (low as i64 + high as i64).div_euclid(2) as f64,
+            Mode => low,
+            Entropy => ln(count),
+        })
+    }
+}

@@ -1,0 +1,82 @@
+use crate::families::toolkit::*;
+use super::negative_binomial::failures_summary;
+
+family! {
+    /// The geometric distribution: the failures before the first success, counted from 0.
+    ///
+    /// Mass: `probs (1 - probs)^k`.
+    ///
+    /// R and PyTorch count the same way; SciPy's `geom` is 1 greater. A draw is the floor of an
+    /// exponential.
+    #[doc(alias("geom", "dgeom"))]
+    discrete Geometric "geometric" {
+        /// From the probability of success, above 0.
+        new(probs: PositiveProbability) = By<Probs>;
+        /// From the log odds of success.
+        from_logits(logits: PositiveOdds) = By<Logits>;
+    }
+}
+
+struct By<O>(PhantomData<O>);
+
+impl<O: Odds> Family<1, 2> for By<O> {
+    const SUPPORT: Support = Support::COUNTS;
+
+    #[inline(always)]
+    fn prepare<R: Real>([odds]: [R; 1]) -> [R; 2] {
+        let Chance { ln_p, ln_q, .. } = O::lanes(odds);
+        [ln_p, ln_q]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>(_: [R; 1], [ln_p, ln_q]: [R; 2], k: R) -> Sum<R> {
+        Sum::exact(ln_p + k.times_log(ln_q))
+    }
+
+    fn repair([odds]: [f64; 1], k: f64) -> Option<f64> {
+        let Chance { ln_p, ln_q, .. } = O::chance(odds);
+        Some(ln_p + times_log(k, ln_q))
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [odds]: [D::Column; 1]) -> D::Column {
+        let (rate, e) = (lanes!(draws, |odds| O::lanes(odds).ln_q.abs()), draws.noise(Noise::Exponential));
+        lanes!(draws, |rate, e| (e / rate).floor())
+    }
+
+    fn samples_in_f64([odds]: [Extent; 1]) -> bool {
+        O::chance(odds.low).p < 1.0 / 256.0
+    }
+
+    fn span([odds]: [f64; 1]) -> Option<(f64, f64)> {
+        Some((0.0, (45.0 / O::chance(odds).ln_q.abs()).ceil()))
+    }
+}
+
+impl<O: Odds> Law<1, 2> for By<O> {
+    const CLOSED: Closed = Closed::Both;
+
+    #[inline(always)]
+    fn tail<R: Real>([odds]: [R; 1], k: R) -> Tail<R> {
+        let Chance { p, q, ln_p, ln_q, .. } = O::lanes(odds);
+        let hazard = p.lt(1e-290).pick(times_exp(k + 1.0, ln_p), -(k + 1.0) * ln_q);
+        // At 0 the tails are the given chances, to the bit.
+        Tail::of_hazard(hazard, k.ln_1p() + ln_p).unless(k.eq(0.0), Tail::of(Chance::new([p, q], [ln_p, ln_q])))
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>([odds]: [R; 1], level: Level<R>) -> R {
+        (level.hazard() / O::lanes(odds).ln_q.abs()).floor()
+    }
+
+    fn ends([odds]: [f64; 1]) -> (f64, f64) {
+        (0.0, if O::chance(odds).ln_q == f64::NEG_INFINITY { 0.0 } else { f64::INFINITY })
+    }
+
+    fn summary([odds]: [f64; 1], moment: Moment) -> Option<f64> {
+        let x @ Chance { p, q, ln_p, ln_q, .. } = O::chance(odds);
+        match moment {
+            Entropy => Some(if p < 1e-20 { 1.0 } else { times_log(q, -ln_q) / p } - ln_p),
+            _ => failures_summary(1.0, x, moment),
+        }
+    }
+}

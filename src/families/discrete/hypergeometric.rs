@@ -1,0 +1,173 @@
+use crate::families::toolkit::*;
+use crate::families::lattice::{count_entropy, summed_tail};
+use crate::random::counts::F32_MEAN_LIMIT;
+use crate::special::quadrature::sum_outward;
+
+family! {
+    /// The hypergeometric distribution: the successes among `draws` taken without replacement from
+    /// a `population` that holds `successes`.
+    ///
+    /// Mass: `C(K, k) C(N - K, n - k) / C(N, n)`, for the three parameters `N`, `K` and `n`.
+    ///
+    /// They are SciPy's `M`, `n` and `N`; R has `m = K`, `n = N - K` and `k`. A batch is drawn by
+    /// the ratio of uniforms (Stadlober, 1990). Tails and entropy are sums of the mass.
+    #[doc(alias("hypergeom", "dhyper"))]
+    integral Hypergeometric "hypergeometric" {
+        /// From the three counts. Neither of the last two may exceed the population.
+        new([population: Count, successes: Count, draws: Count]) = Formulas;
+    }
+}
+
+struct Formulas;
+
+/// The two-by-two table with `k` drawn successes.
+#[inline(always)]
+fn cells<R: Copy + std::ops::Sub<Output = R>>([all, marked, drawn]: [R; 3], k: R) -> [R; 4] {
+    [k, marked - k, drawn - k, (all - marked) - (drawn - k)]
+}
+
+/// The means of those cells.
+#[inline(always)]
+fn means<R: Real>([all, marked, drawn]: [R; 3]) -> [R; 4] {
+    let (share, rest) = (drawn / all, (all - drawn) / all);
+    [marked * share, marked * rest, (all - marked) * share, (all - marked) * rest]
+}
+
+/// The log of four Poisson masses. Given its margins, the table is that of independent Poissons.
+#[inline(always)]
+fn ln_poissons<R: Real>(counts: [R; 4], means: [R; 4]) -> Sum<R> {
+    let (mut sum, mut product) = (Sum::of(R::from(-4.0 * HALF_LN_TAU)), R::from(1.0));
+    for i in 0..4 {
+        let next = counts[i] + 1.0;
+        sum = sum + power_term(counts[i], next, means[i] * next.recip()) - next.stirling_remainder();
+        product = product * next;
+    }
+    sum - product.ln() * 0.5
+}
+
+/// The same at `k + offset`, with each cell's distance from its mean exact.
+fn ln_mass(params @ [all, marked, drawn]: [f64; 3], k: f64, offset: f64) -> f64 {
+    let gap = (k as i128 * all as i128 - marked as i128 * drawn as i128) as f64 / all + offset;
+    let (mut sum, mut product) = (0.0, 1.0);
+    // ln(m!) - m ln(m) + m, with the logs gathered into one.
+    let mut stirling = |m: f64, sign: f64| {
+        product *= if m == 0.0 { 1.0 } else if sign > 0.0 { TAU * m } else { 1.0 / (TAU * m) };
+        if m == 0.0 { 0.0 } else { sign * remainder(m) }
+    };
+    for ((count, mean), sign) in cells(params, k).into_iter().zip(means(params.map(Lane::<f64>))).zip([1.0, -1.0, -1.0, 1.0]) {
+        let count = count + sign * offset;
+        sum += stirling(count, -1.0) - deviance(count, Point::exact(mean.0), -sign * gap);
+    }
+    sum += [marked, all - marked, drawn, all - drawn].map(|m| stirling(m, 1.0)).iter().sum::<f64>() + stirling(all, -1.0);
+    sum + 0.5 * ln(product)
+}
+
+fn mode([all, marked, drawn]: [f64; 3]) -> f64 {
+    (((marked as i128 + 1) * (drawn as i128 + 1) - 1) / (all as i128 + 2)) as f64
+}
+
+#[inline(always)]
+fn variance<R: Real>(params @ [all, ..]: [R; 3]) -> R {
+    let [both, _, _, neither] = means(params);
+    both * neither / (all - 1.0)
+}
+
+impl Family<3, 5> for Formulas {
+    const SUPPORT: Support = Support::Integers(Bound::Derived("max(0, successes + draws - population)"), Bound::Derived("min(successes, draws)"));
+    const RELATIONS: &'static [Relation] = &[Relation::AtMost(1, 0), Relation::AtMost(2, 0)];
+
+    #[inline(always)]
+    fn bounds<R: Real>([all, marked, drawn]: [R; 3]) -> (R, R) {
+        ((drawn - (all - marked)).max(0.0), marked.min(drawn))
+    }
+
+    #[inline(always)]
+    fn prepare<R: Real>(params @ [all, marked, drawn]: [R; 3]) -> [R; 5] {
+        let ([a, b, c, d], margins) = (means(params), [marked, all - marked, drawn, all - drawn]);
+        [a, b, c, d, poisson_mass(all, all).value - ln_poissons(margins, margins).value]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>(params: [R; 3], [a, b, c, d, constant]: [R; 5], k: R) -> Sum<R> {
+        (ln_poissons(cells(params, k), [a, b, c, d]) + constant).unless_near_certain()
+    }
+
+    fn repair(params: [f64; 3], k: f64) -> Option<f64> {
+        let (low, high) = Self::ends(params);
+        let own = if low == high { return Some(0.0) } else { ln_mass(params, k, 0.0) };
+        // A log near 0 is found from the mass of the other counts.
+        let others = |sign: f64, room: f64| sum_outward(&|t| exp(ln_mass(params, k, sign * (t + 1.0))), room - 1.0);
+        Some(if own < -0.5 { own } else { ln_1p(-others(1.0, high - k) - others(-1.0, k - low)) })
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [all, marked, drawn]: [D::Column; 3]) -> D::Column {
+        let low = lanes!(draws, |all, marked, drawn| Self::bounds([all, marked, drawn]).0);
+        let room = lanes!(draws, |marked, drawn, low| marked.min(drawn) - low);
+        // A table with one possible count is drawn as a stand-in, and then replaced.
+        let all = lanes!(draws, |all, room| room.gt(0.0).pick(all, 2.0));
+        let [marked, drawn] = [marked, drawn].map(|count| lanes!(draws, |count, room| room.gt(0.0).pick(count, 1.0)));
+        let width = lanes!(draws, |all, marked, drawn| (variance([all, marked, drawn]) + 0.5).sqrt().mul_add(1.715_527_769_921_413_5, 0.898_916_162_058_898_9));
+        let peak = lanes!(draws, |all, marked, drawn| {
+            let (params, (low, high)) = ([all, marked, drawn], Self::bounds([all, marked, drawn]));
+            let mode = ((marked + 1.0) * (drawn + 1.0) / (all + 2.0)).floor().max(low).min(high);
+            ln_poissons(cells(params, mode), means(params)).value
+        });
+        let count = draws.reject(
+            [all, marked, drawn, width, peak],
+            [Noise::Uniform, Noise::Uniform],
+            #[inline(always)]
+            |_, _| f64::NAN.into(),
+            #[inline(always)]
+            |[all, marked, drawn, width, peak], [u, v]| {
+                let (params, height) = ([all, marked, drawn], Signed(u).value());
+                let (mean, (low, high)) = (means(params)[0], Self::bounds(params));
+                let k = mean.floor() + width.mul_add(v / height, mean - mean.floor() + 0.5).floor();
+                let is_under = height.square().le((ln_poissons(cells(params, k), means(params)).value - peak).exp());
+                (k.ge(low) & k.le(high) & is_under).pick(k, f64::NAN)
+            },
+        );
+        lanes!(draws, |count, low, room| room.gt(0.0).pick(count, low))
+    }
+
+    fn samples_in_f64([all, ..]: [Extent; 3]) -> bool {
+        all.high > F32_MEAN_LIMIT
+    }
+
+    fn span(params: [f64; 3]) -> Option<(f64, f64)> {
+        let ((low, high), lanes) = (Self::ends(params), params.map(Lane::<f64>));
+        poisson_span(mode(params), variance(lanes).0.max(0.0) + 1.0, high).map(|(first, last)| (first.max(low), last))
+    }
+}
+
+impl Law<3, 5> for Formulas {
+    const CLOSED: Closed = Closed::Neither;
+
+    fn exact_tail(params: [f64; 3], k: f64) -> Tail {
+        summed_tail(&|k, offset| ln_mass(params, k, offset), Self::ends(params), mode(params), mode(params), k)
+    }
+
+    fn smooth_log_prob(params: [f64; 3], k: f64, offset: f64) -> Option<f64> {
+        Some(ln_mass(params, k, offset))
+    }
+
+    fn summary(params @ [all, marked, drawn]: [f64; 3], moment: Moment) -> Option<f64> {
+        let ((low, high), variance, mode) = (Self::ends(params), variance(params.map(Lane::<f64>)).0, mode(params));
+        let lean = (all - 2.0 * marked) * (all - 2.0 * drawn);
+        let skewness = if lean == 0.0 { 0.0 } else { lean / (all * (all - 2.0) * variance.sqrt()) };
+        let spread = all * (all + 1.0) - 6.0 * (marked * (all - marked) + drawn * (all - drawn));
+        let kurtosis = if high - low == 1.0 { skewness * skewness - 2.0 } else { (spread / variance + 6.0 * (5.0 * all - 6.0)) / ((all - 2.0) * (all - 3.0)) };
+        Some(match moment {
+            Mean => marked * drawn / all,
+            Variance | StdDev => dispersion(moment, 1.0, variance),
+            Skewness => skewness,
+            Kurtosis => kurtosis,
+            Median => return None,
+            Mode => mode,
+            Entropy => {
+                let peak = Self::repair(params, mode)?;
+                let log = |t: f64| if t == 0.0 { peak } else { ln_mass(params, mode, t) };
+                count_entropy(&log, [mode - low, high - mode], [variance.sqrt(), skewness, kurtosis])
+            }
+        })
+    }
+}

@@ -1,0 +1,159 @@
+use crate::families::toolkit::*;
+use super::poisson::unbounded_poisson;
+use crate::families::continuous::gamma::gamma_entropy;
+use crate::families::lattice::count_entropy;
+use crate::random::counts::F32_MEAN_LIMIT;
+use crate::random::gamma::with_gamma;
+use crate::special::incomplete::beta_tail;
+
+family! {
+    /// The negative binomial distribution: the failures before a number of `successes`, which need
+    /// not be whole. It is a Poisson whose rate is gamma distributed.
+    ///
+    /// Mass: `Γ(r + k) p^r (1-p)^k / (Γ(r) k!)`, with `r = successes` and `p = probs`. The variance
+    /// is `mean + mean²/r`.
+    ///
+    /// The parameters are R's `size` and `prob` or `mu`, and SciPy's `n` and `p`. PyTorch's `probs`
+    /// is `1 - probs`, and its logits have the other sign.
+    #[doc(alias("nbinom", "dnbinom"))]
+    discrete NegativeBinomial "negative_binomial" {
+        /// From the probability of success, above 0.
+        new(successes: Positive, probs: PositiveProbability) = By<Probs>;
+        /// From the log odds of success.
+        from_logits(successes: Positive, logits: PositiveOdds) = By<Logits>;
+        /// From the mean, which stays accurate as `successes` grows towards the Poisson limit.
+        from_mean(successes: Positive, mean: NonNegative) = By<OfMean<false>>;
+        /// From the log of the mean.
+        from_log_mean(successes: Positive, log_mean: LogWeight) = By<OfMean<true>>;
+    }
+}
+
+/// How the second parameter, with the successes, gives the chance of success.
+trait Success {
+    fn lanes<R: Real>(params: [R; 2]) -> Chance<R>;
+
+    fn chance(params: [f64; 2]) -> Chance;
+}
+
+impl<O: Odds> Success for O {
+    #[inline(always)]
+    fn lanes<R: Real>([_, odds]: [R; 2]) -> Chance<R> {
+        <O as Odds>::lanes(odds)
+    }
+
+    fn chance([_, odds]: [f64; 2]) -> Chance {
+        <O as Odds>::chance(odds)
+    }
+}
+
+struct OfMean<const LOG: bool>;
+
+impl<const LOG: bool> Success for OfMean<LOG> {
+    #[inline(always)]
+    fn lanes<R: Real>([r, given]: [R; 2]) -> Chance<R> {
+        let mean = if LOG { given.exp() } else { given };
+        let (likely, odds) = (mean.lt(r), mean.min(r) / mean.max(r));
+        let (small, ln_large) = (odds / (odds + 1.0), -odds.ln_1p());
+        let (p, q) = (likely.pick(-small + 1.0, small), likely.pick(small, -small + 1.0));
+        let ln_small = odds.ln() + ln_large;
+        let direct = Chance::new([p, q], [likely.pick(ln_large, ln_small), likely.pick(ln_small, ln_large)]);
+        let in_range = odds.ge(R::MIN_POSITIVE) & mean.ge(R::MIN_POSITIVE);
+        let logged = if R::FAST { Chance::of_prob(f64::NAN.into()) } else { Chance::of_logit(r.ln() - if LOG { given } else { given.ln() }) };
+        Chance::new([in_range.pick(direct.p, logged.p), in_range.pick(direct.q, logged.q)], [in_range.pick(direct.ln_p, logged.ln_p), in_range.pick(direct.ln_q, logged.ln_q)])
+    }
+
+    fn chance([r, given]: [f64; 2]) -> Chance {
+        let mean = if LOG { exp(given) } else { given };
+        if mean.is_normal() || !LOG { Chance::from_odds(Point::quotient(r, mean)) } else { Chance::from_logit(ln(r) - given) }
+    }
+}
+
+struct By<S>(PhantomData<S>);
+
+fn ln_mass(r: f64, x: Chance, k: f64) -> f64 {
+    if k == 0.0 { r * x.ln_p } else { ln_beta_power(r, k, x) - ln(k) }
+}
+
+impl<S: Success> Family<2, 3> for By<S> {
+    const SUPPORT: Support = Support::COUNTS;
+
+    #[inline(always)]
+    fn prepare<R: Real>(params: [R; 2]) -> [R; 3] {
+        let Chance { p, q, ln_p, .. } = S::lanes(params);
+        [p, q, ln_p]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>([r, _]: [R; 2], [p, q, ln_p]: [R; 3], k: R) -> Sum<R> {
+        binomial_mass([r, k], [p, q], r / (r + k) / (r + k + 1.0)).unless(k.eq(0.0), Sum::exact(r * ln_p))
+    }
+
+    fn repair(params @ [r, _]: [f64; 2], k: f64) -> Option<f64> {
+        Some(ln_mass(r, S::chance(params), k))
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [r, given]: [D::Column; 2]) -> D::Column {
+        let ln_odds = lanes!(draws, |r, given| S::lanes([r, given]).ln_q - S::lanes([r, given]).ln_p);
+        let odds = lanes!(draws, |r, given| S::lanes([r, given]).q / S::lanes([r, given]).p);
+        mixed_poisson(draws, [r, odds, ln_odds])
+    }
+
+    fn samples_in_f64([r, given]: [Extent; 2]) -> bool {
+        let corners = [[r.low, given.low], [r.low, given.high], [r.high, given.low], [r.high, given.high]];
+        corners.into_iter().any(|params| (params[0] + 4.0) * S::chance(params).q > F32_MEAN_LIMIT * S::chance(params).p)
+    }
+
+    fn span(params @ [r, _]: [f64; 2]) -> Option<(f64, f64)> {
+        let Chance { p, q, .. } = S::chance(params);
+        // The gamma adds an exponential tail to the Poisson's.
+        poisson_span(r * q / p, r * q / p / p, f64::INFINITY).filter(|_| p > 0.01).map(|(first, last)| (first, (last + 50.0 * q / p).ceil()))
+    }
+}
+
+#[inline(never)]
+fn mixed_poisson<D: Draws>(draws: &mut D, [r, odds, ln_odds]: [D::Column; 3]) -> D::Column {
+    let rate = with_gamma(draws, r, |draws, g| lanes!(draws, |g, odds| g * odds), |draws, ln_g| lanes!(draws, |ln_g, ln_odds| (ln_g + ln_odds).exp()));
+    unbounded_poisson(draws, rate)
+}
+
+impl<S: Success> Law<2, 3> for By<S> {
+    const CLOSED: Closed = Closed::Neither;
+
+    fn exact_tail(params @ [r, _]: [f64; 2], k: f64) -> Tail {
+        beta_tail(r, k + 1.0, S::chance(params))
+    }
+
+    fn ends(params: [f64; 2]) -> (f64, f64) {
+        (0.0, if S::chance(params).ln_q == f64::NEG_INFINITY { 0.0 } else { f64::INFINITY })
+    }
+
+    fn summary(params @ [r, _]: [f64; 2], moment: Moment) -> Option<f64> {
+        failures_summary(r, S::chance(params), moment)
+    }
+}
+
+/// A summary of the failures before `r` successes.
+pub(super) fn failures_summary(r: f64, x @ Chance { p, q, ln_p, ln_q, .. }: Chance, moment: Moment) -> Option<f64> {
+    // r^a q^a / p^b, in logs where a chance has underflowed.
+    let power = |root: bool, b: f64| match (p.min(q) > 1e-150, root) {
+        (true, true) => r.sqrt() * q.sqrt() / if b == 0.0 { 1.0 } else { p },
+        (true, false) => r * (q / p),
+        (false, true) => of::times_exp(r.sqrt(), 0.5 * ln_q - b * ln_p),
+        (false, false) => of::times_exp(r, ln_q - ln_p),
+    };
+    let (mean, deviation, root) = (power(false, 1.0), power(true, 1.0), power(true, 0.0));
+    let (skewness, kurtosis) = ((1.0 + q) / root, 6.0 / r + (p / root) * (p / root));
+    let mode = if r > 1.0 { ((mean * ((r - 1.0) / r)).ceil() - 1.0).max(0.0) } else { 0.0 };
+    Some(match moment {
+        Mean => mean,
+        Variance if p.min(q) > 1e-150 => mean / p,
+        Variance | StdDev => dispersion(moment, deviation, 1.0),
+        Skewness => skewness,
+        Kurtosis => kurtosis,
+        Median => return None,
+        Mode => mode,
+        // So spread out that the mass is a gamma density, to all digits.
+        Entropy if r.min(1.0) * ln_p < -40.0 => gamma_entropy(r, 1.0) - ln_p,
+        Entropy => count_entropy(&|offset| ln_mass(r, x, mode + offset), [mode, f64::INFINITY], [deviation, skewness, kurtosis]),
+    })
+}

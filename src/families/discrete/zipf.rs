@@ -1,0 +1,151 @@
+use crate::families::toolkit::*;
+use crate::special::coefficients::BERNOULLI;
+use crate::special::quadrature::sum_outward;
+
+family! {
+    /// Zipf's law on the ranks from 1 to `count`.
+    ///
+    /// Mass: in proportion to `k^-exponent`.
+    ///
+    /// The parameters are the `n` and `a` of SciPy's `zipfian`. A batch is drawn by rejection from
+    /// a continuous power law. Tails and moments are sums of the mass.
+    #[doc(alias("zipfian"))]
+    discrete Zipf "zipf" {
+        /// From the number of ranks and the exponent, which may be 0 or 1.
+        new([count: PositiveCount] exponent: NonNegative) = Formulas;
+    }
+}
+
+struct Formulas;
+
+/// The sum of `k^-s` from 2 to `n`: up to 9 term by term, then by the Euler-Maclaurin formula.
+#[inline(always)]
+fn others<R: Real>(n: R, s: R) -> R {
+    const LOGS: [f64; 4] = [LN_2, 1.098_612_288_668_109_8, 1.609_437_912_434_100_3, 1.945_910_149_055_313_2];
+    let (two, three, five, seven) = ((s * -LOGS[0]).exp(), (s * -LOGS[1]).exp(), (s * -LOGS[2]).exp(), (s * -LOGS[3]).exp());
+    // Beyond this exponent the terms from 10 on are 0, and the series must not overflow.
+    let (s, span) = (s.min(400.0), (n * 0.1).ln());
+    let (ten, last) = (two * five, two * five * (-s * span).exp());
+    let mut sum = (span * exp_relative((-s + 1.0) * span)).mul_add(ten * 10.0, (ten + last) * 0.5);
+    let (mut near, mut far) = (ten * s * 0.05, last * s * 0.5 / n);
+    for (j, bernoulli) in BERNOULLI.into_iter().enumerate() {
+        let order = (2 * j + 2) as f64;
+        let growth = (s + (order - 1.0)) * (s + order) / ((order + 1.0) * (order + 2.0));
+        sum = (near - far).mul_add(bernoulli, sum);
+        (near, far) = (near * growth * 0.01, far * growth / (n * n));
+    }
+    sum = n.ge(10.0).pick(sum, 0.0);
+    for (i, term) in [three * three, two * two * two, seven, two * three, five, two * two, three, two].into_iter().enumerate() {
+        sum = sum + n.ge((9 - i) as f64).pick(term, 0.0);
+    }
+    sum
+}
+
+scalars! {
+    others_at(n, s) = others;
+}
+
+/// The integral of `(x/k)^-s` from `k` to `k + 1`, which rises with `k` towards 1.
+#[inline(always)]
+fn cover<R: Real>(s: R, k: R) -> R {
+    let span = k.recip().ln_1p();
+    k * span * exp_relative((-s + 1.0) * span)
+}
+
+/// The floor of a draw with density `x^-s` on `[1, n + 1]`.
+#[inline(always)]
+fn propose<R: Real>([n, s, growth, _]: [R; 4], u: R) -> R {
+    let mass = Signed(u).value() * growth;
+    (mass * ln_relative((mass * (-s + 1.0)).max(-1.0))).exp().floor().min(n)
+}
+
+impl Family<2, 1> for Formulas {
+    const SUPPORT: Support = Support::Integers(Bound::Fixed(1.0), Bound::Parameter("count"));
+
+    #[inline(always)]
+    fn bounds<R: Real>([n, _]: [R; 2]) -> (R, R) {
+        (R::from(1.0), n)
+    }
+
+    #[inline(always)]
+    fn prepare<R: Real>([n, s]: [R; 2]) -> [R; 1] {
+        // In f32, 2^-s loses too much to the rounding of its exponent.
+        [if R::SINGLE { s.lt(60.0).pick(others(n, s).ln_1p(), f64::NAN) } else { others(n, s).ln_1p() }]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>([_, s]: [R; 2], [ln_total]: [R; 1], k: R) -> Sum<R> {
+        Sum::exact((-s).mul_add(k.ln(), -ln_total))
+    }
+
+    fn repair([n, s]: [f64; 2], k: f64) -> Option<f64> {
+        Some(-s * ln(k) - ln_1p(others_at(n, s)))
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [n, s]: [D::Column; 2]) -> D::Column {
+        let s = lanes!(draws, |s| s.min(1e4));
+        let growth = lanes!(draws, |n, s| n.ln_1p() * exp_relative((-s + 1.0) * n.ln_1p()));
+        let least = lanes!(draws, |s| cover(s, 1.0.into()));
+        draws.reject(
+            [n, s, growth, least],
+            [Noise::Uniform, Noise::Coarse],
+            #[inline(always)]
+            |params, [u, v]| {
+                let k = propose(params, u);
+                (k.eq(1.0) | Signed(v).value().le(params[3])).pick(k, f64::NAN)
+            },
+            #[inline(always)]
+            |params, [u, v]| {
+                let k = propose(params, u);
+                (k.eq(1.0) | (Signed(v).value() * cover(params[1], k)).le(params[3])).pick(k, f64::NAN)
+            },
+        )
+    }
+
+    fn samples_in_f64([n, _]: [Extent; 2]) -> bool {
+        n.high > 256.0
+    }
+
+    fn span([n, _]: [f64; 2]) -> Option<(f64, f64)> {
+        Some((1.0, n))
+    }
+}
+
+impl Law<2, 1> for Formulas {
+    const CLOSED: Closed = Closed::Neither;
+
+    fn exact_tail([n, s]: [f64; 2], k: f64) -> Tail {
+        let total = 1.0 + others_at(n, s);
+        match (1.0 + others_at(k, s)) / total {
+            lower @ ..0.95 => Tail::lower(lower, 0.0),
+            _ => {
+                let sum = sum_outward(&|t| exp(-s * ln_1p(t / (k + 1.0))), n - k - 1.0);
+                Tail::upper(sum / total, -s * ln_1p(k))
+            }
+        }
+    }
+
+    fn guess(_: [f64; 2], _: Level) -> Option<f64> {
+        Some(1.0)
+    }
+
+    fn summary([n, s]: [f64; 2], moment: Moment) -> Option<f64> {
+        let others = others_at(n, s);
+        // Sums over the ranks from 2, in units of the mass of rank 2, which may have underflowed.
+        let sum = |g: &dyn Fn(f64) -> f64| sum_outward(&|t| g(t + 1.0) * exp(-s * ln_1p(0.5 * t)), n - 2.0);
+        let raw = |order: u32| sum(&|excess| (0..order).fold(1.0, |power, _| power * excess));
+        let root = exp(-0.5 * s * LN_2) / (1.0 + others).sqrt();
+        let (first, unit) = (raw(1), root * root);
+        let (mean, variance) = (unit * first, || raw(2) - unit * first * first);
+        Some(match moment {
+            Mean => 1.0 + mean,
+            Variance | StdDev => dispersion(moment, root, variance()),
+            Skewness if s == 0.0 => 0.0,
+            Skewness => (raw(3) - mean * (3.0 * raw(2) - 2.0 * mean * first)) / (variance() * variance().sqrt()) / root,
+            Kurtosis => (raw(4) - mean * (4.0 * raw(3) - mean * (6.0 * raw(2) - 3.0 * mean * first))) / (variance() * variance()) / unit - 3.0,
+            Median => return None,
+            Mode => 1.0,
+            Entropy => ln_1p(others) + root * s * root * sum(&ln_1p),
+        })
+    }
+}

@@ -1,0 +1,125 @@
+//! Families that are one fixed shape, scaled and perhaps shifted.
+
+use super::toolkit::*;
+
+/// A standardised value. Its log survives where it has overflowed or underflowed.
+#[derive(Clone, Copy)]
+pub(crate) struct Unit<R> {
+    pub z: R,
+    /// The log of the size of `z`. It costs nothing unless it is read.
+    pub ln_z: R,
+}
+
+impl<R: Real> Unit<R> {
+    #[inline(always)]
+    pub(super) fn new(x: R, loc: R, scale: R) -> Self {
+        let [x, loc, scale] =
+            if R::FAST { [x, loc, scale] } else { within_range(x - loc, [x, loc, scale]) };
+        Self { z: (x - loc) / scale, ln_z: ln_quotient((x - loc).abs(), scale) }
+    }
+
+    /// `ln(1 + z^2/df)`.
+    #[inline(always)]
+    pub(super) fn ln_1p_square(self, df: R) -> R {
+        let ratio = self.z * (self.z / df);
+        if R::FAST {
+            ratio.ln_1p()
+        } else {
+            ratio.lt(1e300).pick(ratio.ln_1p(), softplus(self.ln_z * 2.0 - df.ln()))
+        }
+    }
+}
+
+/// The shape at location 0 and scale 1.
+pub(crate) trait Standard {
+    /// Whether its support starts at 0.
+    const ONE_SIDED: bool;
+    /// Its mean, variance, skewness, kurtosis, median, mode and entropy.
+    const SUMMARY: [f64; 7];
+
+    fn log_prob<R: Real>(at: Unit<R>) -> R;
+    fn tail<R: Real>(at: Unit<R>) -> Tail<R>;
+    fn quantile<R: Real>(level: Level<R>) -> R;
+
+    const NOISE: Noise = Noise::Uniform;
+
+    #[inline(always)]
+    fn draw<R: Real>(noise: R) -> R {
+        Self::quantile(Level::of_uniform(noise))
+    }
+}
+
+/// The family of `S` with the parameters `[loc, scale]`, or just `[scale]`.
+pub(crate) struct Scaled<S, const N: usize>(PhantomData<S>);
+
+#[inline(always)]
+fn parts<R: From<f64> + Copy, const N: usize>(params: [R; N]) -> (R, R) {
+    (if N == 2 { params[0] } else { R::from(0.0) }, params[N - 1])
+}
+
+impl<S: Standard, const N: usize> Family<N, 1> for Scaled<S, N> {
+    const SUPPORT: Support = match (S::ONE_SIDED, N) {
+        (false, _) => Support::REAL,
+        (true, 1) => Support::NON_NEGATIVE,
+        (true, _) => Support::Interval(Bound::Parameter("loc"), Bound::INFINITY),
+    };
+    const UNPREPARED: &'static [usize] = if N == 2 { &[0] } else { &[] };
+
+    #[inline(always)]
+    fn bounds<R: Real>(params: [R; N]) -> (R, R) {
+        (
+            if S::ONE_SIDED { parts(params).0 } else { f64::NEG_INFINITY.into() },
+            f64::INFINITY.into(),
+        )
+    }
+
+    #[inline(always)]
+    fn prepare<R: Real>(params: [R; N]) -> [R; 1] {
+        [parts(params).1.ln()]
+    }
+
+    #[inline(always)]
+    fn log_prob<R: Real>(params: [R; N], [ln_scale]: [R; 1], x: R) -> Sum<R> {
+        let (loc, scale) = parts(params);
+        Sum::of(S::log_prob(Unit::new(x, loc, scale))) - ln_scale
+    }
+
+    fn sample<D: Draws>(draws: &mut D, params: [D::Column; N]) -> D::Column {
+        let (loc, scale, noise) = (params[0], params[N - 1], draws.noise(S::NOISE));
+        lanes!(draws, |loc, scale, noise| if N == 2 {
+            scale.mul_add(S::draw(noise), loc)
+        } else {
+            scale * S::draw(noise)
+        })
+    }
+}
+
+impl<S: Standard, const N: usize> Law<N, 1> for Scaled<S, N> {
+    const CLOSED: Closed = Closed::Both;
+
+    #[inline(always)]
+    fn tail<R: Real>(params: [R; N], x: R) -> Tail<R> {
+        let (loc, scale) = parts(params);
+        S::tail(Unit::new(x, loc, scale))
+    }
+
+    #[inline(always)]
+    fn quantile<R: Real>(params: [R; N], level: Level<R>) -> R {
+        let (loc, scale) = parts(params);
+        scale.mul_add(S::quantile(level), loc)
+    }
+
+    fn summary(params: [f64; N], moment: Moment) -> Option<f64> {
+        let ((loc, scale), [mean, variance, skewness, kurtosis, median, mode, entropy]) =
+            (parts(params), S::SUMMARY);
+        Some(match moment {
+            Mean => scale.mul_add(mean, loc),
+            Variance | StdDev => dispersion(moment, scale, variance),
+            Skewness => skewness,
+            Kurtosis => kurtosis,
+            Median => scale.mul_add(median, loc),
+            Mode => scale.mul_add(mode, loc),
+            Entropy => ln(scale) + entropy,
+        })
+    }
+}

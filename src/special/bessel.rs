@@ -1,0 +1,39 @@
+//! The modified Bessel functions of orders 0 and 1, scaled by `exp(-x)`, for `x >= 0`.
+
+use super::coefficients::*;
+use crate::simd::scalar::scalars;
+use crate::simd::{Mask, Real};
+
+const SWITCH: f64 = 8.0;
+
+#[inline(always)]
+pub(crate) fn i0e<R: Real>(x: R) -> R {
+    let (t, u) = (x * x * 0.25, x.recip().mul_add(2.0 * SWITCH, -1.0));
+    let (near, far) = match R::SINGLE {
+        true => (t.polynomial(&I0_NEAR_32), u.polynomial(&I0_FAR_32)),
+        false => (t.polynomial(&I0_NEAR_64), u.polynomial(&I0_FAR_64)),
+    };
+    x.le(SWITCH).pick(t.mul_add(near, 1.0) * (-x).exp(), far / x.sqrt())
+}
+
+/// `x (i0e(x) - i1e(x))`, for `x >= SWITCH`.
+#[inline(always)]
+fn far_gap<R: Real>(x: R) -> R {
+    x.recip().mul_add(2.0 * SWITCH, -1.0).polynomial(&I_GAP_FAR) / x.sqrt()
+}
+
+#[inline(always)]
+pub(crate) fn i1e<R: Real>(x: R) -> R {
+    x.le(SWITCH).pick(x * (x * x * 0.25).polynomial(&I1_NEAR) * (-x).exp(), i0e(x) - far_gap(x) / x)
+}
+
+#[inline(always)]
+fn shortfall<R: Real>(x: R) -> R {
+    x.le(SWITCH).pick(x * (i0e(x) - i1e(x)), far_gap(x)) / i0e(x)
+}
+
+scalars! {
+    i0e_at(x) = i0e;
+    /// `x (1 - I1(x)/I0(x))`.
+    ratio_shortfall(x) = shortfall;
+}

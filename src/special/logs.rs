@@ -1,0 +1,102 @@
+//! Compounds of `exp` and `ln` that lose their digits when written out.
+
+use std::f64::consts::LN_2;
+
+use super::Chance;
+use crate::simd::{Mask, Real};
+
+#[inline(always)]
+pub(crate) fn sigmoid<R: Real>(x: R) -> R {
+    Chance::of_logit(x).p
+}
+
+/// `ln(1 + exp(x))`.
+#[inline(always)]
+pub(crate) fn softplus<R: Real>(x: R) -> R {
+    x.max(0.0) + (-x.abs()).exp().ln_1p()
+}
+
+#[inline(always)]
+pub(crate) fn tanh<R: Real>(x: R) -> R {
+    let below_one = (x.abs() * -2.0).exp_m1();
+    (below_one / (below_one + 2.0)).copysign(x)
+}
+
+/// The log density of a standard logistic.
+#[inline(always)]
+pub(crate) fn ln_logistic<R: Real>(z: R) -> R {
+    (-z.abs()).exp().ln_1p().mul_add(-2.0, -z.abs())
+}
+
+/// `(exp(x) - 1)/x`.
+#[inline(always)]
+pub(crate) fn exp_relative<R: Real>(x: R) -> R {
+    x.eq(0.0).pick(1.0, x.exp_m1() / x)
+}
+
+/// `ln(1 + x)/x`.
+#[inline(always)]
+pub(crate) fn ln_relative<R: Real>(x: R) -> R {
+    x.eq(0.0).pick(1.0, x.ln_1p() / x)
+}
+
+/// `ln(1 - exp(x))`, for `x <= 0` (Mächler, 2012).
+#[inline(always)]
+pub(crate) fn ln_1m_exp<R: Real>(x: R) -> R {
+    let (near, power) = (x.gt(-LN_2), x.exp());
+    let rest = near.pick(-x.exp_m1(), -power + 1.0);
+    rest.ln() - near.pick(0.0, (rest - 1.0 + power) / rest)
+}
+
+/// `ln(a/b)`, accurate near 1; and unless `FAST`, where an f64 ratio is out of range.
+#[inline(always)]
+pub(crate) fn ln_quotient<R: Real>(a: R, b: R) -> R {
+    let plain = a / b;
+    let shift = match R::FAST || R::SINGLE {
+        true => R::from(0.0),
+        false => (plain.lt(1e-290) & a.gt(0.0))
+            .pick(540.0, (plain.gt(1e290) & b.gt(0.0)).pick(-540.0, 0.0)),
+    };
+    let (a, b) =
+        if R::FAST { (a, b) } else { (a * shift.power_of_two(), b * (-shift).power_of_two()) };
+    let ratio = a / b;
+    let lost = (-ratio).mul_add(b, a) / a;
+    if R::FAST {
+        ratio.ln() + lost
+    } else {
+        shift.mul_add(-2.0 * LN_2, ratio.ln() + lost.is_finite().pick(lost, 0.0))
+    }
+}
+
+/// `factor exp(x)`, also where the exponential alone is out of range.
+#[inline(always)]
+pub(crate) fn times_exp<R: Real>(factor: R, x: R) -> R {
+    x.exp_times(factor)
+}
+
+/// `ln(x/(1 - x))`.
+#[inline(always)]
+pub(crate) fn logit<R: Real>(x: R) -> R {
+    let rest = -x + 1.0;
+    let lost = (rest - 1.0 + x) / rest;
+    ln_quotient(x, rest) + rest.gt(0.0).pick(lost, 0.0)
+}
+
+/// The same on one f64.
+pub(crate) mod of {
+    crate::simd::scalar::scalars! {
+        sigmoid(x) = super::sigmoid;
+        softplus(x) = super::softplus;
+        tanh(x) = super::tanh;
+        ln_logistic(z) = super::ln_logistic;
+        exp_relative(x) = super::exp_relative;
+        ln_1m_exp(x) = super::ln_1m_exp;
+        logit(x) = super::logit;
+        times_exp(factor, x) = super::times_exp;
+    }
+
+    /// `ln(exp(a) + exp(b))`.
+    pub(crate) fn ln_add_exp(a: f64, b: f64) -> f64 {
+        if a == b { a + super::LN_2 } else { a.max(b) + softplus(-(a - b).abs()) }
+    }
+}

@@ -1,0 +1,243 @@
+//! Tail probabilities, held so that all four of cdf, sf and their logs keep their digits.
+
+use std::f64::consts::LN_2;
+
+use super::Chance;
+use super::logs::times_exp;
+use crate::simd::scalar::scalars;
+use crate::simd::{Lane, Mask, Real};
+
+/// Below this a probability is close to underflow, and is held as its logarithm.
+const FAINT: f64 = 1e-290;
+
+/// Whether the sign bit is set, which it can be on 0.
+#[inline(always)]
+pub(crate) fn is_negative<R: Real>(x: R) -> R::Mask {
+    R::from(1.0).copysign(x).lt(0.0)
+}
+
+/// One tail, `|factor| exp(exponent)`: the upper if `factor` is negative. It is the smaller, or
+/// at least not near 1.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tail<R = f64> {
+    pub factor: R,
+    pub exponent: R,
+    /// The other tail, where that is known to the last bit; else NaN.
+    pub rest: R,
+}
+
+impl<R: From<f64> + std::ops::Neg<Output = R>> Tail<R> {
+    #[inline(always)]
+    pub(crate) fn lower(factor: impl Into<R>, exponent: impl Into<R>) -> Self {
+        Self { factor: factor.into(), exponent: exponent.into(), rest: f64::NAN.into() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn upper(factor: impl Into<R>, exponent: impl Into<R>) -> Self {
+        Self::lower(factor, exponent).flipped()
+    }
+
+    /// For another method to compute.
+    #[inline(always)]
+    pub(crate) fn unknown() -> Self {
+        Self::lower(f64::NAN, 0.0)
+    }
+
+    /// The same probability on the other side.
+    #[inline(always)]
+    pub(crate) fn flipped(self) -> Self {
+        Self { factor: -self.factor, ..self }
+    }
+}
+
+impl<R: Real> Tail<R> {
+    /// The tail of a symmetric distribution that lies beyond `z`.
+    #[inline(always)]
+    pub(crate) fn beyond(z: R, factor: impl Into<R>, exponent: impl Into<R>) -> Self {
+        Self::lower(factor.into().copysign(-z), exponent)
+    }
+
+    /// From the cdf `p` and the sf `q`. A log is read only where its number has underflowed.
+    #[inline(always)]
+    pub(crate) fn of(Chance { p, q, ln_p, ln_q, .. }: Chance<R>) -> Self {
+        let (lower, small) = (p.le(q), p.min(q).abs());
+        let factor = small.lt(FAINT).pick(1.0, small);
+        let exponent = small.lt(FAINT).pick(lower.pick(ln_p, ln_q), 0.0);
+        Self { factor: lower.pick(factor, -factor), exponent, rest: lower.pick(q, p) }
+    }
+
+    /// From `-ln(sf)`. Its log is read only where it has underflowed.
+    #[inline(always)]
+    pub(crate) fn of_hazard(hazard: R, ln_hazard: R) -> Self {
+        Self::lower(-(-hazard).exp_m1(), 0.0)
+            .unless(hazard.lt(FAINT), Self::lower(1.0, ln_hazard))
+            .unless(hazard.gt(LN_2), Self::upper(1.0, -hazard))
+    }
+
+    /// From `ln(cdf/sf)`.
+    #[inline(always)]
+    pub(crate) fn of_logit(z: R) -> Self {
+        Self::beyond(z, ((-z.abs()).exp() + 1.0).recip(), -z.abs())
+    }
+
+    #[inline(always)]
+    pub(crate) fn unless(self, mask: R::Mask, other: Self) -> Self {
+        let (factor, exponent) =
+            (mask.pick(other.factor, self.factor), mask.pick(other.exponent, self.exponent));
+        Self { factor, exponent, rest: mask.pick(other.rest, self.rest) }
+    }
+
+    #[inline(always)]
+    fn own(self) -> R {
+        times_exp(self.factor.abs(), self.exponent)
+    }
+
+    /// The lower tail, or with a negative `side` the upper.
+    #[inline(always)]
+    pub(crate) fn plain(self, side: R) -> R {
+        let own = self.own();
+        is_negative(self.factor * side).pick(self.rest.ge(0.0).pick(self.rest, -own + 1.0), own)
+    }
+
+    /// Its logarithm.
+    #[inline(always)]
+    pub(crate) fn log(self, side: R) -> R {
+        let (other, own) = (is_negative(self.factor * side), self.own());
+        let rest = -own + 1.0;
+        other.pick(rest, self.factor.abs()).ln()
+            + other.pick((-rest + 1.0 - own) / rest, self.exponent)
+    }
+}
+
+#[inline(always)]
+fn lanes(factor: Lane<f64>, exponent: Lane<f64>, rest: Lane<f64>) -> Tail<Lane<f64>> {
+    Tail { factor, exponent, rest }
+}
+
+scalars! {
+    plain(factor, exponent, rest, side) = plain_of;
+    log(factor, exponent, rest, side) = log_of;
+}
+
+#[inline(always)]
+fn plain_of(factor: Lane<f64>, exponent: Lane<f64>, rest: Lane<f64>, side: Lane<f64>) -> Lane<f64> {
+    lanes(factor, exponent, rest).plain(side)
+}
+
+#[inline(always)]
+fn log_of(factor: Lane<f64>, exponent: Lane<f64>, rest: Lane<f64>, side: Lane<f64>) -> Lane<f64> {
+    lanes(factor, exponent, rest).log(side)
+}
+
+impl Tail {
+    pub(crate) fn is_upper(self) -> bool {
+        self.factor.is_sign_negative()
+    }
+
+    pub(crate) fn is_unknown(self) -> bool {
+        self.factor.is_nan() || self.exponent.is_nan()
+    }
+
+    pub(crate) fn flipped_if(self, flip: bool) -> Self {
+        if flip { self.flipped() } else { self }
+    }
+
+    /// The cdf or the sf, with the bits of the vector form.
+    pub(crate) fn value(self, upper: bool) -> f64 {
+        plain(self.factor, self.exponent, self.rest, if upper { -1.0 } else { 1.0 })
+    }
+
+    pub(crate) fn ln(self, upper: bool) -> f64 {
+        log(self.factor, self.exponent, self.rest, if upper { -1.0 } else { 1.0 })
+    }
+}
+
+/// The argument of a quantile, as the smaller tail: its mass, negative for the upper tail, and
+/// the log of its size.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Level<R = f64> {
+    pub mass: R,
+    pub ln_mass: R,
+}
+
+impl<R: Real> Level<R> {
+    /// From the lower tail, or with a negative `side` the upper.
+    #[inline(always)]
+    pub(crate) fn of_plain(p: R, side: R) -> Self {
+        let mass = p.gt(0.5).pick(-(-p + 1.0), p.abs());
+        Self { mass: mass * side, ln_mass: mass.abs().ln() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_log(ln_p: R, side: R) -> Self {
+        let (large, rest) = (ln_p.gt(-LN_2), ln_p.exp_m1().abs());
+        Self { mass: large.pick(-rest, ln_p.exp()) * side, ln_mass: large.pick(rest.ln(), ln_p) }
+    }
+
+    /// A signed uniform is a level already.
+    #[inline(always)]
+    pub(crate) fn of_uniform(u: R) -> Self {
+        Self { mass: u, ln_mass: u.abs().ln_normal() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn in_upper(self) -> R::Mask {
+        is_negative(self.mass)
+    }
+
+    #[inline(always)]
+    pub(crate) fn mirrored(self) -> Self {
+        Self { mass: -self.mass, ..self }
+    }
+
+    /// `size`, with the sign of this side of a symmetric distribution.
+    #[inline(always)]
+    pub(crate) fn signed(self, size: R) -> R {
+        size.copysign(-self.mass) + 0.0
+    }
+
+    /// The cdf and sf at the quantile.
+    #[inline(always)]
+    pub(crate) fn chance(self) -> Chance<R> {
+        let (upper, small) = (self.in_upper(), self.mass.abs());
+        let (large, ln_large) = (-small + 1.0, (-small).ln_1p());
+        let (ln_p, ln_q) = (upper.pick(ln_large, self.ln_mass), upper.pick(self.ln_mass, ln_large));
+        Chance::new([upper.pick(large, small), upper.pick(small, large)], [ln_p, ln_q])
+    }
+
+    /// `-ln(sf)` at the quantile.
+    #[inline(always)]
+    pub(crate) fn hazard(self) -> R {
+        -self.chance().ln_q
+    }
+
+    /// `ln(cdf/sf)` at the quantile.
+    #[inline(always)]
+    pub(crate) fn logit(self) -> R {
+        self.signed((-self.mass.abs()).ln_1p() - self.ln_mass)
+    }
+}
+
+impl Level {
+    /// From the lower or the upper tail.
+    pub(crate) fn new(p: f64, upper: bool) -> Self {
+        let mass = if p > 0.5 { -(1.0 - p) } else { p.abs() };
+        Self {
+            mass: if upper { -mass } else { mass },
+            ln_mass: crate::simd::scalar::ln(mass.abs()),
+        }
+    }
+
+    pub(crate) fn is_upper(self) -> bool {
+        self.mass.is_sign_negative()
+    }
+
+    pub(crate) fn flipped(self) -> Self {
+        Self { mass: -self.mass, ..self }
+    }
+
+    /// The log of the cdf at the quantile.
+    pub(crate) fn ln_lower(self) -> f64 {
+        if self.is_upper() { crate::simd::scalar::ln_1p(self.mass) } else { self.ln_mass }
+    }
+}
