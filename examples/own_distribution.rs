@@ -1,5 +1,7 @@
 //! A distribution of your own, and the test harness finding a fault in it.
 
+#![allow(clippy::disallowed_methods)]
+
 use rand::RngExt;
 use variate::prelude::*;
 use variate::{Result, Source, Support, TensorMut, TensorRef, testing};

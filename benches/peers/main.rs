@@ -2,7 +2,9 @@
 //! statrs, on one thread. Words select the rows whose names hold them.
 
 mod core;
+mod families;
 mod harness;
+mod run_time;
 
 fn main() {
     let level = variate::simd::Level::current();
@@ -10,5 +12,7 @@ fn main() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     pool.install(|| {
         core::run();
+        run_time::run();
+        families::run();
     });
 }

@@ -1,0 +1,65 @@
+//! Memory beyond the output, and calls that allocate nothing. One test, since it counts the whole
+//! process.
+
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use variate::ndarray::{Array2, ShapeBuilder};
+use variate::prelude::*;
+
+struct Counting;
+
+static LIVE: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
+
+// SAFETY: every call is passed on to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        PEAK.fetch_max(LIVE.fetch_add(layout.size(), SeqCst) + layout.size(), SeqCst);
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        LIVE.fetch_sub(layout.size(), SeqCst);
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// The most bytes that `work` holds at once.
+fn peak(work: impl FnOnce() -> variate::Result<()>) -> usize {
+    let before = LIVE.load(SeqCst);
+    PEAK.store(before, SeqCst);
+    work().unwrap();
+    PEAK.load(SeqCst) - before
+}
+
+#[test]
+fn memory() -> variate::Result<()> {
+    let (stream, mut out) = (&mut Stream::new(1), [0.0; 8]);
+    let mut model = Normal::new([0.0; 8], 1.0)?;
+    let mut step = |loc: f64| {
+        model.set_params(([loc; 8], 2.0))?;
+        model.sample_into(stream, &mut out)?;
+        model.log_prob_sum(out)?;
+        model.log_prob_into(1.0, &mut out)
+    };
+    step(1.0)?;
+    assert_eq!(peak(|| step(2.0)), 0, "a small model allocates after its warm-up");
+    // Which would fail if those calls had started rayon's pool.
+    rayon::ThreadPoolBuilder::new().num_threads(2).build_global().unwrap();
+
+    let gamma =
+        Gamma::new(Array2::from_elem((10_000, 1), 2.5f32), Array2::from_elem((1, 10_000), 2.0))?;
+    let (mut large, budget) = (Array2::zeros((10_000, 10_000)), 2 << 20);
+    assert!(peak(|| gamma.sample_into(stream, &mut large)) < budget);
+    assert!(peak(|| gamma.log_prob_sum(&large).map(drop)) < budget);
+    assert!(peak(|| gamma.log_prob(large.t()).map(drop)) < budget + 4 * large.len());
+    let mut transposed = Array2::zeros((3_000, 3_000).f());
+    assert!(peak(|| Poisson::new(4.0)?.sample_into(stream, &mut transposed)) < budget);
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! Inputs on which other libraries have been reported to fail.
+
+use variate::prelude::*;
+use variate::{Moment, TailOp};
+
+use crate::common::*;
+use crate::samplers::misfit;
+
+fn scalar_lines(name: &str) -> Vec<serde_json::Value> {
+    let is_vector = |family: &str| matches!(family, "dirichlet" | "multinomial");
+    let mut lines = lines(&format!("tests/cases/{name}.jsonl"));
+    lines.retain(|line| !is_vector(line["family"].as_str().unwrap()));
+    lines
+}
+
+#[test]
+fn hard_values() {
+    let mut faults = Vec::new();
+    for line in scalar_lines("values") {
+        let (d, op) = (build(&line), line["op"].as_str().unwrap());
+        // Each as f64, and in the parameter dtype, which runs the f32 kernels.
+        for dtype in [DType::F64, d.param_dtype()] {
+            let x = || AnyTensor::from(number(&line["x"])).cast(dtype).unwrap();
+            let got = match (
+                TailOp::ALL.iter().find(|o| o.name() == op),
+                Moment::ALL.iter().find(|m| m.name() == op),
+            ) {
+                (Some(&op), _) => d.tail(op, x()),
+                (_, Some(&moment)) => d.moment(moment),
+                _ if op == "prob" => d.prob(x()),
+                _ => d.log_prob(x()),
+            };
+            let (got, want) = (values(&got.unwrap())[0], number(&line["want"]));
+            let rtol =
+                line["rtol"].as_f64().unwrap_or(if line["dtype"] == "f32" { 2e-5 } else { 1e-11 });
+            if !(got == want || want.is_finite() && (got - want).abs() <= rtol * want.abs()) {
+                faults.push(format!("{line}: got {got:e}"));
+            }
+        }
+    }
+    assert_none(&faults);
+}
+
+#[test]
+fn hard_samplers() {
+    let mut faults = Vec::new();
+    for line in scalar_lines("samplers") {
+        for d in [build_wide(&line), build_wide(&stack(&[&line, &line]))] {
+            let draws = values(&d.sample(&mut Stream::new(1), 200_000).unwrap());
+            let support = number(&line["low"])..=number(&line["high"]);
+            faults.extend(
+                draws.iter().find(|x| !support.contains(x)).map(|x| format!("{d:?} drew {x}")),
+            );
+            for (x, cdf) in numbers(&line["points"]).into_iter().zip(numbers(&line["cdf"])) {
+                faults.extend(misfit(&draws, x, cdf, cdf).map(|fault| format!("{d:?}: {fault}")));
+            }
+        }
+    }
+    assert_none(&faults);
+}

@@ -1,0 +1,21 @@
+//! The tests of the public API, as one program so that they link once.
+
+#![allow(clippy::disallowed_methods)]
+
+mod accuracy;
+mod cases;
+mod checks;
+mod common;
+mod compile_errors;
+mod dtypes;
+mod errors;
+mod feed;
+mod harness;
+mod network;
+mod properties;
+mod samplers;
+mod special;
+mod specs;
+mod streams;
+mod tensors;
+mod typed;

@@ -1,0 +1,113 @@
+//! Draws against the cdf from mpmath, for every parameter set of the tables: so in every regime,
+//! and on both sides of each switch.
+
+use serde_json::Value;
+use variate::prelude::*;
+
+use crate::common::*;
+
+/// A fault, unless the share of draws at or below `x` could have a chance from `low` to `high`.
+/// By Chernoff's bound a right sampler fails with a chance below 2e-11.
+pub fn misfit(draws: &[f64], x: f64, low: f64, high: f64) -> Option<String> {
+    let share = draws.iter().filter(|&&draw| draw <= x).count() as f64 / draws.len() as f64;
+    let p = share.clamp(low, high);
+    let term = |share: f64, p: f64| if share == 0.0 { 0.0 } else { share * (share / p).ln() };
+    let surprise = draws.len() as f64 * (term(share, p) + term(1.0 - share, 1.0 - p));
+    (surprise > 25.4).then(|| format!("a share of {share} is at or below {x:e}, not {p}"))
+}
+
+fn judge(line: &Value, how: &str, draws: &[f64], faults: &mut Vec<String>) {
+    let d = build(line);
+    let mut report = |fault| faults.push(format!("{d:?}, {how}: {fault}"));
+    if draws.iter().any(|draw| draw.is_nan()) {
+        report("a draw is NaN".into());
+    }
+    let single = d.param_dtype() == DType::F32;
+    let is_rounded = matches!(d.support(), variate::Support::Interval(..));
+    for row in line["points"].as_array().unwrap() {
+        let x = if single && !d.support().is_discrete() {
+            f64::from(number(&row[0]) as f32)
+        } else {
+            number(&row[0])
+        };
+        let (cdf, slack) = if row[3].is_array() {
+            (number(&row[3][0]), number(&row[3][1]))
+        } else {
+            (number(&row[3]), 0.0)
+        };
+        // Draws that round to `x` count as at or below it, so the chance may be that of the next float.
+        let next = if single && is_rounded { f64::from((x as f32).next_up()) } else { x.next_up() };
+        let is_coarse = is_rounded || x.abs() >= 9e15;
+        let high = if is_coarse { values(&d.cdf(next).unwrap())[0].max(cdf) } else { cdf };
+        let slack = if is_coarse { slack } else { 0.0 };
+        if x > f64::NEG_INFINITY {
+            misfit(draws, x, (cdf - slack).max(0.0), (high + slack).min(1.0)).map(&mut report);
+        }
+    }
+}
+
+fn lines_of(family: &str) -> Vec<Value> {
+    table(family).into_iter().filter(has_finite_draws).collect()
+}
+
+#[test]
+fn shared_parameters() {
+    let mut faults = Vec::new();
+    for line in families().flat_map(|family| lines_of(family.name())) {
+        judge(
+            &line,
+            "shared",
+            &values(&build_wide(&line).sample(&mut Stream::new(1), 200_000).unwrap()),
+            &mut faults,
+        );
+    }
+    assert_none(&faults);
+}
+
+/// Alone in a batch, a line gets the sampler of its own regime. Stacked, regimes share a block.
+#[test]
+fn parameters_per_element() {
+    let mut faults = Vec::new();
+    for table in families().map(|family| lines_of(family.name())) {
+        for batch in table.iter().map(|line| vec![line; 2]).chain(groups(&table)) {
+            let draws =
+                values(&build_wide(&stack(&batch)).sample(&mut Stream::new(2), 60_000).unwrap());
+            for (i, line) in batch.iter().enumerate() {
+                let own: Vec<_> = draws[i..].iter().step_by(batch.len()).copied().collect();
+                judge(line, &format!("in a batch of {}", batch.len()), &own, &mut faults);
+            }
+        }
+    }
+    assert_none(&faults);
+}
+
+#[test]
+fn one_at_a_time() {
+    let (mut faults, stream) = (Vec::new(), &mut Stream::new(3));
+    for line in families().flat_map(|family| lines_of(family.name())) {
+        let d = build_wide(&line);
+        let draws: Vec<_> = (0..20_000).map(|_| d.sample_one(stream).unwrap().to_f64()).collect();
+        judge(&line, "one at a time", &draws, &mut faults);
+    }
+    assert_none(&faults);
+}
+
+#[test]
+fn uniform_draws_stay_below_high_after_rounding() {
+    for (dtype, epsilon) in
+        [(DType::F16, 1e-3), (DType::BF16, 8e-3), (DType::F32, 1.2e-7), (DType::F64, 2.3e-16)]
+    {
+        for (low, high) in
+            [(0.0, 1.0), (1.0, 1.0 + epsilon), (-3.0, 0.0), (-1.0 - 2.0 * epsilon, -1.0)]
+        {
+            let d = AnyDistribution::new("uniform", [("low", low), ("high", high)])
+                .unwrap()
+                .with_param_dtype(dtype)
+                .unwrap();
+            let draws = d.sample(&mut Stream::new(1), 100_000).unwrap();
+            let params = d.params();
+            variate::check::assert_less(&draws, params.get("high").unwrap()).unwrap();
+            variate::check::assert_greater_equal(&draws, params.get("low").unwrap()).unwrap();
+        }
+    }
+}
