@@ -5,7 +5,7 @@ use variate::prelude::*;
 use variate::{Error, ErrorKind, Moment, Result, Scalar, TailOp, constant};
 
 const SPEC_KEYS: [&str; 5] = ["version", "family", "params", "dtype", "sample_dtype"];
-const OTHER_OPS: &str = "sample, sample_range, sample_one, prob, log_prob, prob_one, log_prob_one, log_prob_sum, \
+const OTHER_OPS: &str = "sample, sample_range, sample_one, prob, log_prob, log_prob_sum, \
     log_prob_between, batch_shape, event_shape, support, dtype, param_dtype";
 
 struct Request(Map<String, Value>);
@@ -64,9 +64,16 @@ pub fn answer(line: &str) -> Result<AnyTensor> {
         .filter_map(|&key| Some((key.to_owned(), request.0.get(key)?.clone())))
         .collect();
     let d = AnyDistribution::from_json(&Value::Object(spec).to_string())?;
-    let (op, x) = (request.get("op")?, || value(request.get("x")?, &d));
+    let op = request.get("op")?;
     let op = op.as_str().map_or_else(|| op.to_string(), str::to_owned);
 
+    let is_one = op.ends_with("_one") && op != "sample_one";
+    let result = call(&request, &d, if is_one { &op[..op.len() - 4] } else { &op })?;
+    if is_one { result.reshape(()) } else { Ok(result) }
+}
+
+fn call(request: &Request, d: &AnyDistribution, op: &str) -> Result<AnyTensor> {
+    let x = || value(request.get("x")?, d);
     if let Some(&op) = TailOp::ALL.iter().find(|known| known.name() == op) {
         return d.tail(op, x()?);
     } else if let Some(&moment) = Moment::ALL.iter().find(|known| known.name() == op) {
@@ -74,8 +81,7 @@ pub fn answer(line: &str) -> Result<AnyTensor> {
     }
     let shape =
         |shape: &[usize]| Ok(shape.iter().map(|&len| len as i64).collect::<Vec<_>>().into());
-    let one = |result: AnyTensor| result.reshape(());
-    match op.as_str() {
+    match op {
         "sample" => d.sample(&mut request.stream()?, request.lengths("shape")?),
         "sample_range" => match request.lengths("rows")?[..] {
             [start, end] => {
@@ -89,11 +95,9 @@ pub fn answer(line: &str) -> Result<AnyTensor> {
         },
         "prob" => d.prob(x()?),
         "log_prob" => d.log_prob(x()?),
-        "prob_one" => one(d.prob(x()?)?),
-        "log_prob_one" => one(d.log_prob(x()?)?),
         "log_prob_sum" => d.log_prob_sum(x()?).map(AnyTensor::from),
         "log_prob_between" => match request.get("x")?.as_array().map(Vec::as_slice) {
-            Some([low, high]) => d.log_prob_between(value(low, &d)?, value(high, &d)?),
+            Some([low, high]) => d.log_prob_between(value(low, d)?, value(high, d)?),
             _ => Err(Error::new(ErrorKind::Value, "`x` must be [low, high]")),
         },
         "batch_shape" => shape(d.batch_shape()),

@@ -50,7 +50,7 @@ def constants() -> Iterator[str]:
     yield fitted(
         "ATANH_64",
         "(2 atanh(s)/s - 2)/s^2 in s^2, |s| <= 0.172.",
-        fit(atanh_remainder, 0, (3 - 2 * root) ** 2, 7),
+        fit(atanh_remainder, 0, (3 - 2 * root) ** 2, 6),
     )
     yield fitted(
         "LN_32",

@@ -38,7 +38,7 @@ def gauss_legendre(count: int) -> Iterator[str]:
 def constants() -> Iterator[str]:
     doc = "erfcx(x) (x + 3) in 6/(x + 3) - 1, x >= 0."
     yield fitted("ERFCX_32", doc, fit(scaled_erfc, -1, 1, 10))
-    yield fitted("ERFCX_64", doc, fit(scaled_erfc, -1, 1, 24))
+    yield fitted("ERFCX_64", doc, fit(scaled_erfc, -1, 1, 22))
     yield fitted(
         "ERF", "erf(x)/x in x^2, |x| <= 1.", fit(lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), 0, 1, 11)
     )

@@ -4,7 +4,7 @@ use ndarray::ArrayD;
 
 use super::Distribution;
 use super::ext::{scored, scored_into};
-use super::shell::{between_shape, expect_single, named};
+use super::shell::{between_into, between_shape, expect_single, named};
 use crate::dtype::{Element, Float};
 use crate::error::Result;
 use crate::tensor::{AsTensor, AsTensorMut, collect};
@@ -14,6 +14,10 @@ use crate::tensor::{AsTensor, AsTensorMut, collect};
 /// Quantiles are of type `Q`: `P` for a continuous family, and f64 for a discrete one, so that it
 /// holds any count. Your own distribution implements
 /// [`write_tail`](crate::RawDistribution::write_tail), and then this trait.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no tails with quantiles of type `{Q}`",
+    note = "quantiles of a discrete family are f64: write `Tails<f32, i32, f64>`"
+)]
 pub trait Tails<P: Float, S: Element = P, Q: Float = P>: Distribution<P, S> {}
 
 /// A distribution with moments, whose methods are in [`MomentsExt`].
@@ -158,11 +162,7 @@ pub trait TailsExt<P: Float, S: Element, Q: Float>: Tails<P, S, Q> {
         high: impl AsTensor<W>,
         mut out: impl AsTensorMut<P>,
     ) -> Result<()> {
-        let (low, high) = (low.as_tensor(), high.as_tensor());
-        named(self, || {
-            let shape = between_shape(self.batch_shape(), low.shape(), high.shape())?;
-            self.write_log_prob_between(&low, &high, out.as_tensor_mut().expect_shape(&shape)?)
-        })
+        named(self, || between_into(self, &low.as_tensor(), &high.as_tensor(), out.as_tensor_mut()))
     }
 }
 

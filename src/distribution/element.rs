@@ -45,7 +45,8 @@ impl<'a> Element<'a> {
             _ if x.is_nan() => Tail::unknown(),
             _ if x >= high => Tail::upper(0.0, 0.0),
             _ if x < low || x == low && self.is_continuous() => Tail::lower(0.0, 0.0),
-            _ => (self.family.law.exact_tail)(&self.params, x),
+            _ if self.is_continuous() => (self.family.law.exact_tail)(&self.params, x),
+            _ => (self.family.law.exact_tail)(&self.params, x).with_ties_settled(),
         }
     }
 
@@ -62,7 +63,7 @@ impl<'a> Element<'a> {
         fast.filter(|tail| !tail.is_unknown()).unwrap_or_else(|| self.exact_tail(x))
     }
 
-    fn guess(&self, level: Level) -> f64 {
+    pub(super) fn guess(&self, level: Level) -> f64 {
         (self.family.law.guess)(&self.params, level).unwrap_or_else(|| {
             let moment =
                 |moment| (self.family.law.summary)(&self.params, moment).unwrap_or(f64::NAN);
@@ -88,8 +89,9 @@ impl<'a> Element<'a> {
 
     pub(super) fn summary(&self, moment: Moment, median: impl FnOnce() -> f64) -> f64 {
         match moment {
+            // Adding 0 takes the sign off a zero.
             _ if self.ends.0 < self.ends.1 => {
-                (self.family.law.summary)(&self.params, moment).unwrap_or_else(median)
+                (self.family.law.summary)(&self.params, moment).unwrap_or_else(median) + 0.0
             }
             Moment::Mean | Moment::Median | Moment::Mode => self.ends.0,
             Moment::Skewness | Moment::Kurtosis => f64::NAN,

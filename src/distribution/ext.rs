@@ -87,11 +87,9 @@ pub trait DistributionExt<P: Float, S: Element>: Distribution<P, S> {
         rows: Range<usize>,
         mut out: impl AsTensorMut<S>,
     ) -> Result<()> {
-        let (batch, event, source) = (self.batch_shape(), self.event_shape(), stream.next_call());
+        let (source, out) = (stream.next_call(), out.as_tensor_mut());
         named(self, || {
-            let (shape, source) = shape
-                .with_dims(|shape| shell::plan_sample(batch, event, source, shape, Some(rows)))?;
-            shell::sample_into(self, source, out.as_tensor_mut().expect_shape(&shape)?)
+            shape.with_dims(|shape| shell::sample_rows_into(self, source, shape, rows, out))
         })
     }
 

@@ -9,7 +9,7 @@ use crate::dtype::{DType, Scalar};
 use crate::error::Result;
 use crate::random::{Bulk, Draws, Single, Slot, Source};
 use crate::simd::{
-    BLOCK, Column, Lane, Mask, Native, Real, fused, map_lanes, map_lanes_to, map_twins,
+    BLOCK, Column, Lane, Mask, Native, Quad, Real, fused, map_bundles, map_lanes, map_lanes_to,
 };
 use crate::special::Sum;
 use crate::tensor::reduce::Extent;
@@ -24,8 +24,8 @@ pub(crate) trait Family<const N: usize, const K: usize> {
     /// The places of the parameters that `prepare` ignores.
     const UNPREPARED: &'static [usize] = &[];
 
-    /// Whether the family is used enough to deserve one more kernel, for parameters per element,
-    /// which prepares and scores in one pass.
+    /// Whether the family is used enough to deserve more kernels, which do in one pass over a whole
+    /// block what otherwise takes two.
     const FUSED: bool = false;
 
     /// Exact bounds outside which the density is 0.
@@ -126,7 +126,7 @@ fn fused_kernel<F: Family<N, K>, T: Native, const N: usize, const K: usize>(
     columns: &[&[T]],
     out: &mut [T; BLOCK],
 ) -> bool {
-    map_twins::<T, true, N>(
+    map_bundles::<T, Quad<T, true>, N>(
         columns,
         out,
         #[inline(always)]

@@ -56,6 +56,8 @@ impl Element<'_> {
         match roughness * roughness * -gap > noise && roughness.is_finite() {
             true => whole + ln_1m_exp(gap),
             false if variation < 1.0 => self.ln_plain_integral(low, high),
+            // Far from 0 a long integral's nodes round coarsely, which costs more than this does.
+            false if gap < -0.1 * NARROW && whole > -5.0 => whole + ln_1m_exp(gap),
             false => self.ln_long_integral(low, high),
         }
     }
@@ -75,7 +77,15 @@ impl Element<'_> {
 
     fn ln_plain_integral(&self, low: f64, high: f64) -> f64 {
         let width = (high - low).min(f64::MAX);
-        ln(width) + ln_mean(&|t| self.log_prob(width.mul_add(t, low)), 1)
+        // Each node is rounded, so its density is carried along the chord to where it belongs.
+        let rise = Some(self.log_prob(high) - self.log_prob(low))
+            .filter(|rise| rise.abs() < 1.0)
+            .unwrap_or(0.0);
+        let log = |t: f64| {
+            let node = width.mul_add(t, low);
+            self.log_prob(node) + rise * (t - (node - low) / width)
+        };
+        ln(width) + ln_mean(&log, 1)
     }
 
     /// A narrow interval on which the density varies much spans many octaves, beside a pole or in
@@ -97,19 +107,20 @@ impl Element<'_> {
             let distance = |anchor: &f64| (a - anchor).abs().min((b - anchor).abs());
             let anchors = [self.ends.0, self.ends.1, mode].into_iter();
             let anchor = anchors.min_by(|p, q| distance(p).total_cmp(&distance(q))).unwrap_or(mode);
-            let near = distance(&anchor).max(anchor.abs() * 1e-17).max(f64::from_bits(1));
+            let is_pole = !self.log_prob(anchor).is_finite();
+            let near = distance(&anchor).max(f64::from_bits(1));
             let span = ln_ratio((a - anchor).abs().max((b - anchor).abs()), near);
             if !(1.0..f64::INFINITY).contains(&span) {
                 return self.ln_plain_integral(a, b);
             }
-            // With the Jacobian at the rounded node, so that the rounding hardly shows.
-            let node =
-                |t: f64| anchor + times_exp(near, t * span) * if b <= anchor { -1.0 } else { 1.0 };
-            ln(span)
-                + ln_mean(
-                    &|t| self.log_prob(node(t)) + ln((node(t) - anchor).abs()),
-                    1 + (span / 20.0) as u32,
-                )
+            let log = |t: f64| {
+                let node =
+                    anchor + times_exp(near, t * span) * if b <= anchor { -1.0 } else { 1.0 };
+                // Beside a pole, the Jacobian at the rounded node cancels most of that rounding.
+                self.log_prob(node)
+                    + if is_pole { ln((node - anchor).abs()) } else { ln(near) + t * span }
+            };
+            ln(span) + ln_mean(&log, 1 + (span / 20.0) as u32)
         };
         cuts.windows(2).map(|pair| piece(pair[0], pair[1])).fold(f64::NEG_INFINITY, ln_add_exp)
     }

@@ -2,7 +2,7 @@
 
 use super::family::first;
 use super::{Family, Moment, Support};
-use crate::simd::{Column, Lane, Mask, Real, map_lanes, map_lanes_to};
+use crate::simd::{BLOCK, Column, Lane, Mask, Quad, Real, map_bundles, map_lanes, map_lanes_to};
 use crate::special::{Level, Tail};
 
 /// Which of a law's formulas exist on lanes.
@@ -60,10 +60,15 @@ type TailKernel = fn(&[&[f64]], usize, &mut [Column<f64>]);
 /// From the columns of the parameters and the two of a [`Level`].
 type QuantileKernel = fn(&[&[f64]], &mut [f64]) -> bool;
 
+/// A whole block of a plain tail or quantile in one pass, given the side. Same bits, unless
+/// it says that it has left a NaN.
+type FusedKernel = fn(&[&[f64]], f64, &mut [f64; BLOCK]) -> bool;
+
 /// A [`Law`] as a table of functions.
 pub(crate) struct LawTable {
     pub tail: Option<TailKernel>,
     pub quantile: Option<QuantileKernel>,
+    pub fused: Option<[FusedKernel; 2]>,
     pub exact_tail: fn(&[f64], f64) -> Tail,
     pub guess: fn(&[f64], Level) -> Option<f64>,
     pub ends: fn(&[f64]) -> (f64, f64),
@@ -73,6 +78,27 @@ pub(crate) struct LawTable {
 
 /// Beyond this a level's mass has underflowed, and only the solver, which works in logs, is right.
 const LEAST_LN_MASS: f64 = -700.0;
+
+#[inline(always)]
+fn tail<F: Law<N, K>, R: Real, const N: usize, const K: usize>(params: [R; N], x: R) -> Tail<R> {
+    let x = if F::SUPPORT.is_discrete() { x.floor() } else { x };
+    let (tail, (low, high)) = (F::tail(params, x), F::bounds(params));
+    let is_below = if matches!(F::SUPPORT, Support::Interval(..)) { x.le(low) } else { x.lt(low) };
+    let bounded =
+        tail.unless(is_below, Tail::lower(0.0, 0.0)).unless(x.ge(high), Tail::upper(0.0, 0.0));
+    let tail = if matches!(F::SUPPORT, Support::REAL) { tail } else { bounded };
+    Tail { factor: x.is_finite().pick(tail.factor, f64::NAN), ..tail }
+}
+
+#[inline(always)]
+fn quantile<F: Law<N, K>, R: Real, const N: usize, const K: usize>(
+    params: [R; N],
+    level: Level<R>,
+) -> R {
+    let (x, (low, high)) = (F::quantile(params, level), F::bounds(params));
+    let inside = if matches!(F::SUPPORT, Support::REAL) { x } else { x.max(low).min(high) };
+    (x.is_finite() & level.ln_mass.gt(LEAST_LN_MASS)).pick(inside, f64::NAN)
+}
 
 fn tail_kernel<F: Law<N, K>, const N: usize, const K: usize>(
     columns: &[&[f64]],
@@ -85,18 +111,8 @@ fn tail_kernel<F: Law<N, K>, const N: usize, const K: usize>(
         out,
         #[inline(always)]
         |params, [x]| {
-            let x = if F::SUPPORT.is_discrete() { x.floor() } else { x };
-            let tail = F::tail(params, x);
-            let tail = match (F::SUPPORT, F::bounds(params)) {
-                (Support::REAL, _) => tail,
-                (Support::Interval(..), (low, high)) => tail
-                    .unless(x.le(low), Tail::lower(0.0, 0.0))
-                    .unless(x.ge(high), Tail::upper(0.0, 0.0)),
-                (_, (low, high)) => tail
-                    .unless(x.lt(low), Tail::lower(0.0, 0.0))
-                    .unless(x.ge(high), Tail::upper(0.0, 0.0)),
-            };
-            [x.is_finite().pick(tail.factor, f64::NAN), tail.exponent, tail.rest]
+            let Tail { factor, exponent, rest } = tail::<F, _, N, K>(params, x);
+            [factor, exponent, rest]
         },
     );
 }
@@ -109,13 +125,29 @@ fn quantile_kernel<F: Law<N, K>, const N: usize, const K: usize>(
         columns,
         out,
         #[inline(always)]
-        |params, [mass, ln_mass], []| {
-            let (x, (low, high)) =
-                (F::quantile(params, Level { mass, ln_mass }), F::bounds(params));
-            let inside = if matches!(F::SUPPORT, Support::REAL) { x } else { x.max(low).min(high) };
-            (x.is_finite() & ln_mass.gt(LEAST_LN_MASS)).pick(inside, f64::NAN)
-        },
+        |params, [mass, ln_mass], []| quantile::<F, _, N, K>(params, Level { mass, ln_mass }),
     )
+}
+
+const fn fused_kernels<F: Law<N, K>, const N: usize, const K: usize>() -> [FusedKernel; 2] {
+    [
+        |columns, side, out| {
+            map_bundles::<_, Quad<f64, true>, N>(
+                columns,
+                out,
+                #[inline(always)]
+                |params, x| tail::<F, _, N, K>(params, x).plain(side.into()),
+            )
+        },
+        |columns, side, out| {
+            map_bundles::<_, Quad<f64, true>, N>(
+                columns,
+                out,
+                #[inline(always)]
+                |params, p| quantile::<F, _, N, K>(params, Level::of_plain(p, side.into())),
+            )
+        },
+    ]
 }
 
 impl LawTable {
@@ -128,6 +160,11 @@ impl LawTable {
             },
             quantile: if const { matches!(F::CLOSED, Closed::Both) } {
                 Some(quantile_kernel::<F, N, K>)
+            } else {
+                None
+            },
+            fused: if const { F::FUSED && matches!(F::CLOSED, Closed::Both) } {
+                Some(fused_kernels::<F, N, K>())
             } else {
                 None
             },

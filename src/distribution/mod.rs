@@ -10,6 +10,7 @@ mod family;
 pub(crate) mod finite;
 mod interval;
 mod law;
+mod newton;
 mod params;
 mod raw;
 pub(crate) mod rows;

@@ -116,3 +116,30 @@ pub(crate) fn sample_broadcast<D: RawDistribution + ?Sized>(
     }
     d.write_sample(source, out.holding_counts(d.support().is_discrete()))
 }
+
+/// Fills `out` with some rows of a draw.
+pub(crate) fn sample_rows_into<D: RawDistribution + ?Sized>(
+    d: &D,
+    source: Source,
+    sample: &[usize],
+    rows: Range<usize>,
+    out: TensorMut<'_>,
+) -> Result<()> {
+    let (shape, source) =
+        plan_sample(d.batch_shape(), d.event_shape(), source, sample, Some(rows))?;
+    sample_into(d, source, out.expect_shape(&shape)?)
+}
+
+/// Fills `out` with the log probabilities of intervals.
+pub(crate) fn between_into<D: RawDistribution + ?Sized>(
+    d: &D,
+    low: &TensorRef<'_>,
+    high: &TensorRef<'_>,
+    out: TensorMut<'_>,
+) -> Result<()> {
+    d.write_log_prob_between(
+        low,
+        high,
+        out.expect_shape(&between_shape(d.batch_shape(), low.shape(), high.shape())?)?,
+    )
+}

@@ -2,9 +2,9 @@
 //! the elements that those leave.
 
 use super::element::{Element, finish, has_reached};
-use super::{Elementwise, Engine, Moment, TailOp};
+use super::{Elementwise, Engine, Moment, Support, TailOp};
 use crate::error::Result;
-use crate::simd::{Column, Lane, Twin, map_lanes, map_lanes_to, map_twins};
+use crate::simd::{Column, Lane, map_lanes, map_lanes_to};
 use crate::special::{Level, Tail};
 use crate::tensor::walk::{Few, with_columns};
 use crate::tensor::{TensorMut, TensorRef};
@@ -44,14 +44,26 @@ pub(super) fn write_tail(
     value: &TensorRef<'_>,
     out: TensorMut<'_>,
 ) -> Result<()> {
-    match op.is_inverse() {
-        true => run(engine, &[value], family.law.quantile.is_some(), out, &|columns, out| {
-            quantiles(family, op, columns, out)
-        }),
-        false => run(engine, &[value], family.law.tail.is_some(), out, &|columns, out| {
-            tails(family, op, columns, out)
-        }),
-    }
+    let is_vector =
+        if op.is_inverse() { family.law.quantile.is_some() } else { family.law.tail.is_some() };
+    let fused = family
+        .law
+        .fused
+        .filter(|_| !op.is_log())
+        .map(|kernels| kernels[usize::from(op.is_inverse())]);
+    run(engine, &[value], is_vector, out, &|columns, out| {
+        if fused
+            .zip(out.as_mut_array())
+            .is_none_or(|(fused, block)| fused(columns, side(op), block))
+        {
+            (if op.is_inverse() { quantiles } else { tails })(family, op, columns, out);
+        }
+    })
+}
+
+#[inline(always)]
+fn as_tail([factor, exponent, rest]: [Lane<f64>; 3]) -> Tail<Lane<f64>> {
+    Tail { factor, exponent, rest }
 }
 
 /// The tail of `op`, or of which `op` is the inverse, at the last column.
@@ -61,30 +73,18 @@ fn tails(family: &Elementwise, op: TailOp, columns: &[&[f64]], out: &mut [f64]) 
         with_columns::<f64, _>(3, |parts| {
             kernel(columns, len, parts);
             let parts = [0, 1, 2].map(|j| &parts[j].0[..len]);
-            match out.as_mut_array() {
-                _ if op.is_log() => map_lanes(
+            match op.is_log() {
+                true => map_lanes(
                     &parts,
                     out,
                     #[inline(always)]
-                    |[factor, exponent, rest]: [Lane<f64>; 3], [], []| {
-                        Tail { factor, exponent, rest }.log(Lane(side))
-                    },
+                    |row, [], []| as_tail(row).log(Lane(side)),
                 ),
-                Some(block) => map_twins::<_, false, 2>(
-                    &parts,
-                    block,
-                    #[inline(always)]
-                    |[factor, exponent], rest| {
-                        Tail { factor, exponent, rest }.plain(Twin::from(side))
-                    },
-                ),
-                None => map_lanes(
+                false => map_lanes(
                     &parts,
                     out,
                     #[inline(always)]
-                    |[factor, exponent, rest]: [Lane<f64>; 3], [], []| {
-                        Tail { factor, exponent, rest }.plain(Lane(side))
-                    },
+                    |row, [], []| as_tail(row).plain(Lane(side)),
                 ),
             }
         })
@@ -135,11 +135,21 @@ fn quantiles(family: &Elementwise, op: TailOp, columns: &[&[f64]], out: &mut [f6
                 hint,
             )
         };
-        let Some(kernel) = family.law.quantile else {
-            return out.iter_mut().enumerate().for_each(|(i, slot)| *slot = exact(i, f64::NAN));
+        let any_left = match family.law.quantile {
+            Some(kernel) => {
+                kernel(&params.iter().copied().chain([mass, ln_mass]).collect::<Few<_>>(), out)
+            }
+            None if family.law.tail.is_some() && family.support == Support::NON_NEGATIVE => {
+                out.iter_mut().enumerate().for_each(|(i, x)| {
+                    *x = Element::at(family, params, i)
+                        .guess(Level { mass: mass[i], ln_mass: ln_mass[i] })
+                });
+                super::newton::polish(family, params, [mass, ln_mass], out)
+            }
+            None => {
+                return out.iter_mut().enumerate().for_each(|(i, slot)| *slot = exact(i, f64::NAN));
+            }
         };
-        let any_left =
-            kernel(&params.iter().copied().chain([mass, ln_mass]).collect::<Few<_>>(), out);
         if !family.support.is_discrete() {
             let left =
                 out.iter_mut().enumerate().take_while(|_| any_left).filter(|pair| pair.1.is_nan());

@@ -93,6 +93,21 @@ impl AnyDistribution {
         }
     }
 
+    /// This as a typed distribution, for generic code, if `P` and `S` are its dtypes.
+    pub fn to_typed<P: Float, S: Element>(&self) -> Result<Box<dyn Distribution<P, S>>> {
+        struct Typed(AnyDistribution);
+        impl RawDistribution for Typed {
+            forward_raw!(mut this => this.0);
+        }
+        impl<P: Float, S: Element> Distribution<P, S> for Typed {}
+
+        let (own, asked) = ((self.param_dtype, self.dtype), (P::DTYPE, S::DTYPE));
+        if own != asked {
+            return Err(error!(Dtype, "{}: its dtypes are {own:?}, not {asked:?}", self.name()));
+        }
+        Ok(Box::new(Typed(self.clone())))
+    }
+
     /// The same distribution, with draws of this dtype.
     pub fn with_dtype(&self, dtype: DType) -> Result<Self> {
         Ok(Self { dtype: check_sample_dtype(self, self.param_dtype, dtype)?, ..self.clone() })
@@ -176,6 +191,22 @@ impl AnyDistribution {
         named(self, || shell::sample_into(&*self.inner, source, out.as_output(self.dtype)?))
     }
 
+    /// Like `sample_range`, into `out`.
+    pub fn sample_range_into(
+        &self,
+        stream: &mut Stream,
+        shape: impl AsShape,
+        rows: Range<usize>,
+        out: &mut AnyTensor,
+    ) -> Result<()> {
+        let source = stream.next_call();
+        named(self, || {
+            shape.with_dims(|shape| {
+                shell::sample_rows_into(self, source, shape, rows, out.as_output(self.dtype)?)
+            })
+        })
+    }
+
     /// One draw from a single scalar distribution.
     pub fn sample_one<R: Rng + ?Sized>(&self, mut rng: &mut R) -> Result<Scalar> {
         named(self, || {
@@ -255,8 +286,13 @@ impl AnyDistribution {
 
     /// `prob` of one value under a single scalar distribution, rounded to the parameter dtype.
     pub fn prob_one<V: Element>(&self, value: V) -> Result<f64> {
+        self.only(|| self.prob(value))
+    }
+
+    /// The one result of a single scalar distribution.
+    fn only(&self, result: impl FnOnce() -> Result<AnyTensor>) -> Result<f64> {
         named(self, || shell::expect_single(self.batch_shape(), self.event_shape()))?;
-        Ok(self.prob(value)?.as_tensor()?.at(0).to_f64())
+        Ok(result()?.as_tensor()?.at(0).to_f64())
     }
 
     fn tail_dtype(&self, op: TailOp) -> DType {
@@ -297,6 +333,33 @@ impl AnyDistribution {
         })
     }
 
+    /// Like `log_prob_between`, into `out`.
+    pub fn log_prob_between_into<K, L>(
+        &self,
+        low: impl AnyInput<K>,
+        high: impl AnyInput<L>,
+        out: &mut AnyTensor,
+    ) -> Result<()> {
+        named(self, || {
+            shell::between_into(
+                self,
+                &low.try_as_tensor()?,
+                &high.try_as_tensor()?,
+                out.as_output(self.param_dtype)?,
+            )
+        })
+    }
+
+    /// Like [`moment`](Self::moment), into `out`.
+    pub fn moment_into(&self, moment: Moment, out: &mut AnyTensor) -> Result<()> {
+        named(self, || {
+            self.write_moment(
+                moment,
+                out.as_output(self.param_dtype)?.expect_shape(self.batch_shape())?,
+            )
+        })
+    }
+
     /// Any summary, in the batch shape.
     pub fn moment(&self, moment: Moment) -> Result<AnyTensor> {
         named(self, || {
@@ -312,11 +375,19 @@ fn round(dtype: DType, value: f64) -> f64 {
 }
 
 macro_rules! shorthands {
-    ($($tail:ident $op:ident),*; $($summary:ident $moment:ident),*) => {
+    ($($tail:ident $into:ident $one:ident $op:ident),*; $($summary:ident $moment:ident),*) => {
         impl AnyDistribution {
             $(#[doc = concat!("See [`TailsExt::", stringify!($tail), "`](crate::TailsExt::", stringify!($tail), ").")]
             pub fn $tail<K>(&self, value: impl AnyInput<K>) -> Result<AnyTensor> {
                 self.tail(TailOp::$op, value)
+            }
+            #[doc = concat!("Like `", stringify!($tail), "`, into `out`.")]
+            pub fn $into<K>(&self, value: impl AnyInput<K>, out: &mut AnyTensor) -> Result<()> {
+                self.tail_into(TailOp::$op, value, out)
+            }
+            #[doc = concat!("`", stringify!($tail), "` of one number, for a single distribution.")]
+            pub fn $one<V: Element>(&self, value: V) -> Result<f64> {
+                self.only(|| self.$tail(value))
             })*
             $(#[doc = concat!("See [`MomentsExt::", stringify!($summary), "`](crate::MomentsExt::", stringify!($summary), ").")]
             pub fn $summary(&self) -> Result<AnyTensor> {
@@ -326,8 +397,14 @@ macro_rules! shorthands {
     };
 }
 
-shorthands!(cdf Cdf, sf Sf, log_cdf LogCdf, log_sf LogSf, quantile Quantile, isf Isf,
-    quantile_from_log QuantileFromLog, isf_from_log IsfFromLog;
+shorthands!(cdf cdf_into cdf_one Cdf,
+    sf sf_into sf_one Sf,
+    log_cdf log_cdf_into log_cdf_one LogCdf,
+    log_sf log_sf_into log_sf_one LogSf,
+    quantile quantile_into quantile_one Quantile,
+    isf isf_into isf_one Isf,
+    quantile_from_log quantile_from_log_into quantile_from_log_one QuantileFromLog,
+    isf_from_log isf_from_log_into isf_from_log_one IsfFromLog;
     mean Mean, variance Variance, std_dev StdDev, skewness Skewness, kurtosis Kurtosis,
     median Median, mode Mode, entropy Entropy);
 

@@ -20,11 +20,30 @@ use crate::tensor::AnyTensor;
 #[derive(Clone, Copy)]
 pub struct FamilyInfo(&'static [Form]);
 
+/// What other libraries call our families and parameters, where the spelling is no guide.
+const SYNONYMS: [(&str, &[&str]); 11] = [
+    ("normal", &["gaussian", "gauss"]),
+    ("student_t", &["t"]),
+    ("fisher_f", &["f"]),
+    ("chi_squared", &["chi2"]),
+    ("negative_binomial", &["nbinom"]),
+    ("generalized_extreme_value", &["gev"]),
+    ("loc", &["mean", "mu"]),
+    ("scale", &["sd", "std", "stddev", "sigma"]),
+    ("rate", &["lambda", "mu", "beta"]),
+    ("concentration", &["shape", "alpha", "a", "kappa"]),
+    ("total_count", &["n", "size", "trials"]),
+];
+
 /// "; did you mean `x`?", with the candidate nearest to `name`.
 pub(super) fn suggestion<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> String {
     let name: String = name.to_lowercase().chars().take(64).collect();
     let likeness = |other: &str| {
-        strsim::normalized_damerau_levenshtein(&name, other) + strsim::jaro_winkler(&name, other)
+        let is_synonym =
+            SYNONYMS.iter().any(|(ours, theirs)| *ours == other && theirs.contains(&&*name));
+        strsim::normalized_damerau_levenshtein(&name, other)
+            + strsim::jaro_winkler(&name, other)
+            + 2.0 * f64::from(is_synonym)
     };
     let nearest = candidates.max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     nearest.map(|nearest| format!("; did you mean `{nearest}`?")).unwrap_or_default()

@@ -100,3 +100,9 @@ pub(super) fn half<R: Real>(df: R) -> R {
 pub(super) fn half_of(df: f64) -> f64 {
     half(Lane::<f64>(df)).0
 }
+
+/// The support of a law on 0 to 1 that infinite logits push to one end.
+#[inline(always)]
+pub(super) fn unit_bounds<R: Real>(logits: R) -> (R, R) {
+    (logits.eq(f64::INFINITY).pick(1.0, 0.0), logits.eq(f64::NEG_INFINITY).pick(0.0, 1.0))
+}

@@ -90,7 +90,7 @@ mod toolkit {
     pub(super) use crate::distribution::{Bound, Closed, Family, Law, Relation, Support, family};
     pub(super) use crate::random::{Draws, Noise, Uniform as Signed, lanes};
     pub(super) use crate::simd::scalar::*;
-    pub(super) use crate::simd::{Lane, Mask, Real};
+    pub(super) use crate::simd::{Lane, Mask, Real, unroll};
     pub(super) use crate::special::logs::*;
     pub(super) use crate::special::saddle::*;
     pub(super) use crate::special::{Chance, EULER, HALF_LN_TAU, Level, Sum, Tail, is_negative};

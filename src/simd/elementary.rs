@@ -27,16 +27,22 @@ pub(super) fn ln_decomposed<R: Real>(m: R, k: R) -> R {
     let f = m - 1.0;
     let (a, b) = ln_excess(f);
     let [high, low] = if R::SINGLE { LN_2_32 } else { LN_2_64 };
-    k.mul_add(high, k.mul_add(low, a.mul_add(b, f)))
+    // In f32 the rounding of ln(2) happens to be a twentieth of an ulp.
+    k.mul_add(high, a.mul_add(b, if R::SINGLE { f } else { k.mul_add(low, f) }))
 }
 
 /// 1.5 ulps.
 #[inline(always)]
 pub(super) fn ln<R: Real>(x: R) -> R {
-    let small = x.lt(R::MIN_POSITIVE);
     if R::FAST {
-        return (!small & x.lt(f64::INFINITY)).pick(x.ln_normal(), f64::NAN);
+        // Anything but a positive normal number decomposes to an exponent out of this range.
+        let (m, k) = x.decompose();
+        return ln_decomposed(
+            m,
+            k.abs().lt(if R::SINGLE { 126.0 } else { 1022.0 }).pick(k, f64::NAN),
+        );
     }
+    let small = x.lt(R::MIN_POSITIVE);
     let (m, k) = (x * small.pick((1u64 << 60) as f64, 1.0)).decompose();
     let value = ln_decomposed(m, k - small.pick(60.0, 0.0));
     let edge = x.eq(0.0).pick(f64::NEG_INFINITY, x.lt(0.0).pick(f64::NAN, x));
@@ -80,6 +86,12 @@ pub(super) fn exp<R: Real>(x: R) -> R {
 
 #[inline(always)]
 pub(super) fn exp_times<R: Real>(x: R, factor: R) -> R {
+    if R::FAST {
+        // The same bits, for a factor of moderate size.
+        let (k, e) = exp_reduced(x);
+        let value = factor.mul_add(e, factor) * k.power_of_two();
+        return x.abs().lt(if R::SINGLE { 60.0 } else { 600.0 }).pick(value, f64::NAN);
+    }
     let limit = if R::SINGLE { 200.0 } else { 1500.0 };
     let (k, e) = exp_reduced(x.max(-limit).min(limit));
     // Three exact steps the same way, so none leaves the range unless the result does.

@@ -229,7 +229,7 @@ impl<T: Native, const FAST: bool> Real for Lane<T, FAST> {
 
 /// The first `N` columns cut to `len`, so that indexing them needs no bounds checks.
 #[inline(always)]
-pub(super) fn cut<'a, T, const N: usize>(columns: &[&'a [T]], len: usize) -> [&'a [T]; N] {
+fn cut<'a, T, const N: usize>(columns: &[&'a [T]], len: usize) -> [&'a [T]; N] {
     let mut cut: [&[T]; N] = [&[]; N];
     for j in 0..N {
         cut[j] = &columns[j][..len];

@@ -16,5 +16,5 @@ mod twin;
 pub use dispatch::Level;
 pub(crate) use dispatch::{fused, vectorized};
 pub(crate) use lane::{BLOCK, Column, Lane, Native, find_nans, map_lanes, map_lanes_to};
-pub(crate) use real::{Mask, Real};
-pub(crate) use twin::{Twin, map_twins};
+pub(crate) use real::{Mask, Real, unroll};
+pub(crate) use twin::{Quad, Twin, map_bundles};

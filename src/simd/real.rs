@@ -5,6 +5,17 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 use super::elementary;
 use crate::dtype::DType;
 
+/// A loop written out. The compiler does not unroll a long one, and then cannot vectorise the loop
+/// over lanes around it.
+macro_rules! unroll {
+    ($index:ident in [$($value:literal)*] $body:block) => {$({
+        #[allow(non_upper_case_globals)]
+        const $index: usize = $value;
+        $body
+    })*};
+}
+pub(crate) use unroll;
+
 /// The result of a comparison.
 pub(crate) trait Mask<R>:
     Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self>
@@ -107,13 +118,13 @@ pub(crate) trait Real:
         // Long ones run as two chains in the square, which halves the latency.
         let (x, step) = if N > 6 { (self * self, 2) } else { (self, 1) };
         let mut chains = [Self::from(0.0); 2];
-        let mut i = N;
-        while i > 0 {
-            i -= 1;
-            let chain = &mut chains[i % step];
-            let term = Self::from(coefficients[i]);
-            *chain = if i + step >= N { term } else { chain.mul_add(x, term) };
-        }
+        const { assert!(N <= 28) };
+        unroll!(i in [27 26 25 24 23 22 21 20 19 18 17 16 15 14 13 12 11 10 9 8 7 6 5 4 3 2 1 0] {
+            if const { i < N } {
+                let (chain, term) = (&mut chains[i % step], Self::from(coefficients[i % N]));
+                *chain = if i + step >= N { term } else { chain.mul_add(x, term) };
+            }
+        });
         if step == 2 { chains[1].mul_add(self, chains[0]) } else { chains[0] }
     }
 

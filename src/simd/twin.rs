@@ -91,32 +91,74 @@ impl<R: Real> Real for Twin<R> {
     }
 }
 
-/// Runs `formula` on a whole block of `N` columns and one more, its two halves in step.
+/// A lane, or twins of bundles: elements spread evenly over a span of a column.
+pub(crate) trait Bundle<T>: Real {
+    const LANES: usize;
+
+    fn load(column: &[T], first: usize, span: usize) -> Self;
+    /// Says whether any element is NaN.
+    fn store(self, column: &mut [T], first: usize, span: usize) -> bool;
+}
+
+impl<T: Native, const FAST: bool> Bundle<T> for Lane<T, FAST> {
+    const LANES: usize = 1;
+
+    #[inline(always)]
+    fn load(column: &[T], first: usize, _: usize) -> Self {
+        Self(column[first])
+    }
+
+    #[inline(always)]
+    fn store(self, column: &mut [T], first: usize, _: usize) -> bool {
+        column[first] = self.0;
+        self.0.is_nan()
+    }
+}
+
+impl<T, B: Bundle<T>> Bundle<T> for Twin<B> {
+    const LANES: usize = 2 * B::LANES;
+
+    #[inline(always)]
+    fn load(column: &[T], first: usize, span: usize) -> Self {
+        Self(B::load(column, first, span / 2), B::load(column, first + span / 2, span / 2))
+    }
+
+    #[inline(always)]
+    fn store(self, column: &mut [T], first: usize, span: usize) -> bool {
+        self.0.store(column, first, span / 2) | self.1.store(column, first + span / 2, span / 2)
+    }
+}
+
+/// Four lanes in step.
+pub(crate) type Quad<T, const FAST: bool = false> = Twin<Twin<Lane<T, FAST>>>;
+
+/// Runs `formula` on a whole block of `N` columns and one more, a bundle at a time.
 /// Says whether any result is NaN.
 #[inline(always)]
-pub(crate) fn map_twins<T: Native, const FAST: bool, const N: usize>(
+pub(crate) fn map_bundles<T: Native, B: Bundle<T>, const N: usize>(
     columns: &[&[T]],
     out: &mut [T; BLOCK],
-    formula: impl Fn([Twin<Lane<T, FAST>>; N], Twin<Lane<T, FAST>>) -> Twin<Lane<T, FAST>>,
+    formula: impl Fn([B; N], B) -> B,
 ) -> bool {
-    #[inline(always)]
-    fn at<T: Native, const FAST: bool>(column: &[T], i: usize) -> Twin<Lane<T, FAST>> {
-        Twin(Lane(column[i]), Lane(column[i + BLOCK / 2]))
-    }
     vectorized(
         out,
         #[inline(always)]
         |out| {
-            let (first, last) = (super::lane::cut::<T, N>(columns, BLOCK), &columns[N][..BLOCK]);
-            let mut any_nan = 0u32;
-            for i in 0..BLOCK / 2 {
-                let mut row = [at(last, i); N];
+            // Short spans keep the reads in order, which the prefetcher needs.
+            let (span, mut any_nan) = (16 * B::LANES, 0u32);
+            for (out, start) in out.chunks_exact_mut(span).zip((0..).step_by(span)) {
+                let mut inputs = [&columns[N][start..][..span]; N];
                 for j in 0..N {
-                    row[j] = at(first[j], i);
+                    inputs[j] = &columns[j][start..][..span];
                 }
-                let Twin(Lane(low), Lane(high)) = formula(row, at(last, i));
-                (out[i], out[i + BLOCK / 2]) = (low, high);
-                any_nan |= u32::from(low.is_nan() | high.is_nan());
+                let last = &columns[N][start..][..span];
+                for i in 0..16 {
+                    let mut row = [B::load(last, i, span); N];
+                    for j in 0..N {
+                        row[j] = B::load(inputs[j], i, span);
+                    }
+                    any_nan |= u32::from(formula(row, B::load(last, i, span)).store(out, i, span));
+                }
             }
             any_nan != 0
         },

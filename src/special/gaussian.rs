@@ -7,7 +7,7 @@ use super::quadrature::{gauss, integrate_outward};
 use super::solve::solve;
 use super::{HALF_LN_TAU, Level, Tail};
 use crate::simd::scalar::{atan, exp, ln};
-use crate::simd::{Lane, Mask, Real, fused};
+use crate::simd::{Lane, Mask, Real, unroll};
 
 /// `sqrt(pi/2)`.
 pub(crate) const SQRT_HALF_PI: f64 = SQRT_2 / FRAC_2_SQRT_PI;
@@ -77,7 +77,7 @@ pub(crate) fn half_normal_quantile<R: Real>(level: Level<R>) -> R {
 pub(crate) fn strip<R: Real>(start: R, width: R) -> R {
     let drop = width * width.mul_add(0.5, start);
     let mut narrow = R::from(0.0);
-    for i in 0..5 {
+    unroll!(i in [0 1 2 3 4] {
         let t = width * NODES_5[i];
         // The exponent is above -0.05, where this much of its series is exact.
         let series = [
@@ -92,7 +92,7 @@ pub(crate) fn strip<R: Real>(start: R, width: R) -> R {
             1.0 / 40320.0,
         ];
         narrow = (-t * t.mul_add(0.5, start)).polynomial(&series).mul_add(WEIGHTS_5[i], narrow);
-    }
+    });
     let wide = mills(start) - (-drop).exp() * mills(start + width);
     width.eq(0.0).pick(0.0, drop.lt(0.05).pick(narrow * width, wide))
 }
@@ -105,20 +105,15 @@ pub(crate) mod of {
     }
 }
 
-fn scalar_tail(formula: impl FnOnce() -> Tail<Lane<f64>>) -> Tail {
-    let Tail { factor, exponent, rest } = fused(formula);
-    Tail { factor: factor.0, exponent: exponent.0, rest: rest.0 }
-}
-
 pub(crate) fn normal_tail_at(z: f64) -> Tail {
-    scalar_tail(
+    Tail::scalar(
         #[inline(always)]
         || normal_tail(Lane(z)),
     )
 }
 
 pub(crate) fn erf_tail_at(x: f64) -> Tail {
-    scalar_tail(
+    Tail::scalar(
         #[inline(always)]
         || erf_tail(Lane(x)),
     )

@@ -11,7 +11,7 @@ use super::saddle::*;
 use super::solve::invert;
 use super::{Chance, Level, Tail};
 use crate::simd::scalar::{exp, exp_m1, ln, ln_1p, ln_gamma};
-use crate::simd::{Mask, Real};
+use crate::simd::{Mask, Real, unroll};
 
 const LARGE_SHAPE: f64 = 100.0;
 /// The expansion's series in zeta has radius 2.5 or more, so here its last term is below 1e-16.
@@ -144,15 +144,13 @@ pub(crate) fn ordinary_gamma_tail<R: Real>(a: R, y: R) -> Tail<R> {
     // Both are kept as a numerator and a denominator, from the last term back, to divide once.
     let (mut top, mut bottom) = (R::from(1.0), R::from(1.0));
     let (excess, mut near, mut far) = (y - a, y - a + 53.0, R::from(1.0));
-    macro_rules! steps {
-        ($($n:literal)*) => {$(
-            (near, far) = ((excess + (2.0 * $n - 1.0)).mul_add(near, (a - $n) * $n * far), near);
-            let wider = (a + 2.0 * $n) * bottom;
-            bottom = (a + (2.0 * $n - 1.0)) * wider;
-            top = y.mul_add(y.mul_add(top, wider), bottom);
-        )*};
-    }
-    steps!(26.0 25.0 24.0 23.0 22.0 21.0 20.0 19.0 18.0 17.0 16.0 15.0 14.0 13.0 12.0 11.0 10.0 9.0 8.0 7.0 6.0 5.0 4.0 3.0 2.0 1.0);
+    unroll!(step in [26 25 24 23 22 21 20 19 18 17 16 15 14 13 12 11 10 9 8 7 6 5 4 3 2 1] {
+        let n = step as f64;
+        (near, far) = ((excess + (2.0 * n - 1.0)).mul_add(near, (a - n) * n * far), near);
+        let wider = (a + 2.0 * n) * bottom;
+        bottom = (a + (2.0 * n - 1.0)) * wider;
+        top = y.mul_add(y.mul_add(top, wider), bottom);
+    });
     let lower = excess.lt(3.0);
     let factor = lower.pick(top, -a * far) / lower.pick(bottom, near);
     let is_ordinary = a.ge(0.5) & a.le(20.0) & y.lt(1e6) & y.gt(1e-290);
@@ -221,11 +219,15 @@ pub(crate) fn beta_tail(a: f64, b: f64, x: Chance) -> Tail {
 /// A first guess at a gamma quantile: Wilson and Hilferty's, or the first term of the nearer tail.
 pub(crate) fn gamma_guess(a: f64, level: Level) -> f64 {
     let base = 1.0 - 1.0 / (9.0 * a) + normal_quantile_at(level) / (3.0 * a.sqrt());
+    let cube = a * base * base * base;
+    if a >= 1.0 && level.ln_mass > -5.0 && base > 0.5 {
+        return cube;
+    }
     let (near_zero, far) =
         (exp((level.ln_lower() + ln_gamma_1p(a)) / a), -level.ln_mass - ln_gamma(a));
-    match a * base * base * base {
+    match cube {
         _ if level.is_upper() && far > 3.0 * (a + 1.0) => far + (a - 1.0) * ln(far),
-        cube if cube > near_zero && near_zero > 0.1 * (a + 1.0) => cube,
+        _ if cube > near_zero && near_zero > 0.1 * (a + 1.0) => cube,
         _ => near_zero * (1.0 + near_zero / (a + 1.0)),
     }
 }

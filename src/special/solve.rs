@@ -3,6 +3,9 @@
 use super::{Level, Tail};
 use crate::simd::scalar::{exp, exp_m1};
 
+/// Convergence is quadratic, so after a relative step this small the next is lost in rounding.
+pub(crate) const SETTLED: f64 = 1e-7;
+
 /// The float halfway between two, counting floats.
 fn middle_float(low: f64, high: f64) -> f64 {
     let flip = |bits: i64| if bits < 0 { i64::MIN - bits } else { bits };
@@ -35,8 +38,7 @@ pub(crate) fn solve(ends: (f64, f64), guess: f64, f: &mut dyn FnMut(f64) -> (f64
             next
         };
         let is_sound = slope > 0.0 && slope.is_finite();
-        // Convergence is quadratic, so the step after this one would be lost in rounding.
-        let is_done = value.abs() < 1e-7 && step.abs() <= 1e-7 * x.abs().min(distance.abs());
+        let is_done = value.abs() < SETTLED && step.abs() <= SETTLED * x.abs().min(distance.abs());
         if is_sound && (is_done || next == x && value.abs() < 1e-3) {
             return next.clamp(low, high);
         }

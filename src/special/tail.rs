@@ -4,8 +4,7 @@ use std::f64::consts::LN_2;
 
 use super::Chance;
 use super::logs::times_exp;
-use crate::simd::scalar::scalars;
-use crate::simd::{Lane, Mask, Real};
+use crate::simd::{Lane, Mask, Real, fused};
 
 /// Below this a probability is close to underflow, and is held as its logarithm.
 const FAINT: f64 = 1e-290;
@@ -92,6 +91,24 @@ impl<R: Real> Tail<R> {
         times_exp(self.factor.abs(), self.exponent)
     }
 
+    /// A count's tail that is, within its own error, a short binary or decimal fraction becomes that
+    /// fraction. So an exact tie, such as 1/2 at a median, gives the textbook's quantile.
+    #[inline(always)]
+    pub(crate) fn settled(self) -> Self {
+        const MILLION: f64 = 1e6;
+        let own = self.own();
+        // Veltkamp's split, which keeps 32 bits.
+        let (spread, millionths) = (own * ((1 << 21) + 1) as f64, (own * MILLION).round());
+        let (binary, decimal) = (spread - (spread - own), millionths / MILLION);
+        let window = own.gt(FAINT).pick(own * 5e-14, -1.0);
+        let of_decimal = Self {
+            rest: (-millionths + MILLION) / MILLION,
+            ..Self::lower(decimal.copysign(self.factor), 0.0)
+        };
+        self.unless((decimal - own).abs().le(window), of_decimal)
+            .unless((binary - own).abs().le(window), Self::lower(binary.copysign(self.factor), 0.0))
+    }
+
     /// The lower tail, or with a negative `side` the upper.
     #[inline(always)]
     pub(crate) fn plain(self, side: R) -> R {
@@ -109,26 +126,6 @@ impl<R: Real> Tail<R> {
     }
 }
 
-#[inline(always)]
-fn lanes(factor: Lane<f64>, exponent: Lane<f64>, rest: Lane<f64>) -> Tail<Lane<f64>> {
-    Tail { factor, exponent, rest }
-}
-
-scalars! {
-    plain(factor, exponent, rest, side) = plain_of;
-    log(factor, exponent, rest, side) = log_of;
-}
-
-#[inline(always)]
-fn plain_of(factor: Lane<f64>, exponent: Lane<f64>, rest: Lane<f64>, side: Lane<f64>) -> Lane<f64> {
-    lanes(factor, exponent, rest).plain(side)
-}
-
-#[inline(always)]
-fn log_of(factor: Lane<f64>, exponent: Lane<f64>, rest: Lane<f64>, side: Lane<f64>) -> Lane<f64> {
-    lanes(factor, exponent, rest).log(side)
-}
-
 impl Tail {
     pub(crate) fn is_upper(self) -> bool {
         self.factor.is_sign_negative()
@@ -138,17 +135,43 @@ impl Tail {
         self.factor.is_nan() || self.exponent.is_nan()
     }
 
+    /// Runs a formula on lanes for one value.
+    #[inline(always)]
+    pub(crate) fn scalar(formula: impl FnOnce() -> Tail<Lane<f64>>) -> Self {
+        let Tail { factor, exponent, rest } = fused(formula);
+        Self { factor: factor.0, exponent: exponent.0, rest: rest.0 }
+    }
+
+    #[inline(always)]
+    fn lanes(self) -> Tail<Lane<f64>> {
+        Tail { factor: Lane(self.factor), exponent: Lane(self.exponent), rest: Lane(self.rest) }
+    }
+
+    /// See [`Tail::settled`].
+    pub(crate) fn with_ties_settled(self) -> Self {
+        Self::scalar(
+            #[inline(always)]
+            || self.lanes().settled(),
+        )
+    }
+
     pub(crate) fn flipped_if(self, flip: bool) -> Self {
         if flip { self.flipped() } else { self }
     }
 
     /// The cdf or the sf, with the bits of the vector form.
     pub(crate) fn value(self, upper: bool) -> f64 {
-        plain(self.factor, self.exponent, self.rest, if upper { -1.0 } else { 1.0 })
+        fused(
+            #[inline(always)]
+            || self.lanes().plain(Lane(if upper { -1.0 } else { 1.0 })).0,
+        )
     }
 
     pub(crate) fn ln(self, upper: bool) -> f64 {
-        log(self.factor, self.exponent, self.rest, if upper { -1.0 } else { 1.0 })
+        fused(
+            #[inline(always)]
+            || self.lanes().log(Lane(if upper { -1.0 } else { 1.0 })).0,
+        )
     }
 }
 

@@ -133,9 +133,12 @@ impl<'a> TensorMut<'a> {
         cost: usize,
         kernel: &BlockKernel<'_>,
     ) -> Result<()> {
-        let walker = Walker::new(inputs, self.shape())?;
+        let (walker, counts) = (Walker::new(inputs, self.shape())?, self.counts);
         self.fill(cost, &|mut part| {
             walker.blocks::<f64>(part.range(), 1, &mut |block| {
+                if !counts && let Some(results) = part.direct(block.start, block.len) {
+                    return kernel(block.start, block.inputs, results);
+                }
                 let results = &mut block.spare[0].0[..block.len];
                 kernel(block.start, block.inputs, results)?;
                 part.store(block.start, results)

@@ -1,5 +1,6 @@
 //! Shapes and NumPy's broadcasting rules.
 
+use ndarray::{Dim, Dimension};
 use smallvec::SmallVec;
 
 use crate::error::{Result, error};
@@ -8,7 +9,7 @@ pub(crate) type Shape = SmallVec<[usize; 4]>;
 
 const MAX_RANK: usize = 32;
 
-/// A shape as people write one: `5`, `[2, 3]`, `(2, 3)`, `()`, a slice or a `Vec`.
+/// A shape as people write one: `5`, `[2, 3]`, `(2, 3)`, `()`, a slice, a `Vec` or ndarray's `Dim`.
 pub trait AsShape {
     /// Calls `body` with the length of each axis.
     fn with_dims<R>(&self, body: impl FnOnce(&[usize]) -> R) -> R;
@@ -35,6 +36,15 @@ shapes! {
     [] [usize], dims => dims;
     [] Vec<usize>, dims => dims;
     [const N: usize] [usize; N], dims => dims;
+}
+
+impl<I> AsShape for Dim<I>
+where
+    Self: Dimension,
+{
+    fn with_dims<R>(&self, body: impl FnOnce(&[usize]) -> R) -> R {
+        body(self.as_array_view().to_slice().unwrap_or_default())
+    }
 }
 
 impl<S: AsShape + ?Sized> AsShape for &S {

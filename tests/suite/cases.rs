@@ -58,3 +58,37 @@ fn hard_samplers() {
     }
     assert_none(&faults);
 }
+
+#[test]
+fn exact_ties_give_the_textbook_quantile() -> variate::Result<()> {
+    for half in 1..30 {
+        let (n, below) = (2 * half - 1, f64::from(half - 1));
+        assert_eq!(Hypergeometric::new(2 * n + 4, n, n + 2)?.median()?[[]], below);
+        assert_eq!(BetaBinomial::new(n, 2.5, 2.5)?.median()?[[]], below);
+        assert_eq!(Zipf::new(2 * half, 0.0)?.median()?[[]], below + 1.0);
+        assert_eq!(Geometric::new(0.5)?.isf_one(0.5f64.powi(half))?, below);
+        assert_eq!(Binomial::new(half, 0.5)?.quantile_one(0.5f64.powi(half))?, 0.0);
+    }
+    let tenths: Vec<_> = (1..10).map(|k| f64::from(k) / 10.0).collect();
+    assert!(
+        BetaBinomial::new(9, 1.0, 1.0)?.quantile(tenths)?.into_iter().eq((0..9).map(f64::from))
+    );
+    Ok(())
+}
+
+#[test]
+fn infinite_logits_leave_one_point() -> variate::Result<()> {
+    const INF: f64 = f64::INFINITY;
+    let laws: [Box<dyn Univariate<f64>>; 3] = [
+        Box::new(BinConcrete::new(0.5, [-INF, INF])?),
+        Box::new(ContinuousBernoulli::new([0.0, 1.0])?),
+        Box::new(ContinuousBernoulli::from_logits([-INF, INF])?),
+    ];
+    for d in laws {
+        for got in [d.sample(&mut Stream::new(1), ()), d.mean(), d.quantile(0.3), d.sf(0.0)] {
+            assert_eq!(got?, array![0.0, 1.0].into_dyn());
+        }
+        assert_eq!(d.log_prob([[0.0], [0.5]])?, array![[INF, -INF], [-INF, -INF]].into_dyn());
+    }
+    Ok(())
+}

@@ -117,6 +117,17 @@ fn by_name_gives_the_bits_of_the_typed_layer() -> Result<()> {
     AnyDistribution::from_typed(typed).sample_into(&mut Stream::new(1), &mut out)?;
     assert_eq!(out, draws.into());
 
+    named.sample_range_into(&mut Stream::new(1), 900, 0..700, &mut out)?;
+    assert_eq!(out, named.to_typed::<f32, i16>()?.sample(&mut Stream::new(1), 700)?.into());
+    assert!(named.to_typed::<f64, i16>().is_err() && named.cdf_one(1).is_err());
+    let mut table = AnyTensor::zeros(DType::F32, [2, 2])?;
+    named.cdf_into(3, &mut table)?;
+    assert_eq!(table, named.cdf(3)?);
+    named.log_prob_between_into(1, 3, &mut table)?;
+    assert_eq!(table, named.log_prob_between(1, 3)?);
+    named.moment_into(variate::Moment::Mean, &mut table)?;
+    assert_eq!(table, named.mean()?);
+
     let before = named.clone();
     named.set_params(&[("total_count", 0)])?;
     assert_eq!((named.batch_shape(), before.batch_shape()), (&[2][..], &[2, 2][..]));

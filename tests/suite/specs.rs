@@ -121,6 +121,9 @@ fn reading_validates() {
     fails(rate(&format!("{}1{}", "[".repeat(65), "]".repeat(65))), Spec, "more than 64 deep");
     fails(rate(&"[".repeat(100_000)), Spec, "more than 64 deep");
     fails(rate(r#"{"shape": [1000000, 1000000], "data": [1]}"#), Shape, "but 1 numbers");
+    fails(read(r#""lambda": 1"#, ""), Parameter, "did you mean `rate`?");
+    let tiny = r#"{"family": "exponential", "params": {"rate": 1e-9}, "dtype": "f16"}"#;
+    fails(AnyDistribution::from_json(tiny), Parameter, "rate = 0, once rounded to f16");
     fails(read(r#""rat": 1"#, ""), Parameter, "did you mean `rate`?");
     fails(read(r#""rate": 1e9"#, r#", "dtype": "f16""#), Parameter, "range of f16");
     fails(read(r#""rate": 1"#, r#", "dtype": "i32""#), Dtype, "must be floats");

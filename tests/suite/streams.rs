@@ -89,6 +89,12 @@ fn a_score_does_not_depend_on_its_neighbours() {
         let ones: Vec<_> = values(&x).into_iter().map(|x| one(x).unwrap()).collect();
         assert!(bits(&d.log_prob(&x).unwrap()) == bits(&ones.into()), "{d:?}");
     }
+    let (normal, p) = (Normal::new(1.0, 3.0).unwrap(), Uniform::new(0.0, 1.0).unwrap());
+    let p = p.sample(&mut Stream::new(1), 1100).unwrap();
+    assert_eq!(normal.isf(&p).unwrap(), p.mapv(|p| normal.isf_one(p).unwrap()));
+    assert_eq!(normal.cdf(&p * -100.0).unwrap(), p.mapv(|p| normal.cdf_one(p * -100.0).unwrap()));
+    let gamma = Gamma::new(0.7, 3.0).unwrap();
+    assert_eq!(gamma.quantile(&p).unwrap(), p.mapv(|p| gamma.quantile_one(p).unwrap()));
     // Whole blocks of parameters per element have a kernel of their own.
     let a = Uniform::new(0.1f32, 30.0).unwrap().sample(&mut Stream::new(1), 1100).unwrap();
     let scores = Gamma::new(&a, &a).unwrap().log_prob(1.5f32).unwrap();

@@ -100,9 +100,20 @@ impl Spec {
         let (form, numbers) = FamilyInfo::find(&self.family)?.arrange(given)?;
         let named = |error: crate::Error| error.within(form.name);
         let float = check_param_dtype(self.dtype.unwrap_or(default)).map_err(named)?;
-        let values =
-            numbers.iter().zip(form.params).map(|(numbers, param)| numbers.to_param(param, float));
-        Engine::new(form, values.collect::<Result<_>>().map_err(named)?, float)
+        let build = |float| {
+            let values = numbers
+                .iter()
+                .zip(form.params)
+                .map(|(numbers, param)| numbers.to_param(param, float));
+            values
+                .collect::<Result<_>>()
+                .map_err(named)
+                .map(|values| Engine::new(form, values, float))
+        };
+        build(float)?.map_err(|error| match build(DType::F64) {
+            Ok(Ok(_)) => error!(Parameter, "{error}, once rounded to {float}"),
+            _ => error,
+        })
     }
 
     fn build(&self) -> Result<AnyDistribution> {

@@ -6,14 +6,14 @@ family! {
     /// The binary Concrete (relaxed Bernoulli) distribution (Maddison, Mnih and Teh, 2017):
     /// `sigmoid((logits + L)/temperature)` for a standard logistic `L`.
     ///
-    /// Cdf: `sigmoid(temperature logit(x) - logits)`.
+    /// Cdf: `sigmoid(temperature logit(x) - logits)`. Infinite logits put all the mass at an end.
     ///
     /// It is ZhuSuan's `BinConcrete` and PyTorch's `RelaxedBernoulli`. Moments and entropy come
     /// from quadrature.
     #[doc(alias("RelaxedBernoulli", "BinGumbelSoftmax"))]
     continuous BinConcrete "bin_concrete" {
         /// From the temperature and the log odds.
-        new(temperature: Positive, logits: Finite) = Formulas;
+        new(temperature: Positive, logits: Extended) = Formulas;
     }
 }
 
@@ -22,6 +22,11 @@ struct Formulas;
 impl Family<2, 1> for Formulas {
     const SUPPORT: Support = Support::UNIT_INTERVAL;
     const UNPREPARED: &'static [usize] = &[1];
+
+    #[inline(always)]
+    fn bounds<R: Real>([_, logits]: [R; 2]) -> (R, R) {
+        unit_bounds(logits)
+    }
 
     #[inline(always)]
     fn prepare<R: Real>([temperature, _]: [R; 2]) -> [R; 1] {
@@ -36,6 +41,9 @@ impl Family<2, 1> for Formulas {
 
     /// The terms in the logit, which cancel at temperature 1, are gathered.
     fn repair([temperature, logits]: [f64; 2], x: f64) -> Option<f64> {
+        if logits.is_infinite() {
+            return Some(f64::INFINITY);
+        }
         let (size, toward) = (of::logit(x).abs(), if x < 0.5 { -logits } else { logits });
         let z = temperature.mul_add(size, -toward);
         let leading = if z > 0.0 && temperature < 2.0 { times_log(1.0 - temperature, size) + toward } else if size.is_finite() { size - z.abs() } else { -size };

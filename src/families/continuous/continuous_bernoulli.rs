@@ -41,6 +41,11 @@ impl<const LOGITS: bool> Family<1, 2> for By<LOGITS> {
     const SUPPORT: Support = Support::UNIT_INTERVAL;
 
     #[inline(always)]
+    fn bounds<R: Real>([parameter]: [R; 1]) -> (R, R) {
+        if LOGITS { unit_bounds(parameter) } else { (parameter.floor().abs(), -(-parameter).floor()) }
+    }
+
+    #[inline(always)]
     fn prepare<R: Real>([parameter]: [R; 1]) -> [R; 2] {
         let slope = Self::slope(parameter);
         [slope, exp_relative(-slope.abs()).ln()]
@@ -51,9 +56,8 @@ impl<const LOGITS: bool> Family<1, 2> for By<LOGITS> {
         Sum::of(-slope.abs() * distances(slope, x).0) - constant
     }
 
-    fn repair([parameter]: [f64; 1], x: f64) -> Option<f64> {
-        let (low, high) = Self::ends([parameter]);
-        (low == high).then_some(if x == low { f64::INFINITY } else { f64::NEG_INFINITY })
+    fn repair([parameter]: [f64; 1], _: f64) -> Option<f64> {
+        Self::slope_of(parameter).is_infinite().then_some(f64::INFINITY)
     }
 
     fn sample<D: Draws>(draws: &mut D, [parameter]: [D::Column; 1]) -> D::Column {
@@ -87,11 +91,6 @@ impl<const LOGITS: bool> Law<1, 2> for By<LOGITS> {
 
     fn guess(_: [f64; 1], _: Level) -> Option<f64> {
         Some(0.5)
-    }
-
-    fn ends([parameter]: [f64; 1]) -> (f64, f64) {
-        let slope = Self::slope_of(parameter);
-        (f64::from(slope == f64::INFINITY), f64::from(slope > f64::NEG_INFINITY))
     }
 
     fn summary([parameter]: [f64; 1], moment: Moment) -> Option<f64> {

@@ -60,7 +60,7 @@ impl<O: Odds> Law<1, 2> for By<O> {
         let Chance { p, q, ln_p, ln_q, .. } = O::lanes(odds);
         let hazard = p.lt(1e-290).pick(times_exp(k + 1.0, ln_p), -(k + 1.0) * ln_q);
         // At 0 the tails are the given chances, to the bit.
-        Tail::of_hazard(hazard, k.ln_1p() + ln_p).unless(k.eq(0.0), Tail::of(Chance::new([p, q], [ln_p, ln_q])))
+        Tail::of_hazard(hazard, k.ln_1p() + ln_p).settled().unless(k.eq(0.0), Tail::of(Chance::new([p, q], [ln_p, ln_q])))
     }
 
     #[inline(always)]

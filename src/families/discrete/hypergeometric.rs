@@ -37,11 +37,11 @@ fn means<R: Real>([all, marked, drawn]: [R; 3]) -> [R; 4] {
 #[inline(always)]
 fn ln_poissons<R: Real>(counts: [R; 4], means: [R; 4]) -> Sum<R> {
     let (mut sum, mut product) = (Sum::of(R::from(-4.0 * HALF_LN_TAU)), R::from(1.0));
-    for i in 0..4 {
+    unroll!(i in [0 1 2 3] {
         let next = counts[i] + 1.0;
         sum = sum + power_term(counts[i], next, means[i] * next.recip()) - next.stirling_remainder();
         product = product * next;
-    }
+    });
     sum - product.ln() * 0.5
 }
 

@@ -27,17 +27,18 @@ fn others<R: Real>(n: R, s: R) -> R {
     let (s, span) = (s.min(400.0), (n * 0.1).ln());
     let (ten, last) = (two * five, two * five * (-s * span).exp());
     let mut sum = (span * exp_relative((-s + 1.0) * span)).mul_add(ten * 10.0, (ten + last) * 0.5);
-    let (mut near, mut far) = (ten * s * 0.05, last * s * 0.5 / n);
-    for (j, bernoulli) in BERNOULLI.into_iter().enumerate() {
+    let (mut near, mut far) = (ten * 10.0, last * n);
+    unroll!(j in [0 1 2 3 4 5 6 7 8] {
         let order = (2 * j + 2) as f64;
-        let growth = (s + (order - 1.0)) * (s + order) / ((order + 1.0) * (order + 2.0));
-        sum = (near - far).mul_add(bernoulli, sum);
-        (near, far) = (near * growth * 0.01, far * growth / (n * n));
-    }
+        let growth = if j == 0 { s * 0.5 } else { (s + (order - 3.0)) * (s + (order - 2.0)) / (order * (order - 1.0)) };
+        (near, far) = (near * growth * 0.01, far * growth / n / n);
+        sum = (near - far).mul_add(BERNOULLI[j], sum);
+    });
     sum = n.ge(10.0).pick(sum, 0.0);
-    for (i, term) in [three * three, two * two * two, seven, two * three, five, two * two, three, two].into_iter().enumerate() {
-        sum = sum + n.ge((9 - i) as f64).pick(term, 0.0);
-    }
+    let terms = [two, three, two * two, five, two * three, seven, two * two * two, three * three];
+    unroll!(i in [7 6 5 4 3 2 1 0] {
+        sum = sum + n.ge((i + 2) as f64).pick(terms[i], 0.0);
+    });
     sum
 }
 
