@@ -35,7 +35,7 @@ fn tour() -> Result {
     let stream = &mut Stream::new(10);
     println!("SIMD level: {}; threads: {}\n", Level::current(), rayon::current_num_threads());
     println!(
-        "{:<14}{:<15}{:<12}{:>9}{:>9}{:>15}{:>12}{:>12}",
+        "{:<12}{:<17}{:<12}{:>9}{:>9}{:>15}{:>12}{:>12}",
         "family", "shape", "dtypes", "mean", "sd", "mean log_prob", "draws/s", "scores/s"
     );
     show(stream, Normal::new([0.0f32, 1.0], 2.0)?)?;

@@ -40,7 +40,9 @@ def constants() -> Iterator[str]:
     yield fitted("ERFCX_32", doc, fit(scaled_erfc, -1, 1, 10))
     yield fitted("ERFCX_64", doc, fit(scaled_erfc, -1, 1, 22))
     yield fitted(
-        "ERF", "erf(x)/x in x^2, |x| <= 1.", fit(lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), 0, 1, 11)
+        "ERF",
+        "erf(x)/x in x^2, |x| <= 1.",
+        fit(lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), 0, 1, 11),
     )
     yield fitted(
         "DEVIATE",

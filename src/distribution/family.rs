@@ -61,12 +61,14 @@ pub(crate) trait Family<const N: usize, const K: usize> {
     }
 }
 
+/// From columns of this length to several others.
+pub(crate) type ColumnKernel<T> = fn(&[&[T]], usize, &mut [Column<T>]);
 type FusedKernel<T> = fn(&[&[T]], &mut [T; BLOCK]) -> bool;
 
 /// Slice kernels in one precision.
 pub(crate) struct Kernels<T: 'static> {
     /// From the parameters' columns to the terms'.
-    pub prepare: fn(&[&[T]], usize, &mut [Column<T>]),
+    pub prepare: ColumnKernel<T>,
     /// From the columns of the parameters, the terms and the value. Says whether any needs repair.
     pub log_prob: fn(&[&[T]], &mut [T]) -> bool,
     /// Both at once on a whole block, without the terms' columns. Same bits.

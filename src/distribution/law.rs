@@ -1,6 +1,6 @@
 //! The tails and moments that a family supplies, and the kernels that are compiled from them.
 
-use super::family::first;
+use super::family::{ColumnKernel, first};
 use super::{Family, Moment, Support};
 use crate::simd::{BLOCK, Column, Lane, Mask, Quad, Real, map_bundles, map_lanes, map_lanes_to};
 use crate::special::{Level, Tail};
@@ -55,8 +55,6 @@ pub(crate) trait Law<const N: usize, const K: usize>: Family<N, K> {
     }
 }
 
-/// From the columns of the parameters and the value to the three of a [`Tail`].
-type TailKernel = fn(&[&[f64]], usize, &mut [Column<f64>]);
 /// From the columns of the parameters and the two of a [`Level`].
 type QuantileKernel = fn(&[&[f64]], &mut [f64]) -> bool;
 
@@ -66,7 +64,8 @@ type FusedKernel = fn(&[&[f64]], f64, &mut [f64; BLOCK]) -> bool;
 
 /// A [`Law`] as a table of functions.
 pub(crate) struct LawTable {
-    pub tail: Option<TailKernel>,
+    /// From the columns of the parameters and the value to the three of a [`Tail`].
+    pub tail: Option<ColumnKernel<f64>>,
     pub quantile: Option<QuantileKernel>,
     pub fused: Option<[FusedKernel; 2]>,
     pub exact_tail: fn(&[f64], f64) -> Tail,

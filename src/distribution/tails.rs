@@ -13,6 +13,8 @@ use crate::tensor::{TensorMut, TensorRef};
 const VECTOR_COST: usize = 2;
 const SCALAR_COST: usize = 128;
 
+type Kernel<'a> = dyn Fn(&[&[f64]], &mut [f64]) + Sync + 'a;
+
 fn side(op: TailOp) -> f64 {
     if op.is_upper() { -1.0 } else { 1.0 }
 }
@@ -23,7 +25,7 @@ fn run(
     values: &[&TensorRef<'_>],
     is_vector: bool,
     out: TensorMut<'_>,
-    kernel: &(dyn Fn(&[&[f64]], &mut [f64]) + Sync),
+    kernel: &Kernel<'_>,
 ) -> Result<()> {
     let params = engine.tensors();
     let inputs: Few<_> = params.iter().chain(values.iter().copied()).collect();

@@ -38,6 +38,22 @@ pub(crate) trait Draws: Sized {
         attempt: impl Fn([Self::Real; N], [Self::Real; M]) -> Self::Real,
     ) -> Self::Column;
 
+    /// The same without a squeeze.
+    fn reject_plainly<const N: usize, const M: usize>(
+        &mut self,
+        columns: [Self::Column; N],
+        noise: [Noise; M],
+        attempt: impl Fn([Self::Real; N], [Self::Real; M]) -> Self::Real,
+    ) -> Self::Column {
+        self.reject(
+            columns,
+            noise,
+            #[inline(always)]
+            |_, _| f64::NAN.into(),
+            attempt,
+        )
+    }
+
     /// `positive` where `test` is positive, else `other`. Either may run on the elements of the
     /// other, so both must end on any element.
     fn either(

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use super::{Mask, Real, vectorized};
-use crate::dtype::{DType, Element, Float};
+use crate::dtype::{Element, Float};
 
 /// The elements that a kernel takes at a time: a few columns of them stay in the L1 cache.
 pub(crate) const BLOCK: usize = 512;
@@ -213,11 +213,6 @@ impl<T: Native, const FAST: bool> Real for Lane<T, FAST> {
     #[inline(always)]
     fn copysign(self, sign: Self) -> Self {
         Self(self.0.copysign(sign.0))
-    }
-
-    #[inline(always)]
-    fn below_in(self, dtype: DType) -> Self {
-        Self::from(dtype.next_down(self.0.to_f64()))
     }
 
     #[inline(always)]

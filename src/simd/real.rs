@@ -3,7 +3,6 @@
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use super::elementary;
-use crate::dtype::DType;
 
 /// A loop written out. The compiler does not unroll a long one, and then cannot vectorise the loop
 /// over lanes around it.
@@ -65,8 +64,6 @@ pub(crate) trait Real:
     fn decompose(self) -> (Self, Self);
     /// `2^self`, for an integer in the range of normal exponents.
     fn power_of_two(self) -> Self;
-    /// The value before this one in a float dtype that holds it.
-    fn below_in(self, dtype: DType) -> Self;
 
     #[inline(always)]
     fn gt(self, other: impl Into<Self>) -> Self::Mask {

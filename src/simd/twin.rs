@@ -6,7 +6,6 @@
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use super::{BLOCK, Lane, Mask, Native, Real, vectorized};
-use crate::dtype::DType;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Twin<R>(pub R, pub R);
@@ -83,11 +82,6 @@ impl<R: Real> Real for Twin<R> {
     fn decompose(self) -> (Self, Self) {
         let (first, second) = (self.0.decompose(), self.1.decompose());
         (Self(first.0, second.0), Self(first.1, second.1))
-    }
-
-    #[inline(always)]
-    fn below_in(self, dtype: DType) -> Self {
-        Self(self.0.below_in(dtype), self.1.below_in(dtype))
     }
 }
 

@@ -21,4 +21,6 @@ pub use output::{AsTensorMut, TensorMut};
 pub(crate) use output::{allocate, collect};
 pub use shape::AsShape;
 pub use sparse::sparse_to_dense;
-pub(crate) use store::{Part, cast, convert, hold_count};
+#[cfg(feature = "serde")]
+pub(crate) use store::cast;
+pub(crate) use store::{Part, convert, hold_count};

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::TensorRef;
 use super::shape::{indexed, unravel};
 use super::walk::Walker;
-use crate::dtype::erased::{ElementsMut, Erase, each};
+use crate::dtype::erased::{ElementsMut, each};
 use crate::dtype::{DType, Element, MAX_COUNT, Scalar};
 use crate::error::{Error, Result, error};
 use crate::simd::{Native, vectorized};
@@ -29,6 +29,7 @@ impl<'a> Part<'a> {
 
     #[cfg(feature = "rayon")]
     pub(super) fn split_at(self, len: usize) -> (Self, Self) {
+        use crate::dtype::erased::Erase;
         let (first, second) = each!(ElementsMut, self.elements, slice => {
             let (first, second) = slice.split_at_mut(len);
             (Erase::erase_mut(first), Erase::erase_mut(second))

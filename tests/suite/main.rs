@@ -9,6 +9,7 @@ mod common;
 mod compile_errors;
 mod dtypes;
 mod errors;
+mod examples;
 mod feed;
 mod harness;
 mod network;

@@ -119,7 +119,9 @@ fn boost_rows(file: &str) -> Vec<std::collections::HashMap<String, f64>> {
 #[test]
 #[ignore = "needs Boost.Math's tables, which are not ours to ship; see CONTRIBUTING.md"]
 fn boost_tables() {
-    let tables: [(&[&str], &[&str], &[(&str, &str)]); 8] = [
+    /// Files, the columns of the inputs, and each function with its column.
+    type Table<'a> = (&'a [&'a str], &'a [&'a str], &'a [(&'a str, &'a str)]);
+    let tables: [Table<'_>; 8] = [
         (
             &["digamma_data", "digamma_root_data", "digamma_small_data"],
             &["x"],

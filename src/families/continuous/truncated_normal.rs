@@ -89,22 +89,19 @@ impl Family<4, 4> for Formulas {
         let lift = lanes!(draws, |slope| ((slope * 0.25).mul_add(slope, 1.0).sqrt() + slope * 0.5).recip());
         let kept = lanes!(draws, |slope, lift, room| (-(slope + lift) * room.abs()).exp_m1());
         let noise = [Noise::Uniform, Noise::Coarse];
-        let u = draws.reject([slope, lift, kept], noise, #[inline(always)] |p, n| attempt(p, n), #[inline(always)] |p, n| attempt(p, n));
-        lanes!(draws, |loc, scale, low, high, room, u| {
-            let Frame { mode, scale, .. } = Frame::new([loc, scale, low, high]);
-            scale.mul_add(u.copysign(room), mode).max(low).min(high)
-        })
-    }
-}
-
-#[inline(always)]
-fn attempt<R: Real>([slope, lift, kept]: [R; 3], [u, v]: [R; 2]) -> R {
+        let u = draws.reject_plainly([slope, lift, kept], noise, #[inline(always)] |[slope, lift, kept], [u, v]| {
     // ln(1 + kept U), from whichever end of U is nearer.
     let rest = u.mul_add(kept, u.gt(0.0).pick(1.0, kept + 1.0));
     let small = Signed(u).value() * kept;
     let lost = rest.gt(0.5).pick((small - (rest - 1.0)) / rest, 0.0);
     let t = (rest.ln_normal() + lost).abs() / (slope + lift);
     Signed(v).value().le(((t - lift).square() * -0.5).exp()).pick(t, f64::NAN)
+});
+        lanes!(draws, |loc, scale, low, high, room, u| {
+            let Frame { mode, scale, .. } = Frame::new([loc, scale, low, high]);
+            scale.mul_add(u.copysign(room), mode).max(low).min(high)
+        })
+    }
 }
 
 impl Law<4, 4> for Formulas {

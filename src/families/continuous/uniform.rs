@@ -1,3 +1,6 @@
+use half::{bf16, f16};
+
+use crate::dtype::DType;
 use crate::families::toolkit::*;
 
 family! {
@@ -47,8 +50,15 @@ impl Family<2, 1> for Formulas {
     }
 
     fn sample<D: Draws>(draws: &mut D, [low, high]: [D::Column; 2]) -> D::Column {
-        let (u, dtype) = (draws.noise(Noise::Uniform), draws.dtype());
-        let top = lanes!(draws, |high| high.below_in(dtype));
+        let (epsilon, least) = match draws.dtype() {
+            DType::F16 => (f16::EPSILON.into(), f16::MIN_POSITIVE_SUBNORMAL.into()),
+            DType::BF16 => (bf16::EPSILON.into(), bf16::MIN_POSITIVE_SUBNORMAL.into()),
+            DType::F64 if !D::Real::SINGLE => (f64::EPSILON, f64::from_bits(1)),
+            _ => (f32::EPSILON.into(), f32::from_bits(1).into()),
+        };
+        // Just over half an ulp down, which rounds to the value before `high`.
+        let top = lanes!(draws, |high| high.abs().mul_add(-0.5 * epsilon * (1.0 + epsilon), high).min(high - least));
+        let u = draws.noise(Noise::Uniform);
         lanes!(draws, |low, high, top, u| Self::quantile([low, high], Level::of_uniform(u)).min(top))
     }
 }

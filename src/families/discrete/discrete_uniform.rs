@@ -19,14 +19,6 @@ struct Formulas;
 const FEW: f64 = (1 << 22) as f64;
 const DIGIT: f64 = (1 << 27) as f64;
 
-/// Two digits of a draw below the least power of two that is enough; NaN past `high`.
-#[inline(always)]
-fn attempt<R: Real>([low, high, stride]: [R; 3], [u, v]: [R; 2]) -> R {
-    let start = low + ((Signed(u).value() * DIGIT).floor().min(DIGIT - 1.0) * stride).floor();
-    let step = (Signed(v).value() * stride).floor();
-    (step.lt(stride.max(1.0)) & step.le(high - start)).pick(start + step, f64::NAN)
-}
-
 impl Family<2, 1> for Formulas {
     const SUPPORT: Support = Support::Integers(Bound::Parameter("low"), Bound::Parameter("high"));
     const RELATIONS: &'static [Relation] = &[Relation::AtMost(0, 1)];
@@ -59,7 +51,12 @@ impl Family<2, 1> for Formulas {
                 });
                 // A stride below 1 spends fewer bits of the first digit.
                 let noise = [Noise::Uniform, Noise::Uniform];
-                draws.reject([low, high, stride], noise, #[inline(always)] |p, n| attempt(p, n), #[inline(always)] |p, n| attempt(p, n))
+                draws.reject_plainly([low, high, stride], noise, #[inline(always)] |[low, high, stride], [u, v]| {
+// Two digits of a draw below the least power of two that is enough; NaN past `high`.
+    let start = low + ((Signed(u).value() * DIGIT).floor().min(DIGIT - 1.0) * stride).floor();
+    let step = (Signed(v).value() * stride).floor();
+    (step.lt(stride.max(1.0)) & step.le(high - start)).pick(start + step, f64::NAN)
+})
             },
             |draws| {
                 let u = draws.noise(Noise::Uniform);

@@ -112,11 +112,9 @@ impl Family<3, 5> for Formulas {
             let mode = ((marked + 1.0) * (drawn + 1.0) / (all + 2.0)).floor().max(low).min(high);
             ln_poissons(cells(params, mode), means(params)).value
         });
-        let count = draws.reject(
+        let count = draws.reject_plainly(
             [all, marked, drawn, width, peak],
             [Noise::Uniform, Noise::Uniform],
-            #[inline(always)]
-            |_, _| f64::NAN.into(),
             #[inline(always)]
             |[all, marked, drawn, width, peak], [u, v]| {
                 let (params, height) = ([all, marked, drawn], Signed(u).value());
