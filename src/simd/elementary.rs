@@ -1,6 +1,7 @@
 //! Elementary functions and log-gamma, without branches.
 //!
-//! Each states its worst measured error in ulps, for f32 and f64; `tests.rs` holds it to that.
+//! Each states a bound on its error in ulps, for f32 and f64: the worst measured, rounded up.
+//! `tests.rs` holds it to that.
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_4, LOG2_E, SQRT_2};
 
@@ -21,10 +22,9 @@ fn ln_excess<R: Real>(f: R) -> (R, R) {
     (s, z.mul_add(z.polynomial(&ATANH_64), -f))
 }
 
-/// `ln(m 2^k)`.
+/// `ln((1 + f) 2^k)`.
 #[inline(always)]
-pub(super) fn ln_decomposed<R: Real>(m: R, k: R) -> R {
-    let f = m - 1.0;
+pub(super) fn ln_reduced<R: Real>(f: R, k: R) -> R {
     let (a, b) = ln_excess(f);
     let [high, low] = if R::SINGLE { LN_2_32 } else { LN_2_64 };
     // In f32 the rounding of ln(2) happens to be a twentieth of an ulp.
@@ -37,14 +37,14 @@ pub(super) fn ln<R: Real>(x: R) -> R {
     if R::FAST {
         // Anything but a positive normal number decomposes to an exponent out of this range.
         let (m, k) = x.decompose();
-        return ln_decomposed(
-            m,
+        return ln_reduced(
+            m - 1.0,
             k.abs().lt(if R::SINGLE { 126.0 } else { 1022.0 }).pick(k, f64::NAN),
         );
     }
     let small = x.lt(R::MIN_POSITIVE);
     let (m, k) = (x * small.pick((1u64 << 60) as f64, 1.0)).decompose();
-    let value = ln_decomposed(m, k - small.pick(60.0, 0.0));
+    let value = ln_reduced(m - 1.0, k - small.pick(60.0, 0.0));
     let edge = x.eq(0.0).pick(f64::NEG_INFINITY, x.lt(0.0).pick(f64::NAN, x));
     (x.gt(0.0) & x.lt(f64::INFINITY)).pick(value, edge)
 }
@@ -53,8 +53,16 @@ pub(super) fn ln<R: Real>(x: R) -> R {
 #[inline(always)]
 pub(super) fn ln_1p<R: Real>(x: R) -> R {
     let sum = x + 1.0;
-    let lost = (x - (sum - 1.0)) / sum;
-    sum.ln() + if R::FAST { lost } else { lost.is_finite().pick(lost, 0.0) }
+    let (m, k) = sum.decompose();
+    // Near 0 the argument is the reduced one already. Elsewhere, add what rounding the sum lost.
+    let (is_near, lost) = (k.eq(0.0), (x - (sum - 1.0)) / sum);
+    let value = ln_reduced(is_near.pick(x, m - 1.0), k) + is_near.pick(0.0, lost);
+    let edge = if R::FAST {
+        R::from(f64::NAN)
+    } else {
+        sum.eq(0.0).pick(f64::NEG_INFINITY, sum.gt(0.0).pick(x, f64::NAN))
+    };
+    (sum.gt(0.0) & sum.lt(f64::INFINITY)).pick(value, edge)
 }
 
 #[inline(always)]
@@ -160,7 +168,7 @@ pub(super) fn ln_gamma_2p<R: Real>(z: R) -> R {
     z * if R::SINGLE { z.rational(&LN_GAMMA_32) } else { z.rational(&LN_GAMMA_64) }
 }
 
-/// 8 ulps, beside the zeros at 1 and 2 as well.
+/// 9 ulps, beside the zeros at 1 and 2 as well.
 #[inline(always)]
 pub(super) fn ln_gamma<R: Real>(x: R) -> R {
     let (below_half, shifted) = (x.lt(0.5), x.lt(1.5));

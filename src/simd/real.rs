@@ -139,7 +139,7 @@ pub(crate) trait Real:
     #[inline(always)]
     fn ln_normal(self) -> Self {
         let (mantissa, exponent) = self.decompose();
-        elementary::ln_decomposed(mantissa, exponent)
+        elementary::ln_reduced(mantissa - 1.0, exponent)
     }
 
     #[inline(always)]

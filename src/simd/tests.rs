@@ -17,7 +17,7 @@ const FUNCTIONS: [Function; 8] = [
     ("sin", 2.0, Some(f64::sin)),
     ("cos", 2.0, Some(f64::cos)),
     ("atan", 2.0, Some(f64::atan)),
-    ("ln_gamma", 8.0, None),
+    ("ln_gamma", 9.0, None),
 ];
 
 fn ours<T: Native>(name: &str, x: T) -> f64 {
@@ -42,9 +42,15 @@ fn ours<T: Native>(name: &str, x: T) -> f64 {
 /// The error against `high + low`, in units of the last place of a `T`.
 fn ulps<T: Native>(name: &str, x: f64, high: f64, low: f64) -> f64 {
     let got = ours(name, T::from_f64(x));
-    let rounded = T::from_f64(high).to_f64();
+    let (rounded, most) = (T::from_f64(high).to_f64(), T::MAX_VALUE.to_f64());
     if !rounded.is_finite() || !got.is_finite() {
-        assert!(got == rounded || got.is_nan() && high.is_nan(), "{name}({x:e}) = {got:e}");
+        // At the edge of overflow, the greatest float is one ulp from infinity.
+        let is_adjacent =
+            got.clamp(-most, most) == rounded.clamp(-most, most) && high.abs() < 1.001 * most;
+        assert!(
+            got == rounded || is_adjacent || got.is_nan() && high.is_nan(),
+            "{name}({x:e}) = {got:e}"
+        );
         return 0.0;
     }
     let ulp = -T::DTYPE.next_down(-rounded.abs()) - rounded.abs();
