@@ -32,7 +32,7 @@ impl Level {
         }
     }
 
-    /// The levels that this CPU has, from the lowest up.
+    /// The levels that this CPU has, from the lowest up. An unoptimised build has only the baseline.
     pub fn available() -> impl Iterator<Item = Self> {
         [Self::Baseline, Self::Avx2, Self::Avx512].into_iter().filter(|l| *l <= Self::detect())
     }
@@ -47,7 +47,7 @@ impl Level {
     }
 
     fn detect() -> Self {
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(x86_levels)]
         {
             use std::is_x86_feature_detected as has;
             if has!("avx2") && has!("fma") {
@@ -75,7 +75,7 @@ impl fmt::Display for Level {
 /// goes through `out`: as an argument, the compiler knows that it overlaps no input.
 #[inline(always)]
 pub(crate) fn vectorized<O: ?Sized, R>(out: &mut O, body: impl FnOnce(&mut O) -> R) -> R {
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(x86_levels)]
     match Level::current() {
         // SAFETY: the current level is never above the detected one.
         Level::Avx512 => return unsafe { avx512(out, body) },
@@ -89,7 +89,7 @@ pub(crate) fn vectorized<O: ?Sized, R>(out: &mut O, body: impl FnOnce(&mut O) ->
 /// Runs scalar code with `mul_add` as one instruction, where the CPU has it, instead of a call.
 #[inline(always)]
 pub(crate) fn fused<R>(body: impl FnOnce() -> R) -> R {
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(x86_levels)]
     if Level::current() >= Level::Avx2 {
         // SAFETY: the current level is never above the detected one.
         return unsafe {
@@ -108,19 +108,19 @@ pub(crate) fn fused<R>(body: impl FnOnce() -> R) -> R {
 }
 
 // On x86 this is rarely used, and `cold` saves the time to vectorise it.
-#[cfg_attr(target_arch = "x86_64", cold)]
+#[cfg_attr(x86_levels, cold)]
 #[inline(never)]
 fn baseline<O: ?Sized, R>(out: &mut O, body: impl FnOnce(&mut O) -> R) -> R {
     body(out)
 }
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86_levels)]
 #[target_feature(enable = "avx2,fma")]
 fn avx2<O: ?Sized, R>(out: &mut O, body: impl FnOnce(&mut O) -> R) -> R {
     body(out)
 }
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86_levels)]
 #[target_feature(enable = "avx2,fma,avx512f,avx512dq,avx512bw,avx512vl")]
 fn avx512<O: ?Sized, R>(out: &mut O, body: impl FnOnce(&mut O) -> R) -> R {
     body(out)

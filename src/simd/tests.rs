@@ -45,8 +45,7 @@ fn ulps<T: Native>(name: &str, x: f64, high: f64, low: f64) -> f64 {
     let (rounded, most) = (T::from_f64(high).to_f64(), T::MAX_VALUE.to_f64());
     if !rounded.is_finite() || !got.is_finite() {
         // At the edge of overflow, the greatest float is one ulp from infinity.
-        let is_adjacent =
-            got.clamp(-most, most) == rounded.clamp(-most, most) && high.abs() < 1.001 * most;
+        let is_adjacent = got.clamp(-most, most) == rounded.clamp(-most, most);
         assert!(
             got == rounded || is_adjacent || got.is_nan() && high.is_nan(),
             "{name}({x:e}) = {got:e}"

@@ -159,7 +159,11 @@ pub(crate) fn normal_quantile_at(level: Level) -> f64 {
 /// The inverse of [`erfcx_at`], for `y >= 0`.
 pub(crate) fn erfcx_inverse(y: f64) -> f64 {
     let guess = if y > 2.0 { -ln(0.5 * y).sqrt() } else { (1.0 - y) * FRAC_2_SQRT_PI / (2.0 * y) };
-    if y == 1.0 || y < 1e-18 || y == f64::INFINITY {
+    if (1.0 - y).abs() < 1e-4 {
+        // Here the function's rounding would swamp the root, so its series is inverted instead.
+        let rest = |x: f64| x * x * (1.0 - x * (FRAC_2_SQRT_PI / 1.5 - 0.5 * x));
+        return (0..5).fold(0.0, |x, _| (1.0 - y + rest(x)) / FRAC_2_SQRT_PI);
+    } else if y < 1e-18 || y == f64::INFINITY {
         return guess;
     }
     solve((f64::NEG_INFINITY, f64::INFINITY), guess, &mut |x| {
