@@ -23,7 +23,7 @@ type Expression<'a, T> = Box<dyn FnMut(&mut Stream, &ArrayD<T>) -> Result<ArrayD
 ///
 /// // Four AR(1) chains of pairs.
 /// let noise = Normal::new(0.0, 1.0)?;
-/// let mut chains = ExpressionSampler::builder("ar1", 4, [2])
+/// let mut chains = ExpressionSampler::<f64>::builder("ar1", 4, [2])
 ///     .seed(7)
 ///     .iterations_per_epoch(10)
 ///     .recurrence(|stream, previous| Ok(previous * 0.9 + noise.sample(stream, [4, 2])?))?;
