@@ -49,6 +49,10 @@ impl<'a> Part<'a> {
     /// Writes `values` from a position.
     pub(crate) fn store<T: Native>(&mut self, position: usize, values: &[T]) -> Result<()> {
         let (from, counts) = (position - self.start, self.counts);
+        if !counts && let Some(slots) = self.direct(position, values.len()) {
+            slots.copy_from_slice(values);
+            return Ok(());
+        }
         each!(ElementsMut, &mut self.elements, slice => {
             store(values, &mut slice[from..from + values.len()], counts)
         })
