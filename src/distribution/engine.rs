@@ -13,7 +13,7 @@ use super::{Moment, Parameter, Params, RawDistribution, Relation, Support, TailO
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, error};
 use crate::random::{Alias, Source};
-use crate::simd::{Lane, Real, map_lanes};
+use crate::simd::exponentiate;
 use crate::tensor::reduce::Extent;
 use crate::tensor::shape::Shape;
 use crate::tensor::violations::{Condition, Domain, describe, expect_within};
@@ -54,12 +54,7 @@ impl Sink<'_, '_> {
             (Self::Add(total), Scores::Double(scores)) => **total += reduce::sum(scores),
             (Self::Exponentiate(part), Scores::Double(scores)) => {
                 let probs = &mut spare[..scores.len()];
-                map_lanes(
-                    &[scores],
-                    probs,
-                    #[inline(always)]
-                    |[log]: [Lane<f64>; 1], [], []| log.exp(),
-                );
+                exponentiate(scores, probs);
                 part.store(start, probs)?;
             }
             (Self::Exponentiate(_), Scores::Single(_)) => unreachable!("`prob` is computed in f64"),

@@ -8,7 +8,6 @@ use super::element::has_reached;
 use super::{Moment, TailOp};
 use crate::error::Result;
 use crate::simd::scalar::{exp, ln, ln_1p};
-use crate::simd::{Lane, Real, map_lanes};
 use crate::special::ln_sum_exp;
 use crate::tensor::allocate;
 
@@ -32,15 +31,6 @@ pub(crate) struct Rows {
 /// A table of zeros whose allocation may fail.
 pub(crate) fn table(rows: usize, width: usize) -> Result<Vec<f64>> {
     Ok(allocate::<f64>(&[rows, width], |_| Ok(()))?.into_raw_vec_and_offset().0)
-}
-
-pub(crate) fn exponentiate(logs: &[f64], out: &mut [f64]) {
-    map_lanes(
-        &[logs],
-        out,
-        #[inline(always)]
-        |[log]: [Lane<f64>; 1], [], []| log.exp(),
-    );
 }
 
 /// A running sum whose error does not grow with its length (Kahan, 1965), and that never falls.

@@ -45,12 +45,7 @@ fn tabulate(family: &Elementwise, engine: &Engine) -> Option<Arc<(f64, Alias)>> 
     let mut masses = vec![0.0; counts.len()];
     let mut shape = engine.batch.clone();
     shape.push(counts.len());
-    engine
-        .write_prob(
-            &counts.as_tensor(),
-            TensorMut::flat(&mut masses, &shape[usize::from(shape.len() > 1)..]),
-        )
-        .ok()?;
+    engine.write_prob(&counts.as_tensor(), TensorMut::flat(&mut masses, &shape)).ok()?;
     Some(Arc::new((first, Alias::new(&masses))))
 }
 

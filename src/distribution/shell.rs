@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::RawDistribution;
 use crate::error::{Result, error};
 use crate::random::Source;
-use crate::tensor::shape::{Shape, broadcast, element_count};
+use crate::tensor::shape::{Shape, broadcast, broadcasts_to, element_count};
 use crate::tensor::{TensorMut, TensorRef};
 
 /// Puts the distribution's name in front of an error of `body`.
@@ -108,7 +108,7 @@ pub(crate) fn sample_broadcast<D: RawDistribution + ?Sized>(
     out: TensorMut<'_>,
 ) -> Result<()> {
     let (item, shape) = (item_shape(d.batch_shape(), d.event_shape()), out.shape());
-    if !broadcast(&item, shape).is_ok_and(|both| &both[..] == shape) {
+    if !broadcasts_to(&item, shape) {
         return Err(error!(
             Shape,
             "the distribution's shape {item:?} does not broadcast to {shape:?}"

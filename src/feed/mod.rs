@@ -6,7 +6,7 @@ use ndarray::{Array, ArrayD, Dimension};
 
 use crate::distribution::shell::{named, sample_broadcast};
 use crate::error::error;
-use crate::tensor::shape::{Shape, broadcast};
+use crate::tensor::shape::{Shape, broadcasts_to};
 use crate::tensor::{allocate, collect};
 use crate::{AsShape, AsTensor, Distribution, Element, Float, Result, Stream};
 
@@ -128,7 +128,7 @@ impl<T: Element> Builder<T> {
         }
         let mut first = allocate(&shape, |_| Ok(())).map_err(|error| error.within(&name))?;
         if let Some(initial) = initial.transpose()? {
-            if !broadcast(initial.shape(), &shape).is_ok_and(|both| both == shape) {
+            if !broadcasts_to(initial.shape(), &shape) {
                 let own = initial.shape();
                 return Err(error!(
                     Shape,

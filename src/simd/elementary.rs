@@ -8,7 +8,8 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_4, LOG2_E, SQRT_2};
 use super::coefficients::*;
 use super::{Mask, Real};
 
-const HALF_LN_TAU: f64 = 0.918_938_533_204_672_8;
+/// `ln(2 pi)/2`.
+pub(crate) const HALF_LN_TAU: f64 = 0.918_938_533_204_672_8;
 
 /// `ln(1 + f) - f` as a product, for `1/sqrt(2) <= 1 + f <= sqrt(2)`.
 #[inline(always)]

@@ -330,3 +330,13 @@ pub(crate) fn map_lanes_to<
         },
     );
 }
+
+/// Writes the exponential of each log.
+pub(crate) fn exponentiate(logs: &[f64], out: &mut [f64]) {
+    map_lanes(
+        &[logs],
+        out,
+        #[inline(always)]
+        |[log]: [Lane<f64>; 1], [], []| log.exp(),
+    );
+}

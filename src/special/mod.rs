@@ -32,7 +32,7 @@ pub use on_tensors::*;
 pub(crate) use sum::Sum;
 pub(crate) use tail::{Level, Tail, is_negative};
 
-/// `ln(2 pi)/2`.
-pub(crate) const HALF_LN_TAU: f64 = 0.918_938_533_204_672_8;
+pub(crate) use crate::simd::HALF_LN_TAU;
+
 /// The Euler-Mascheroni constant.
 pub(crate) const EULER: f64 = 0.577_215_664_901_532_9;

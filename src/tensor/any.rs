@@ -172,16 +172,16 @@ impl AnyTensor {
             _ if from == DType::STRING || to == DType::STRING => {
                 Err(error!(Dtype, "cannot cast {from} to {to}"))
             }
-            Owned::Complex64(z) => from_parts(&z.mapv(|z| z.re), Some(&z.mapv(|z| z.im)), to),
-            Owned::Complex128(z) => from_parts(&z.mapv(|z| z.re), Some(&z.mapv(|z| z.im)), to),
+            Owned::Complex64(z) => from_complex(z, to),
+            Owned::Complex128(z) => from_complex(z, to),
             _ => join_parts(&self.as_tensor()?, None, to),
         };
         Ok(Self { name: self.name.clone(), ..cast? })
     }
 }
 
-fn from_parts<T: Element>(re: &ArrayD<T>, im: Option<&ArrayD<T>>, to: DType) -> Result<AnyTensor> {
-    join_parts(&re.as_tensor(), im.map(|im| im.as_tensor()).as_ref(), to)
+fn from_complex<T: Element>(z: &ArrayD<Complex<T>>, to: DType) -> Result<AnyTensor> {
+    join_parts(&z.mapv(|z| z.re).as_tensor(), Some(&z.mapv(|z| z.im).as_tensor()), to)
 }
 
 /// A tensor of a numeric dtype from its real and imaginary parts.

@@ -82,6 +82,12 @@ pub(crate) fn broadcast(a: &[usize], b: &[usize]) -> Result<Shape> {
     Ok(shape)
 }
 
+/// Whether broadcasting can stretch `own` to `target`, which stays as it is.
+pub(crate) fn broadcasts_to(own: &[usize], target: &[usize]) -> bool {
+    let mut pairs = own.iter().rev().zip(target.iter().rev());
+    own.len() <= target.len() && pairs.all(|(own, len)| own == len || *own == 1)
+}
+
 pub(crate) fn broadcast_all<'a>(shapes: impl IntoIterator<Item = &'a [usize]>) -> Result<Shape> {
     shapes.into_iter().try_fold(Shape::new(), |shape, next| broadcast(&shape, next))
 }

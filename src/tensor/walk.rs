@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::TensorRef;
 use super::gather::{Axes, axes, gather};
-use super::shape::{Shape, unravel};
+use super::shape::{Shape, broadcasts_to, unravel};
 use crate::dtype::Scalar;
 use crate::dtype::erased::{Elements, Layout, each};
 use crate::error::{Result, error};
@@ -51,8 +51,7 @@ pub(crate) fn with_columns<T: Native, R>(
 impl<'a> Walker<'a> {
     pub(crate) fn new(inputs: &'a [&'a TensorRef<'a>], shape: &[usize]) -> Result<Self> {
         for own in inputs.iter().map(|input| input.shape()) {
-            let mut pairs = own.iter().rev().zip(shape.iter().rev());
-            if own.len() > shape.len() || pairs.any(|(own, len)| own != len && *own != 1) {
+            if !broadcasts_to(own, shape) {
                 return Err(error!(Shape, "shape {own:?} does not broadcast to {shape:?}"));
             }
         }

@@ -1,9 +1,9 @@
 use crate::distribution::Form;
 use crate::distribution::finite::{Finite, Listing};
-use crate::distribution::rows::{Rows, exponentiate, table};
+use crate::distribution::rows::{Rows, table};
 use crate::error::{Result, error};
 use crate::families::toolkit::*;
-use crate::simd::{Native, map_lanes};
+use crate::simd::{Native, exponentiate, map_lanes};
 use crate::tensor::shape::{indexed, unravel};
 use crate::tensor::{TensorRef, reduce};
 

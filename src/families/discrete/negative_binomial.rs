@@ -93,9 +93,19 @@ impl<S: Success> Family<2, 3> for By<S> {
     }
 
     fn sample<D: Draws>(draws: &mut D, [r, given]: [D::Column; 2]) -> D::Column {
-        let ln_odds = lanes!(draws, |r, given| S::lanes([r, given]).ln_q - S::lanes([r, given]).ln_p);
-        let odds = lanes!(draws, |r, given| S::lanes([r, given]).q / S::lanes([r, given]).p);
-        mixed_poisson(draws, [r, odds, ln_odds])
+        let rate = with_gamma(
+            draws,
+            r,
+            |draws, g| {
+                let odds = lanes!(draws, |r, given| S::lanes([r, given]).q / S::lanes([r, given]).p);
+                lanes!(draws, |g, odds| g * odds)
+            },
+            |draws, ln_g| {
+                let ln_odds = lanes!(draws, |r, given| S::lanes([r, given]).ln_q - S::lanes([r, given]).ln_p);
+                lanes!(draws, |ln_g, ln_odds| (ln_g + ln_odds).exp())
+            },
+        );
+        unbounded_poisson(draws, rate)
     }
 
     fn samples_in_f64([r, given]: [Extent; 2]) -> bool {
@@ -108,12 +118,6 @@ impl<S: Success> Family<2, 3> for By<S> {
         // The gamma adds an exponential tail to the Poisson's.
         poisson_span(r * q / p, r * q / p / p, f64::INFINITY).filter(|_| p > 0.01).map(|(first, last)| (first, (last + 50.0 * q / p).ceil()))
     }
-}
-
-#[inline(never)]
-fn mixed_poisson<D: Draws>(draws: &mut D, [r, odds, ln_odds]: [D::Column; 3]) -> D::Column {
-    let rate = with_gamma(draws, r, |draws, g| lanes!(draws, |g, odds| g * odds), |draws, ln_g| lanes!(draws, |ln_g, ln_odds| (ln_g + ln_odds).exp()));
-    unbounded_poisson(draws, rate)
 }
 
 impl<S: Success> Law<2, 3> for By<S> {

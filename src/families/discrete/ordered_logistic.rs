@@ -1,9 +1,9 @@
 use crate::families::toolkit::*;
 use crate::distribution::Form;
 use crate::distribution::finite::{Finite, Listing};
-use crate::distribution::rows::{Rows, exponentiate, table};
+use crate::distribution::rows::{Rows, table};
 use crate::error::{Result, error};
-use crate::simd::map_lanes;
+use crate::simd::{exponentiate, map_lanes};
 use crate::tensor::{TensorMut, TensorRef, shape::unravel, violations::describe};
 
 family! {
