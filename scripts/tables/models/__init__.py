@@ -1,0 +1,1 @@
+"""The tables in `tests/tables/models`: vector laws, wrappers, divergences and gradients."""

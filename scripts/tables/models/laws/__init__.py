@@ -1,0 +1,1 @@
+"""Vector and matrix laws, and laws that wrap other laws."""
