@@ -6,7 +6,7 @@ from functools import cache
 from mpmath import mp
 
 from .cases import Case, Value
-from .floats import F64, Number, number
+from .floats import F64, Dtype, Number, number
 from .law import InvalidParameters, Law
 from .laws import FAMILIES
 from .laws.atoms import Atoms
@@ -38,31 +38,31 @@ def digits(params: dict[str, Value]) -> int:
     return Precision.digits(lost)
 
 
+def _nudged_params(case: Case) -> Iterator[list[dict[str, Value]]]:
+    params, neighbours = case.params, case.dtype.neighbours
+    for name, value in params.items():
+        if isinstance(value, float):
+            yield [{**params, name: y} for y in neighbours(value)]
+        elif isinstance(value, list):
+            for i, x in enumerate(value):
+                yield [{**params, name: [*value[:i], y, *value[i + 1 :]]} for y in neighbours(x)]
+
+
+def _nudged_laws(case: Case) -> Iterator[list[Law]]:
+    for sides in _nudged_params(case):
+        try:
+            yield [build(case.family, params) for params in sides]
+        except InvalidParameters:
+            continue
+
+
 class Line:
-    def __init__(self, case: Case) -> None:
-        self.case, self.dtype = case, case.dtype
-        self.law = build(case.family, case.params)
-        self.atoms = isinstance(self.law, Atoms)
-        self.nudged = list(self._nudged_laws())
-        self.solve = cache(lambda level: quantile(self.law, level))
+    """The wants of one law. `nudged` holds the laws one ulp to each side of each parameter."""
 
-    def _nudged_params(self) -> Iterator[list[dict[str, Value]]]:
-        params, neighbours = self.case.params, self.dtype.neighbours
-        for name, value in params.items():
-            if isinstance(value, float):
-                yield [{**params, name: y} for y in neighbours(value)]
-            elif isinstance(value, list):
-                for i, x in enumerate(value):
-                    yield [
-                        {**params, name: [*value[:i], y, *value[i + 1 :]]} for y in neighbours(x)
-                    ]
-
-    def _nudged_laws(self) -> Iterator[list[Law]]:
-        for sides in self._nudged_params():
-            try:
-                yield [build(self.case.family, params) for params in sides]
-            except InvalidParameters:
-                continue
+    def __init__(self, law: Law, nudged: list[list[Law]], dtype: Dtype) -> None:
+        self.law, self.nudged, self.dtype = law, nudged, dtype
+        self.atoms = isinstance(law, Atoms)
+        self.solve = cache(lambda level: quantile(law, level))
 
     def _input(self, x: float) -> Number:
         return number(x) if self.law.discrete else self.dtype.input(x)
@@ -82,7 +82,7 @@ class Line:
 
         def evaluate(side: tuple[Law, list[Real]]) -> Real:
             other, ys = side
-            crossed = any(law.contains(x) != other.contains(y) for x, y in zip(exact, ys))
+            crossed = any(law.region(x) != other.region(y) for x, y in zip(exact, ys))
             return NAN if crossed else op(other, *ys)
 
         bound = relative(value, dtype.tail_bound, dtype)
@@ -163,7 +163,7 @@ class Line:
             row.append(self._quantile(Level(log(p), upper), sides, window, self.dtype.tail_bound))
         return row
 
-    def moments(self) -> dict[str, Want]:
+    def moments(self, with_mode: bool = True) -> dict[str, Want]:
         dtype, moments = self.dtype, cache(lambda law: law.moments())
 
         def of(op: Callable[[Law], Real], least: float = 0) -> Want:
@@ -178,7 +178,7 @@ class Line:
             "skewness": of(lambda law: moments(law).skewness),
             "kurtosis": of(lambda law: moments(law).kurtosis),
             "median": self._quantile(Level(mp.log(HALF), False), [], JUMP, dtype.moment_bound),
-            "mode": self._mode(),
+            "mode": self._mode() if with_mode else None,
             "entropy": of(lambda law: law.entropy(), INF if self._fixed_masses() else 0),
         }
 
@@ -209,7 +209,7 @@ def family_line(case: Case) -> dict[str, object]:
         return value if isinstance(value, int) else dtype.input(value)
 
     with mp.workdps(digits(case.params)):
-        line = Line(case)
+        line = Line(build(case.family, case.params), list(_nudged_laws(case)), dtype)
         probes = Probes(line.law, dtype, line.solve)
         return {
             "family": case.family,

@@ -40,6 +40,8 @@ class Law:
     width: Real = ONE
     # If an end of the support is a sum of parameters: the size of its terms.
     end_terms: Real = ZERO
+    # The points of positive mass, in a law that has a density elsewhere.
+    jumps: tuple[Real, ...] = ()
 
     def _log_prob(self, x: Real) -> Real:
         """At a finite point of the closed support."""
@@ -60,6 +62,16 @@ class Law:
 
     def contains(self, x: Real) -> bool:
         return bool(self.low <= x <= self.high)
+
+    def region(self, x: Real) -> list[bool]:
+        """Results are smooth in x and in the parameters while this stays the same."""
+        return [self.contains(x), *(side for jump in self.jumps for side in (x < jump, x > jump))]
+
+    def before(self, x: Real) -> Real:
+        """A point at which the cdf is P(X < x)."""
+        if self.discrete:
+            return mp.ceil(x) - 1
+        return x - (abs(x) or mp.mpf(10) ** -400) * 2**20 * mp.eps if x in self.jumps else x
 
     def log_prob(self, x: Real) -> Real:
         if not (mp.isfinite(x) and self.contains(x)) or (self.discrete and x != mp.floor(x)):

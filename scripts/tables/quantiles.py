@@ -134,4 +134,7 @@ def quantile(law: Law, level: Level, start: Real = None, tolerance: float = 1e-2
         return next(x for x in law.masses if level.reached(law, x))
     if law.discrete:
         return _discrete(law, level)
+    for x in law.jumps:
+        if level.reached(law, x) and not level.reached(law, law.before(x)):
+            return x
     return _continuous(law, level, law.centre if start is None else start, tolerance)

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 from mpmath import mp
 
+from ..law import Law
 from ..laws import FAMILIES
-from .arrays import Array, broadcast, exact
-from .laws import definite, elliptical, simplex, tallies
+from .arrays import Array, broadcast, exact, flat
+from .laws import composite, definite, elliptical, scalar, simplex, tallies
 from .laws.joint import Joint
-from .specs import Spec
+from .laws.transforms import TRANSFORMS
+from .specs import Spec, Tree
 
 JOINTS: dict[str, Callable[..., Joint]] = {
     "multivariate_normal": elliptical.multivariate_normal,
@@ -26,6 +29,12 @@ JOINTS: dict[str, Callable[..., Joint]] = {
     "wishart": definite.Wishart,
     "inverse_wishart": definite.InverseWishart,
     "lkj_cholesky": definite.LkjCholesky,
+}
+WRAPPERS: dict[str, Callable[..., Law]] = {
+    "truncated": scalar.Truncated,
+    "censored": scalar.Censored,
+    "zero_inflated": scalar.zero_inflated,
+    "hurdle": scalar.hurdle,
 }
 SYMMETRIC = ("covariance", "precision", "scale_matrix")
 
@@ -44,9 +53,44 @@ def batched(make: Callable[..., object], spec: Spec) -> Array:
     return broadcast(lambda *values: make(**dict(zip(arrays, values))), *arrays.values())
 
 
+def _part(spec: Spec, *without: str) -> Array:
+    """The wrapper's own parameters, as a dict for each element of their batch."""
+    return batched(dict, Spec(spec.name, tuple(x for x in spec.items if x[0] not in without)))
+
+
+def _components(components: Tree) -> Array:
+    if isinstance(components, Spec):
+        return build(components).grouped(1)
+    return broadcast(lambda *laws: list(laws), *map(build, components))
+
+
+def _mixture(components: list[Any], weights: dict[str, Any]) -> Law | Joint:
+    make = composite.JointMixture if isinstance(components[0], Joint) else scalar.Mixture
+    return make(tallies.log_weights(**weights), components)
+
+
+def _transformed(base: Any, transform: Any) -> Law | Joint:
+    make = composite.JointTransformed if isinstance(base, Joint) else scalar.Transformed
+    return make(base, transform)
+
+
 @lru_cache(maxsize=2048)
 def _build(spec: Spec, _precision: int) -> Array:
-    return batched(JOINTS.get(spec.name) or FAMILIES[spec.name], spec)
+    name, params = spec.name, spec.params
+    if name == "mixture":
+        return broadcast(_mixture, _components(params["components"]), _part(spec, "components"))
+    if "base" not in params:
+        return batched(JOINTS.get(name) or FAMILIES[name], spec)
+    laws = build(params["base"])
+    if name == "independent":
+        groups = laws.grouped(params["axes"])
+        shape = laws.shape[len(groups.shape) :]
+        return broadcast(lambda parts: composite.Independent(flat(parts), shape), groups)
+    if name == "transformed":
+        for step in flat(params["transform"]):
+            laws = broadcast(_transformed, laws, batched(TRANSFORMS[step.name], step))
+        return laws
+    return broadcast(lambda law, own: WRAPPERS[name](law, **own), laws, _part(spec, "base"))
 
 
 def build(spec: Spec) -> Array:

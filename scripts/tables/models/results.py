@@ -25,12 +25,14 @@ def moment_bound(value: Real, dtype: Dtype) -> Real:
     return relative(value, dtype.moment_bound, dtype)
 
 
+def nudges_of(tree: Tree, dtype: Dtype) -> list[list[Tree]]:
+    """For each float in the tree, the trees in which it is one ulp larger and smaller."""
+    return [[replaced(tree, path, y) for y in dtype.neighbours(x)] for path, x in floats(tree)]
+
+
 def wants(f: Callable[[Tree], list[Real]], inputs: Tree, dtype: Dtype, bound: Bound) -> list[Want]:
     """The results of f, which gives None for one that is not to be checked."""
-    values = f(inputs)
-    nudges = [
-        [replaced(inputs, path, y) for y in dtype.neighbours(x)] for path, x in floats(inputs)
-    ]
+    values, nudges = f(inputs), nudges_of(inputs, dtype)
 
     @cache
     def nudged(side: Tree) -> list[Real]:

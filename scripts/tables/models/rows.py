@@ -9,10 +9,13 @@ from pathlib import Path
 
 from ..cases import DTYPES
 from ..floats import Dtype
+from .arrays import flat
 from .specs import PLAIN_TRANSFORMS, Spec, Tree, printed
 
 INTEGERS = {"total_count", "count", "dimension", "axes"}
 ALL_INTEGERS = {"hypergeometric", "discrete_uniform"}
+COUNTS = ALL_INTEGERS | {"bernoulli", "binomial", "poisson", "geometric", "negative_binomial"}
+COUNTS |= {"beta_binomial", "zipf", "categorical", "ordered_logistic"}
 OPERATORS = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -73,8 +76,15 @@ def whole(tree: Tree) -> Tree:
     return int(tree) if float(tree).is_integer() else tree
 
 
+def is_count(spec: Spec) -> bool:
+    inner = spec.params.get("base") or spec.params.get("components")
+    return is_count(flat(inner)[0]) if inner else spec.name in COUNTS
+
+
 def _is_integer(spec: Spec, name: str) -> bool:
-    return name in INTEGERS or spec.name in ALL_INTEGERS
+    """The bounds of a count are not varied either, since every move would be a jump."""
+    bounds_count = name in ("low", "high") and is_count(spec)
+    return name in INTEGERS or spec.name in ALL_INTEGERS or bounds_count
 
 
 def rounded(tree: Tree, dtype: Dtype) -> Tree:

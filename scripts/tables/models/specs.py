@@ -19,7 +19,6 @@ PLAIN_TRANSFORMS = (
     "ordered",
     "correlation_cholesky",
 )
-TRANSFORMS = (*PLAIN_TRANSFORMS, "affine", "power")
 
 
 @dataclass(frozen=True)
@@ -71,4 +70,7 @@ def printed(tree: Tree) -> Any:
     if tree.name in PLAIN_TRANSFORMS:
         return tree.name
     params = {key: printed(child) for key, child in tree.items}
-    return {"transform" if tree.name in TRANSFORMS else "family": tree.name, "params": params}
+    return {
+        "transform" if tree.name in ("affine", "power") else "family": tree.name,
+        "params": params,
+    }

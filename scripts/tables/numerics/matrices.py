@@ -14,9 +14,16 @@ def transposed(a: Matrix) -> Matrix:
     return [list(column) for column in zip(*a)]
 
 
+def dot(u: Vector, v: Vector) -> Real:
+    """0 where the terms cancel but for rounding, as a factor's do at a zero of its matrix."""
+    terms = [a * b for a, b in zip(u, v, strict=True)]
+    total = mp.fsum(terms)
+    return total if abs(total) > 2**20 * mp.eps * max(map(abs, terms)) else ZERO
+
+
 def gram(a: Matrix) -> Matrix:
     """a a^T."""
-    return [[mp.fdot(u, v) for v in a] for u in a]
+    return [[dot(u, v) for v in a] for u in a]
 
 
 def lower(a: Matrix) -> Matrix:

@@ -45,7 +45,9 @@ def ladder(centre: Real, width: Real, low: Real, high: Real) -> list[Real]:
     return [cut for cut in cuts if low <= cut <= high]
 
 
-def integrate(f: Callable[[Real], Sequence[Real]], cuts: Iterable[Real]) -> list[Real]:
+def integrate(
+    f: Callable[[Real], Sequence[Real]], cuts: Iterable[Real], agreement: float = 1e-19
+) -> list[Real]:
     """The integral of each component of f. The cuts must bring every narrow feature into view."""
 
     def panel(a: Real, b: Real, order: int) -> list[Real]:
@@ -59,7 +61,7 @@ def integrate(f: Callable[[Real], Sequence[Real]], cuts: Iterable[Real]) -> list
         a, b, rough = pending.pop()
         # The finer rule has twice the order, so about twice the digits that the two agree to.
         fine = panel(a, b, 28)
-        if all(abs(x - y) <= 1e-19 * size for x, y, size in zip(rough, fine, sizes)):
+        if all(abs(x - y) <= agreement * size for x, y, size in zip(rough, fine, sizes)):
             done.append(fine)
             continue
         sizes = [max(size, abs(y)) for size, y in zip(sizes, fine)]

@@ -2,7 +2,7 @@
 
 from mpmath import mp
 
-from ...numerics.matrices import Matrix, Vector, gram, inverse, log_det, lower, solve
+from ...numerics.matrices import Matrix, Vector, dot, gram, inverse, log_det, lower, solve
 from ...numerics.reals import Real, log1p
 from ..arrays import Shape, flat
 from .joint import Joint, factor_of
@@ -21,7 +21,7 @@ class Elliptical(Joint):
         return self.loc[i]
 
     def covariance(self, i: int, j: int) -> Real:
-        return mp.fdot(self.factor[i], self.factor[j])
+        return dot(self.factor[i], self.factor[j])
 
 
 class Normal(Elliptical):
