@@ -27,10 +27,10 @@ def _value(name: str, text: str, dtype: Dtype) -> Value:
     return dtype.round(float(text))
 
 
-def listed_cases() -> list[Case]:
-    """Every set in `sets/*.txt`; `sets/README.md` gives the format."""
+def listed_cases(pattern: str = "sets/*.txt") -> list[Case]:
+    """Every set in the matching files; the README gives the format."""
     cases = []
-    for path in sorted((Path(__file__).parent / "sets").glob("*.txt")):
+    for path in sorted(Path(__file__).parent.glob(pattern)):
         families: list[str] = []
         names: list[str] = []
         for line in path.read_text().splitlines():
