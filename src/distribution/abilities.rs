@@ -2,9 +2,9 @@
 
 use ndarray::ArrayD;
 
-use super::Distribution;
 use super::ext::{scored, scored_into};
-use super::shell::{between_into, between_shape, expect_single, named};
+use super::shell::{between_into, between_shape, expect_single, moment_shape, named};
+use super::{CensoredData, Distribution};
 use crate::dtype::{Element, Float};
 use crate::error::Result;
 use crate::tensor::{AsTensor, AsTensorMut, collect};
@@ -65,10 +65,25 @@ operations! {
 operations! {
     /// An operation of [`MomentsExt`].
     Moment: Mean "mean", Variance "variance", StdDev "std_dev", Skewness "skewness",
-    Kurtosis "kurtosis", Median "median", Mode "mode", Entropy "entropy"
+    Kurtosis "kurtosis", Median "median", Mode "mode", Entropy "entropy", Covariance "covariance"
+}
+
+impl Moment {
+    /// How often the event shape follows the batch shape in the result.
+    pub(crate) fn events(self) -> usize {
+        match self {
+            Self::Entropy => 0,
+            Self::Covariance => 2,
+            _ => 1,
+        }
+    }
 }
 
 impl TailOp {
+    pub(crate) fn of(inverse: bool, upper: bool, log: bool) -> Self {
+        Self::ALL[4 * usize::from(inverse) + 2 * usize::from(log) + usize::from(upper)]
+    }
+
     /// Whether it takes a probability and gives a value, rather than the other way round.
     pub fn is_inverse(self) -> bool {
         matches!(self, Self::Quantile | Self::Isf | Self::QuantileFromLog | Self::IsfFromLog)
@@ -155,6 +170,23 @@ pub trait TailsExt<P: Float, S: Element, Q: Float>: Tails<P, S, Q> {
         })
     }
 
+    /// The log likelihood of each observation: its log density if it is exact, else the log
+    /// probability of what is known of it.
+    fn log_prob_censored(&self, data: &CensoredData) -> Result<ArrayD<P>> {
+        scored(self, data.low.tensor(), |d, _, out| data.write_scores(&d, out))
+    }
+
+    /// Like [`log_prob_censored`](Self::log_prob_censored), into `out`.
+    fn log_prob_censored_into(
+        &self,
+        data: &CensoredData,
+        mut out: impl AsTensorMut<P>,
+    ) -> Result<()> {
+        scored_into(self, data.low.tensor(), out.as_tensor_mut(), |d, _, out| {
+            data.write_scores(&d, out)
+        })
+    }
+
     /// Like [`log_prob_between`](Self::log_prob_between), into `out`.
     fn log_prob_between_into<V: Element, W: Element>(
         &self,
@@ -172,14 +204,16 @@ macro_rules! moments {
     ($($(#[$doc:meta])* $moment:ident: $name:ident;)*) => {$(
         $(#[$doc])*
         fn $name(&self) -> Result<ArrayD<P>> {
-            named(self, || collect(self.batch_shape(), |out| self.write_moment(Moment::$moment, out)))
+            named(self, || collect(&moment_shape(self, Moment::$moment), |out| self.write_moment(Moment::$moment, out)))
         }
     )*};
 }
 
-/// Summaries in the batch shape, for everything with [`Moments`].
+/// Summaries, for everything with [`Moments`]. They have shape batch + event, unless they say
+/// otherwise, and so describe each element of a vector or matrix.
 ///
-/// A moment that diverges is infinite, and one that is undefined is NaN.
+/// A moment that diverges is infinite, and one that is undefined is NaN. Every scalar family has
+/// them all; where another distribution lacks one, that is an error of kind `Unsupported`.
 ///
 /// ```
 /// # use variate::prelude::*;
@@ -202,14 +236,19 @@ pub trait MomentsExt<P: Float, S: Element>: Moments<P, S> {
         Median: median;
         /// The least value of greatest density or mass; the middle, for a flat density.
         Mode: mode;
-        /// The entropy, in nats.
+        /// The entropy, in nats, in the batch shape.
         Entropy: entropy;
+        /// The covariance of each two elements, in shape batch + event + event.
+        Covariance: covariance;
     }
 
     /// Writes any of the summaries into `out`.
     fn moment_into(&self, moment: Moment, mut out: impl AsTensorMut<P>) -> Result<()> {
         named(self, || {
-            self.write_moment(moment, out.as_tensor_mut().expect_shape(self.batch_shape())?)
+            self.write_moment(
+                moment,
+                out.as_tensor_mut().expect_shape(&moment_shape(self, moment))?,
+            )
         })
     }
 }

@@ -87,7 +87,7 @@ pub struct Parameter {
 }
 
 impl Parameter {
-    fn check(&self, value: &TensorRef<'_>, float: DType) -> Result<Extent> {
+    pub(crate) fn check(&self, value: &TensorRef<'_>, float: DType) -> Result<Extent> {
         let (Self { name, constraint, rank }, dtype) = (*self, value.dtype());
         if constraint.is_integer() && !dtype.is_integer() {
             return Err(error!(Dtype, "`{name}` must have an integer dtype, not {dtype}"));
@@ -102,7 +102,12 @@ impl Parameter {
                 "float parameters share one dtype, here {float}, but `{name}` is {dtype}"
             ));
         } else if value.shape().len() < rank {
-            return Err(error!(Shape, "`{name}` must have at least {rank} axis, but is a scalar"));
+            return Err(error!(
+                Shape,
+                "`{name}` must have at least {}, but has shape {:?}",
+                ["1 axis", "2 axes"][rank.min(2) - 1],
+                value.shape()
+            ));
         }
         let ((low, high), extent) = (constraint.range(), Extent::of(value)?);
         // An integer just past 2^53 rounds to it, so only the exact test can pass that bound.
@@ -161,7 +166,7 @@ pub(crate) fn check_params(
             error!(Shape, "the parameters do not broadcast to a shape of valid size: {shapes}")
         })?;
     }
-    for relation in form.method.relations() {
+    for relation in form.relations() {
         let (a, b, condition, _) = relation.parts();
         if extents[a].high < extents[b].low {
             continue;
@@ -175,6 +180,6 @@ pub(crate) fn check_params(
             ));
         }
     }
-    form.method.check(form, values, &extents)?;
+    form.scalar().map_or(Ok(()), |method| method.check(form, values, &extents))?;
     Ok((batch, extents))
 }

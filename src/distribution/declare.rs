@@ -4,24 +4,32 @@
 ///
 /// `new([count: Count] probs: Probability) = Type;` has an integer parameter, a float one and
 /// the formulas of a `Family` type. `probs[1]` has one trailing axis, and `=> &METHOD` names any
-/// other `Method`.
+/// other `Method`. With `joint` in front, each form is `=> &JOINT`; the type then has no tails, and
+/// moments only if its file says so.
 macro_rules! family {
+    ($(#[$doc:meta])* joint continuous $type:ident $name:literal $forms:tt) => {
+        $crate::distribution::family!(@continuous $(#[$doc])* $type);
+        $crate::distribution::family!(@forms Joint $type $name [P: $crate::Float] [P] P $forms);
+    };
+    ($(#[$doc:meta])* joint discrete $type:ident $name:literal $forms:tt) => {
+        $crate::distribution::family!(@discrete $(#[$doc])* $type);
+        $crate::distribution::family!(@forms Joint $type $name [P: $crate::Float] [P, i32] P $forms);
+    };
     ($(#[$doc:meta])* continuous $type:ident $name:literal $forms:tt) => {
-        $(#[$doc])*
-        #[derive(Clone, PartialEq)]
-        pub struct $type<P = f64>($crate::distribution::Engine, std::marker::PhantomData<P>);
+        $crate::distribution::family!(@continuous $(#[$doc])* $type);
+        $crate::distribution::family!(@forms Scalar $type $name [P: $crate::Float] [P] P $forms);
 
-        $crate::distribution::family!(@traits $type [P: $crate::Float] [P] P, P);
-        $crate::distribution::family!(@forms $type $name [P: $crate::Float] [P] P $forms);
+        impl<P: $crate::Float> $crate::Tails<P> for $type<P> {}
+        impl<P: $crate::Float> $crate::Moments<P> for $type<P> {}
     };
     ($(#[$doc:meta])* discrete $type:ident $name:literal $forms:tt) => {
-        $crate::distribution::family!(@discrete $(#[$doc])* $type);
-        $crate::distribution::family!(@forms $type $name [P: $crate::Float] [P, i32] P $forms);
+        $crate::distribution::family!(@counts $(#[$doc])* $type);
+        $crate::distribution::family!(@forms Scalar $type $name [P: $crate::Float] [P, i32] P $forms);
     };
     // A discrete family without a float parameter.
     ($(#[$doc:meta])* integral $type:ident $name:literal $forms:tt) => {
-        $crate::distribution::family!(@discrete $(#[$doc])* $type);
-        $crate::distribution::family!(@forms $type $name [] [f64, i32] f64 $forms);
+        $crate::distribution::family!(@counts $(#[$doc])* $type);
+        $crate::distribution::family!(@forms Scalar $type $name [] [f64, i32] f64 $forms);
 
         impl<P, S> $type<P, S> {
             /// The same distribution, with probabilities and moments of type `Q`.
@@ -30,6 +38,19 @@ macro_rules! family {
                 $type(engine, std::marker::PhantomData)
             }
         }
+    };
+    (@continuous $(#[$doc:meta])* $type:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, PartialEq)]
+        pub struct $type<P = f64>($crate::distribution::Engine, std::marker::PhantomData<P>);
+
+        $crate::distribution::family!(@traits $type [P: $crate::Float] [P] P);
+    };
+    (@counts $(#[$doc:meta])* $type:ident) => {
+        $crate::distribution::family!(@discrete $(#[$doc])* $type);
+
+        impl<P: $crate::Float, S: $crate::Element> $crate::Tails<P, S, f64> for $type<P, S> {}
+        impl<P: $crate::Float, S: $crate::Element> $crate::Moments<P, S> for $type<P, S> {}
     };
     (@discrete $(#[$doc:meta])* $type:ident) => {
         $(#[$doc])*
@@ -43,19 +64,17 @@ macro_rules! family {
             }
         }
 
-        $crate::distribution::family!(@traits $type [P: $crate::Float, S: $crate::Element] [P, S] S, f64);
+        $crate::distribution::family!(@traits $type [P: $crate::Float, S: $crate::Element] [P, S] S);
     };
-    (@traits $type:ident [$($generics:tt)*] [$($arguments:tt)*] $draw:ty, $quantile:ty) => {
+    (@traits $type:ident [$($generics:tt)*] [$($arguments:tt)*] $draw:ty) => {
         impl<$($generics)*> $crate::RawDistribution for $type<$($arguments)*> {
             $crate::distribution::forward_raw!(mut this => this.0);
         }
 
         impl<$($generics)*> $crate::Distribution<P, $draw> for $type<$($arguments)*> {}
-        impl<$($generics)*> $crate::Tails<P, $draw, $quantile> for $type<$($arguments)*> {}
-        impl<$($generics)*> $crate::Moments<P, $draw> for $type<$($arguments)*> {}
 
         impl<$($generics)*> $crate::distribution::Builtin for $type<$($arguments)*> {
-            const DTYPES: [$crate::DType; 2] = [P::DTYPE, <$draw as $crate::HasDType>::DTYPE];
+            const OWN_DTYPES: [$crate::DType; 2] = [P::DTYPE, <$draw as $crate::HasDType>::DTYPE];
 
             fn from_engine(engine: $crate::distribution::Engine) -> Option<Self> {
                 (engine.form.name == FORMS[0].name).then_some(Self(engine, std::marker::PhantomData))
@@ -68,7 +87,7 @@ macro_rules! family {
             }
         }
     };
-    (@forms $type:ident $name:literal [$($generics:tt)*] [$($arguments:tt)*] $float:ty {$(
+    (@forms $driver:ident $type:ident $name:literal [$($generics:tt)*] [$($arguments:tt)*] $float:ty {$(
         $(#[$doc:meta])*
         $constructor:ident($([$($count:ident: $integral:ident),+])? $($param:ident $([$rank:literal])?: $rule:ident),*)
             $(= $family:ty)? $(=> $method:expr)?;
@@ -82,7 +101,9 @@ macro_rules! family {
                 $($($crate::distribution::family!(@parameter $count $integral 0),)+)?
                 $($crate::distribution::family!(@parameter $param $rule 0 $(+ $rank)?),)*
             ],
-            method: $(&$crate::distribution::Elementwise::of::<$family, _, _>())? $($method)?,
+            method: $crate::distribution::Driver::$driver(
+                $(&$crate::distribution::Elementwise::of::<$family, _, _>())? $($method)?
+            ),
         }),+];
 
         impl<$($generics)*> $type<$($arguments)*> {$(

@@ -1,6 +1,6 @@
 //! One distribution of a batch: its tails, quantiles and summaries, in scalar code.
 
-use super::{Elementwise, Moment, Support, TailOp};
+use super::{Elementwise, Summary, Support, TailOp};
 use crate::special::gaussian::normal_quantile_at;
 use crate::special::solve::{invert, least_count};
 use crate::special::{Level, Tail};
@@ -14,11 +14,11 @@ pub(super) struct Element<'a> {
 }
 
 /// Whether a count's tail, as `op`'s own inverse computes it, has reached the level `p`.
-pub(super) fn has_reached(op: TailOp, tail: f64, p: f64) -> bool {
+pub(crate) fn has_reached(op: TailOp, tail: f64, p: f64) -> bool {
     if op.is_upper() { tail <= p } else { tail >= p }
 }
 
-pub(super) fn finish(op: TailOp, tail: Tail) -> f64 {
+pub(crate) fn finish(op: TailOp, tail: Tail) -> f64 {
     if op.is_log() { tail.ln(op.is_upper()) } else { tail.value(op.is_upper()) }
 }
 
@@ -67,7 +67,7 @@ impl<'a> Element<'a> {
         (self.family.law.guess)(&self.params, level).unwrap_or_else(|| {
             let moment =
                 |moment| (self.family.law.summary)(&self.params, moment).unwrap_or(f64::NAN);
-            moment(Moment::Mean) + moment(Moment::StdDev) * normal_quantile_at(level)
+            moment(Summary::Mean) + moment(Summary::StdDev) * normal_quantile_at(level)
         })
     }
 
@@ -87,16 +87,16 @@ impl<'a> Element<'a> {
         }
     }
 
-    pub(super) fn summary(&self, moment: Moment, median: impl FnOnce() -> f64) -> f64 {
+    pub(super) fn summary(&self, moment: Summary, median: impl FnOnce() -> f64) -> f64 {
         match moment {
             // Adding 0 takes the sign off a zero.
             _ if self.ends.0 < self.ends.1 => {
                 (self.family.law.summary)(&self.params, moment).unwrap_or_else(median) + 0.0
             }
-            Moment::Mean | Moment::Median | Moment::Mode => self.ends.0,
-            Moment::Skewness | Moment::Kurtosis => f64::NAN,
-            Moment::Entropy if self.is_continuous() => f64::NEG_INFINITY,
-            Moment::Variance | Moment::StdDev | Moment::Entropy => 0.0,
+            Summary::Mean | Summary::Median | Summary::Mode => self.ends.0,
+            Summary::Skewness | Summary::Kurtosis => f64::NAN,
+            Summary::Entropy if self.is_continuous() => f64::NEG_INFINITY,
+            Summary::Variance | Summary::StdDev | Summary::Entropy => 0.0,
         }
     }
 }

@@ -7,23 +7,54 @@ use rand::Rng;
 use smallvec::SmallVec;
 
 use super::constraint::Extents;
+use super::joint::{Joint, Prepared};
+use super::raw::unsupported;
 use super::rows::Rows;
-use super::shell::scored_shape;
+use super::shell::{expect_levels, expect_ordered, scored_shape};
+use super::{Elementwise, Kind, Structure, Summary, defaults};
 use super::{Moment, Parameter, Params, RawDistribution, Relation, Support, TailOp, check_params};
 use crate::dtype::{DType, Scalar};
-use crate::error::{Result, error};
+use crate::error::Result;
 use crate::random::{Alias, Source};
 use crate::simd::exponentiate;
 use crate::tensor::reduce::Extent;
-use crate::tensor::shape::Shape;
-use crate::tensor::violations::{Condition, Domain, describe, expect_within};
-use crate::tensor::{AnyTensor, Part, TensorMut, TensorRef, parallel, reduce};
+use crate::tensor::shape::{Shape, join};
+use crate::tensor::{AnyTensor, Dense, Part, TensorMut, TensorRef, parallel, reduce};
 
 /// One parameterisation of a family.
 pub(crate) struct Form {
     pub name: &'static str,
     pub params: &'static [Parameter],
-    pub method: &'static dyn Method,
+    pub method: Driver,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Driver {
+    Scalar(&'static dyn Method),
+    Joint(&'static dyn Joint),
+}
+
+impl Form {
+    pub(crate) fn support(&self, engine: Option<&Engine>) -> Support {
+        match self.method {
+            Driver::Scalar(method) => method.support(engine),
+            Driver::Joint(joint) => joint.support(),
+        }
+    }
+
+    pub(crate) fn relations(&self) -> &'static [Relation] {
+        self.scalar().map_or(&[], |method| method.relations())
+    }
+
+    pub(super) fn scalar(&self) -> Option<&'static dyn Method> {
+        if let Driver::Scalar(method) = self.method { Some(method) } else { None }
+    }
+
+    /// A summary of one distribution of a family with scalar parameters.
+    pub(crate) fn summary(&self, params: &[f64], summary: Summary) -> Option<f64> {
+        let columns: SmallVec<[_; 4]> = params.iter().map(std::slice::from_ref).collect();
+        Some(super::tails::summary(self.scalar()?.elementwise()?, &columns, 0, summary))
+    }
 }
 
 /// One block of results.
@@ -66,9 +97,13 @@ impl Sink<'_, '_> {
 /// Scores a range of positions into a sink.
 pub(crate) type Scorer<'a> = dyn Fn(std::ops::Range<usize>, Sink<'_, '_>) -> Result<()> + Sync + 'a;
 
-/// How a kind of family computes. Values and outputs have been checked against the batch shape.
+/// How a kind of scalar family computes. Values and outputs have been checked against the batch shape.
 pub(crate) trait Method: Sync {
     fn support(&self, engine: Option<&Engine>) -> Support;
+
+    fn elementwise(&self) -> Option<&Elementwise> {
+        None
+    }
 
     fn relations(&self) -> &'static [Relation] {
         &[]
@@ -80,6 +115,15 @@ pub(crate) trait Method: Sync {
     }
 
     fn sample(&self, engine: &Engine, source: Source, out: TensorMut<'_>) -> Result<()>;
+
+    /// Draws each element from the element of the batch at its `chosen` position.
+    fn sample_chosen(
+        &self,
+        engine: &Engine,
+        source: Source,
+        chosen: &[usize],
+        out: TensorMut<'_>,
+    ) -> Result<()>;
 
     fn draw_one(&self, engine: &Engine, rng: &mut dyn Rng, dtype: DType) -> Result<f64>;
 
@@ -109,7 +153,7 @@ pub(crate) trait Method: Sync {
     fn between(&self, engine: &Engine, ends: [&TensorRef<'_>; 2], out: TensorMut<'_>)
     -> Result<()>;
 
-    fn moment(&self, engine: &Engine, moment: Moment, out: TensorMut<'_>) -> Result<()>;
+    fn moment(&self, engine: &Engine, moment: Summary, out: TensorMut<'_>) -> Result<()>;
 }
 
 /// Tables that are built from the parameters on first use.
@@ -118,6 +162,7 @@ pub(crate) struct Cache {
     /// The first count, and a table for draws from there on.
     pub alias: OnceLock<Option<Arc<(f64, Alias)>>>,
     pub rows: OnceLock<Result<Arc<Rows>>>,
+    pub chunks: OnceLock<Result<Arc<super::chunks::Chunks>>>,
 }
 
 /// Validated parameters, and the form that gives them meaning.
@@ -130,6 +175,8 @@ pub(crate) struct Engine {
     pub extents: Extents,
     pub dtype: DType,
     pub cache: Cache,
+    /// The factorisations of a vector or matrix family.
+    pub joint: Option<Arc<Prepared>>,
 }
 
 type Tensors<'a> = SmallVec<[TensorRef<'a>; 4]>;
@@ -140,29 +187,71 @@ fn tensors(values: &[AnyTensor]) -> Tensors<'_> {
 
 impl Engine {
     /// Validates one value for each parameter of `form`; the float ones must be of `dtype`.
-    pub(crate) fn new(
+    pub(crate) fn new(form: &'static Form, values: Vec<AnyTensor>, dtype: DType) -> Result<Self> {
+        Self::unnamed(form, values, dtype).map_err(|error| error.within(form.name))
+    }
+
+    /// The same, without the family's name in front of an error.
+    pub(crate) fn unnamed(
         form: &'static Form,
         mut values: Vec<AnyTensor>,
         dtype: DType,
     ) -> Result<Self> {
-        let mut build = || {
-            let borrowed: Tensors<'_> =
-                values.iter().map(AnyTensor::as_tensor).collect::<Result<_>>()?;
-            let (batch, extents) = check_params(form, &borrowed, dtype)?;
-            drop(borrowed);
-            let mut values = std::mem::take(&mut values);
-            for value in
-                values.iter_mut().filter(|v| v.dtype().is_integer() && v.dtype() != DType::I64)
-            {
-                *value = value.cast(DType::I64)?;
-            }
-            Ok(Self { form, values: values.into(), batch, extents, dtype, cache: Cache::default() })
-        };
-        build().map_err(|error: crate::Error| error.within(form.name))
+        let borrowed: Tensors<'_> =
+            values.iter().map(AnyTensor::as_tensor).collect::<Result<_>>()?;
+        let (batch, extents) = check_params(form, &borrowed, dtype)?;
+        let joint = Prepared::new(form, &borrowed, dtype)?.map(Arc::new);
+        drop(borrowed);
+        for value in values.iter_mut().filter(|v| v.dtype().is_integer() && v.dtype() != DType::I64)
+        {
+            *value = value.cast(DType::I64)?;
+        }
+        Ok(Self {
+            form,
+            values: values.into(),
+            batch,
+            extents,
+            dtype,
+            cache: Cache::default(),
+            joint,
+        })
     }
 
     pub(crate) fn tensors(&self) -> Tensors<'_> {
         tensors(&self.values)
+    }
+
+    fn method(&self, operation: &str) -> Result<&'static dyn Method> {
+        self.form.scalar().ok_or_else(|| unsupported(operation))
+    }
+
+    /// Draws each event from the element of the batch at its `chosen` position. The source's
+    /// positions count events.
+    pub(crate) fn sample_chosen(&self, source: Source, chosen: &[usize]) -> Result<Dense> {
+        match &self.joint {
+            Some(joint) => joint.sample_chosen(&self.batch, source, chosen),
+            None => Dense::collect(&[chosen.len()], |out| {
+                self.method("sample")?.sample_chosen(self, source, chosen, out)
+            }),
+        }
+    }
+
+    /// The distributions at one index of the last batch axis, without that axis.
+    pub(crate) fn select_last(&self, index: usize) -> Result<Self> {
+        let select = |(param, value): (&Parameter, TensorRef<'_>)| {
+            let (batch, own) = value.shape().split_at(value.shape().len() - param.rank);
+            let (&len, lead) = batch.split_last().unwrap_or((&1, &[]));
+            let size: usize = own.iter().product();
+            let chosen = Dense::from_fn(&join(lead, own), |i| {
+                value.at((i / size * len + index % len) * size + i % size).to_f64()
+            })?;
+            AnyTensor::converted(&chosen.tensor(), value.dtype())
+        };
+        Self::new(
+            self.form,
+            self.form.params.iter().zip(self.tensors()).map(select).collect::<Result<_>>()?,
+            self.dtype,
+        )
     }
 
     pub(crate) fn is_single(&self) -> bool {
@@ -190,7 +279,7 @@ impl Engine {
         let single =
             !exponentiate && out.dtype() != DType::F64 && self.scores_in_f32(value.dtype());
         let (shape, mut out) = (Shape::from_slice(out.shape()), Some(out));
-        self.form.method.score(self, value, &shape, single, &mut |scorer| {
+        self.method("log_prob")?.score(self, value, &shape, single, &mut |scorer| {
             out.take().map_or(Ok(()), |out| {
                 out.fill(1, &|mut part| {
                     let range = part.range();
@@ -235,96 +324,106 @@ impl RawDistribution for Engine {
     }
 
     fn support(&self) -> Support {
-        self.form.method.support(Some(self))
+        self.form.support(Some(self))
+    }
+
+    #[inline]
+    fn event_shape(&self) -> &[usize] {
+        self.joint.as_ref().map_or(&[], |joint| &joint.event)
+    }
+
+    fn structure(&self) -> Structure<'_> {
+        Structure(Some(Kind::Family(self)))
     }
 
     fn params(&self) -> Params<'_> {
-        self.form.params.iter().map(|param| param.name).zip(self.tensors()).collect()
+        let params = self.form.params.iter().zip(self.tensors());
+        params
+            .fold(Params::default(), |all, (param, value)| all.with(param.name, value, param.rank))
     }
 
     fn replace_params(&mut self, values: &[(&str, TensorRef<'_>)]) -> Result<()> {
         let params = self.form.params;
-        let place = |name: &str| {
-            params.iter().position(|param| param.name == name).ok_or_else(|| {
-                let names: Vec<_> = params.iter().map(|param| param.name).collect();
-                error!(
-                    Parameter,
-                    "no parameter is called `{name}`; this one was built from {names:?}"
-                )
-            })
-        };
+        let place = |name: &str| params.iter().position(|param| param.name == name);
+        let places =
+            values.iter().map(|value| place(value.0).ok_or_else(|| self.params().lacks(value.0)));
+        let places = places.collect::<Result<SmallVec<[_; 4]>>>()?;
         let mut merged = tensors(&self.values);
-        for (name, value) in values {
-            merged[place(name)?] = value.clone();
+        for (&place, (_, value)) in places.iter().zip(values) {
+            merged[place] = value.clone();
         }
         let checked = check_params(self.form, &merged, self.dtype)?;
+        let joint = Prepared::new(self.form, &merged, self.dtype)?;
         drop(merged);
         // Whatever must be allocated comes first, so that a failure changes nothing.
         let mut fresh = SmallVec::<[_; 4]>::new();
-        for (name, value) in values {
-            let old = &self.values[place(name)?];
+        for (&place, (_, value)) in places.iter().zip(values) {
+            let old = &self.values[place];
             let reusable = old.is_row_major_of(value.shape()) && fresh.iter().all(Option::is_none);
             fresh.push((!reusable).then(|| AnyTensor::converted(value, old.dtype())).transpose()?);
         }
-        for ((name, value), fresh) in values.iter().zip(fresh) {
-            match (fresh, &mut Arc::make_mut(&mut self.values)[place(name)?]) {
+        for ((&place, (_, value)), fresh) in places.iter().zip(values).zip(fresh) {
+            match (fresh, &mut Arc::make_mut(&mut self.values)[place]) {
                 (Some(fresh), old) => *old = fresh,
                 (None, old) => old.overwrite(value)?,
             }
         }
         (self.batch, self.extents) = checked;
         self.cache = Cache::default();
+        match (joint, self.joint.as_mut().and_then(Arc::get_mut)) {
+            (Some(new), Some(old)) => *old = new,
+            (new, _) => self.joint = new.map(Arc::new),
+        }
         Ok(())
     }
 
     fn write_sample(&self, source: Source, out: TensorMut<'_>) -> Result<()> {
-        self.form.method.sample(self, source, out)
+        match &self.joint {
+            Some(joint) => joint.write_sample(source, out),
+            None => self.method("sample")?.sample(self, source, out),
+        }
     }
 
     fn write_log_prob(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
-        self.write_scores(value, out, false)
+        match &self.joint {
+            Some(joint) => joint.write_log_prob(value, out),
+            None => self.write_scores(value, out, false),
+        }
     }
 
     fn write_prob(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
-        self.write_scores(value, out, true)
+        match self.joint {
+            Some(_) => defaults::write_prob(self, value, out),
+            None => self.write_scores(value, out, true),
+        }
     }
 
     fn sum_log_prob(&self, value: &TensorRef<'_>) -> Result<f64> {
+        let Some(method) = self.form.scalar() else { return defaults::sum_log_prob(self, value) };
         let (shape, mut total) = (scored_shape(&self.batch, &[], value.shape())?, 0.0);
-        self.form.method.score(
-            self,
-            value,
-            &shape,
-            self.scores_in_f32(value.dtype()),
-            &mut |scorer| {
-                total = parallel::sum(0..shape.iter().product(), &|range| {
-                    let mut partial = 0.0;
-                    scorer(range, Sink::Add(&mut partial)).map(|()| partial)
-                })?;
-                Ok(())
-            },
-        )?;
+        method.score(self, value, &shape, self.scores_in_f32(value.dtype()), &mut |scorer| {
+            total = parallel::sum(0..shape.iter().product(), 1, &|range| {
+                let mut partial = 0.0;
+                scorer(range, Sink::Add(&mut partial)).map(|()| partial)
+            })?;
+            Ok(())
+        })?;
         Ok(total)
     }
 
     fn draw_one(&self, rng: &mut dyn Rng, dtype: DType) -> Result<f64> {
-        self.form.method.draw_one(self, rng, dtype)
+        self.method("sample_one")?.draw_one(self, rng, dtype)
     }
 
     #[inline]
     fn score_one(&self, value: Scalar, dtype: DType) -> Result<f64> {
-        self.form.method.score_one(self, value, self.scores_in_f32(dtype))
+        self.method("log_prob_one")?.score_one(self, value, self.scores_in_f32(dtype))
     }
 
     fn write_tail(&self, op: TailOp, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
-        match (op.is_inverse(), op.is_log()) {
-            (true, true) => {
-                expect_within("log_p", value, Domain(f64::NEG_INFINITY, 0.0, "at most 0"))?
-            }
-            (true, false) => expect_within("p", value, Domain::PROBABILITY)?,
-            (false, _) => {}
-        }
-        self.form.method.tail(self, op, value, out)
+        let method = self.method(op.name())?;
+        expect_levels(op, value)?;
+        method.tail(self, op, value, out)
     }
 
     fn write_log_prob_between(
@@ -333,15 +432,16 @@ impl RawDistribution for Engine {
         high: &TensorRef<'_>,
         out: TensorMut<'_>,
     ) -> Result<()> {
-        if let Some(index) = Condition::NotAbove.violations(low, high, 1)?.first.first() {
-            let (low, high) = (describe("low", low, index), describe("high", high, index));
-            return Err(error!(Value, "`low` must be at most `high`, but {low} and {high}"));
-        }
-        self.form.method.between(self, [low, high], out)
+        let method = self.method("log_prob_between")?;
+        expect_ordered(low, high)?;
+        method.between(self, [low, high], out)
     }
 
     fn write_moment(&self, moment: Moment, out: TensorMut<'_>) -> Result<()> {
-        self.form.method.moment(self, moment, out)
+        match &self.joint {
+            Some(joint) => joint.write_moment(moment, out),
+            None => self.method(moment.name())?.moment(self, moment.into(), out),
+        }
     }
 }
 
@@ -349,7 +449,7 @@ impl RawDistribution for Engine {
 #[cfg_attr(not(feature = "serde"), expect(dead_code))]
 pub(crate) trait Builtin: Sized {
     /// Those of the parameters and of the draws.
-    const DTYPES: [DType; 2];
+    const OWN_DTYPES: [DType; 2];
 
     /// `None` if the engine is of another family.
     fn from_engine(engine: Engine) -> Option<Self>;

@@ -93,6 +93,22 @@ pub trait DistributionExt<P: Float, S: Element>: Distribution<P, S> {
         })
     }
 
+    /// The draws of [`sample`](Self::sample), and their log densities.
+    ///
+    /// A [`Transformed`](crate::Transformed) distribution scores each draw before it is
+    /// transformed, so one that has saturated, as a tanh does at 1, keeps its true score.
+    fn sample_and_log_prob(
+        &self,
+        stream: &mut Stream,
+        shape: impl AsShape,
+    ) -> Result<(ArrayD<S>, ArrayD<P>)> {
+        let [draws, scores] = shape.with_dims(|shape| {
+            shell::sample_and_log_prob(&self, stream.next_call(), shape, [S::DTYPE, P::DTYPE])
+        })?;
+        // `usize` and `isize` are stored as the integer of their width.
+        Ok((draws.as_tensor()?.to_array()?, scores.into_array()?))
+    }
+
     /// One draw from a single scalar distribution, from a [`Stream`]'s scalar sequence or any
     /// other generator.
     fn sample_one<R: Rng + ?Sized>(&self, mut rng: &mut R) -> Result<S> {

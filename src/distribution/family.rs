@@ -4,7 +4,7 @@ use rand::Rng;
 
 use super::engine::Scorer;
 use super::law::LawTable;
-use super::{Engine, Law, Method, Moment, Relation, Support, TailOp, tails};
+use super::{Engine, Law, Method, Relation, Summary, Support, TailOp, tails};
 use crate::dtype::{DType, Scalar};
 use crate::error::Result;
 use crate::random::{Bulk, Draws, Single, Slot, Source};
@@ -13,7 +13,8 @@ use crate::simd::{
 };
 use crate::special::Sum;
 use crate::tensor::reduce::Extent;
-use crate::tensor::{TensorMut, TensorRef};
+use crate::tensor::walk::Few;
+use crate::tensor::{Dense, TensorMut, TensorRef};
 
 /// The formulas of one parameterisation, with `N` parameters and `K` prepared terms.
 ///
@@ -201,12 +202,32 @@ impl Method for Elementwise {
         self.support
     }
 
+    fn elementwise(&self) -> Option<&Elementwise> {
+        Some(self)
+    }
+
     fn relations(&self) -> &'static [Relation] {
         self.relations
     }
 
     fn sample(&self, engine: &Engine, source: Source, out: TensorMut<'_>) -> Result<()> {
         super::sampling::sample(self, engine, source, out)
+    }
+
+    fn sample_chosen(
+        &self,
+        engine: &Engine,
+        source: Source,
+        chosen: &[usize],
+        out: TensorMut<'_>,
+    ) -> Result<()> {
+        let columns = engine
+            .tensors()
+            .iter()
+            .map(|param| super::sampling::choose(param, &engine.batch, chosen))
+            .collect::<Result<Few<_>>>()?;
+        let params: Few<_> = columns.iter().map(Dense::tensor).collect();
+        super::sampling::by_formula(self, engine, &params, source, out)
     }
 
     fn draw_one(&self, engine: &Engine, rng: &mut dyn Rng, dtype: DType) -> Result<f64> {
@@ -254,7 +275,7 @@ impl Method for Elementwise {
         tails::write_between(self, engine, ends, out)
     }
 
-    fn moment(&self, engine: &Engine, moment: Moment, out: TensorMut<'_>) -> Result<()> {
+    fn moment(&self, engine: &Engine, moment: Summary, out: TensorMut<'_>) -> Result<()> {
         tails::write_moment(self, engine, moment, out)
     }
 }

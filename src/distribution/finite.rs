@@ -4,21 +4,22 @@ use std::sync::Arc;
 
 use rand::Rng;
 
+use super::chunks::Chunks;
 use super::engine::{Scorer, Scores};
 use super::rows::{Row, Rows};
-use super::{Bound, Engine, Form, Method, Moment, Support, TailOp, sampling};
+use super::{Bound, Engine, Form, Method, Summary, Support, TailOp, sampling};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, error};
-use crate::random::{Alias, Draws, Noise, Single, Slot, Source};
-use crate::simd::Lane;
+use crate::random::{Alias, Draws, Noise, Single, Source};
 use crate::tensor::reduce::Extent;
 use crate::tensor::walk::Walker;
-use crate::tensor::{AsTensor, TensorMut, TensorRef};
+use crate::tensor::{Dense, TensorMut, TensorRef};
 
 /// What the last axis of a finite family's last parameter lists.
 #[derive(PartialEq)]
 pub(crate) enum Listing {
-    Classes,
+    Weights,
+    LogWeights,
     /// The borders between classes: one fewer.
     Borders,
     Atoms,
@@ -42,6 +43,24 @@ impl Finite {
         engine.cache.rows.get_or_init(build).as_deref().map_err(Clone::clone)
     }
 
+    /// The sums by chunks, for a batch of long rows of weights.
+    fn chunks<'a>(&self, engine: &'a Engine) -> Result<Option<&'a Chunks>> {
+        let is_log = self.listing == Listing::LogWeights;
+        if !is_log && self.listing != Listing::Weights
+            || engine.is_single()
+            || self.width(engine.values[0].shape()) < Chunks::LEAST_WIDTH
+        {
+            return Ok(None);
+        }
+        engine
+            .cache
+            .chunks
+            .get_or_init(|| Chunks::new(engine, is_log).map(Arc::new))
+            .as_deref()
+            .map(Some)
+            .map_err(Clone::clone)
+    }
+
     /// Writes `formula` of each element's row and values.
     fn map<const N: usize>(
         &self,
@@ -51,7 +70,7 @@ impl Finite {
         formula: impl Fn(Row<'_>, [f64; N]) -> f64 + Sync,
     ) -> Result<()> {
         let rows = self.rows(engine)?;
-        let (row, numbers) = (rows.reader(true)?, rows.numbers.as_tensor());
+        let (row, numbers) = (rows.reader(true)?, rows.numbers());
         out.map_blocks(&[&values[..], &[&numbers]].concat(), 32, &|_, columns, results| {
             for (i, result) in results.iter_mut().enumerate() {
                 *result = formula(row(columns[N][i]), std::array::from_fn(|j| columns[j][i]));
@@ -59,6 +78,16 @@ impl Finite {
             Ok(())
         })
     }
+}
+
+fn draw_rows(
+    rows: &Rows,
+    numbers: &TensorRef<'_>,
+    source: Source,
+    out: TensorMut<'_>,
+) -> Result<()> {
+    let row = rows.reader(true)?;
+    sampling::invert(numbers, source, out, &|number, u| row(number).draw(u))
 }
 
 impl Method for Finite {
@@ -86,6 +115,9 @@ impl Method for Finite {
     }
 
     fn sample(&self, engine: &Engine, source: Source, out: TensorMut<'_>) -> Result<()> {
+        if let Some(chunks) = self.chunks(engine)? {
+            return chunks.sample(&engine.tensors()[0], source, out);
+        }
         let rows = self.rows(engine)?;
         let first = rows.reader(false)?;
         if engine.is_single()
@@ -98,11 +130,18 @@ impl Method for Finite {
         {
             return sampling::from_table(&table.1, 0.0, source, out);
         }
-        let row = rows.reader(true)?;
-        sampling::draw_blocks::<f64>(&[&rows.numbers.as_tensor()], source, out, &|draws| {
-            let u = draws.noise(Noise::Uniform);
-            draws.map([Slot::parameter(0, false), u], |[number, u]| Lane(row(number.0).draw(u.0)))
-        })
+        draw_rows(rows, &rows.numbers(), source, out)
+    }
+
+    fn sample_chosen(
+        &self,
+        engine: &Engine,
+        source: Source,
+        chosen: &[usize],
+        out: TensorMut<'_>,
+    ) -> Result<()> {
+        let numbers = Dense::from_fn(&[chosen.len()], |i| chosen[i] as f64)?;
+        draw_rows(self.rows(engine)?, &numbers.tensor(), source, out)
     }
 
     fn draw_one(&self, engine: &Engine, rng: &mut dyn Rng, dtype: DType) -> Result<f64> {
@@ -119,7 +158,7 @@ impl Method for Finite {
         run: &mut dyn FnMut(&Scorer<'_>) -> Result<()>,
     ) -> Result<()> {
         let rows = self.rows(engine)?;
-        let (row, inputs) = (rows.reader(false)?, [&rows.numbers.as_tensor(), value]);
+        let (row, inputs) = (rows.reader(false)?, [&rows.numbers(), value]);
         let walker = Walker::new(&inputs, shape)?;
         run(&|range, mut sink| {
             walker.blocks::<f64>(range, 2, &mut |block| {
@@ -160,7 +199,7 @@ impl Method for Finite {
         self.map(engine, ends, out, |row, [low, high]| row.ln_between(low, high))
     }
 
-    fn moment(&self, engine: &Engine, moment: Moment, out: TensorMut<'_>) -> Result<()> {
+    fn moment(&self, engine: &Engine, moment: Summary, out: TensorMut<'_>) -> Result<()> {
         self.map(engine, [], out, |row, []| row.summary(moment))
     }
 }

@@ -1,10 +1,10 @@
 //! The probability of an interval: a difference of tails, or where that would cancel, an integral.
 
-use super::Moment;
+use super::Summary;
 use super::element::Element;
 use crate::simd::scalar::{exp, ln, ln_1p};
 use crate::special::logs::of::{ln_1m_exp, ln_add_exp, times_exp};
-use crate::special::quadrature::{integrate, ln_sum_monotone};
+use crate::special::quadrature::{integrate_noisy, ln_sum_monotone};
 use crate::special::saddle::ln_ratio;
 
 /// An interval with less than this share of the tail that it is in counts as narrow.
@@ -19,9 +19,10 @@ fn ln_mean(log: &dyn Fn(f64) -> f64, panels: u32) -> f64 {
         // So far out, differences of logs are noise, and the greatest has all the digits.
         top @ ..-1e14 => top,
         top => {
-            top + ln(integrate(
+            top + ln(integrate_noisy(
                 &|t| exp((finite(t) - top).min(600.0)),
                 (0..panels).map(|i| (edge(i), edge(i + 1))),
+                2.0 * f64::EPSILON * top.abs(),
             ))
         }
     }
@@ -40,7 +41,9 @@ impl Element<'_> {
         let (whole, excluded) =
             if upper { (near.ln(true), far.ln(true)) } else { (far.ln(false), near.ln(false)) };
         let (gap, noise) = (excluded - whole, 4e-16 * (1.0 - whole));
-        if whole == f64::NEG_INFINITY || gap < -NARROW.max(30.0 * noise) {
+        // Far out the logs are coarse, and a truncated law takes their difference.
+        let narrow = (3e12 * noise).clamp(NARROW, 1.0).max(30.0 * noise);
+        if whole == f64::NEG_INFINITY || gap < -narrow {
             return whole + ln_1m_exp(gap.min(-f64::MIN_POSITIVE));
         } else if self.family.support.is_discrete() {
             return self.ln_sum(low.floor().max(self.ends.0 - 1.0), high.floor().min(self.ends.1));
@@ -92,7 +95,7 @@ impl Element<'_> {
     /// a very heavy tail. So each piece is integrated in the log of its distance from the nearest
     /// end or mode.
     fn ln_long_integral(&self, low: f64, high: f64) -> f64 {
-        let mode = (self.family.law.summary)(&self.params, Moment::Mode).unwrap_or(low);
+        let mode = (self.family.law.summary)(&self.params, Summary::Mode).unwrap_or(low);
         let mut cuts = vec![low, high];
         let between = [
             mode,

@@ -1,7 +1,7 @@
 //! The tails and moments that a family supplies, and the kernels that are compiled from them.
 
 use super::family::{ColumnKernel, first};
-use super::{Family, Moment, Support};
+use super::{Family, Summary, Support};
 use crate::simd::{BLOCK, Column, Lane, Mask, Quad, Real, map_bundles, map_lanes, map_lanes_to};
 use crate::special::{Level, Tail};
 
@@ -47,7 +47,7 @@ pub(crate) trait Law<const N: usize, const K: usize>: Family<N, K> {
     }
 
     /// `None` for a median that is to be found as a quantile.
-    fn summary(params: [f64; N], moment: Moment) -> Option<f64>;
+    fn summary(params: [f64; N], moment: Summary) -> Option<f64>;
 
     /// For counts: the log mass at `k + offset`, continued smoothly between the integers.
     fn smooth_log_prob(params: [f64; N], k: f64, offset: f64) -> Option<f64> {
@@ -71,7 +71,7 @@ pub(crate) struct LawTable {
     pub exact_tail: fn(&[f64], f64) -> Tail,
     pub guess: fn(&[f64], Level) -> Option<f64>,
     pub ends: fn(&[f64]) -> (f64, f64),
-    pub summary: fn(&[f64], Moment) -> Option<f64>,
+    pub summary: fn(&[f64], Summary) -> Option<f64>,
     pub smooth_log_prob: fn(&[f64], f64, f64) -> Option<f64>,
 }
 

@@ -1,34 +1,43 @@
 //! The traits, constraints as data, and the drivers that run families over tensors.
 
 mod abilities;
+mod censoring;
+mod chunks;
 mod constraint;
 mod declare;
-mod element;
+pub(crate) mod defaults;
+pub(crate) mod element;
 mod engine;
 mod ext;
 mod family;
 pub(crate) mod finite;
 mod interval;
+pub(crate) mod joint;
 mod law;
 mod newton;
 mod params;
 mod raw;
 pub(crate) mod rows;
-mod sampling;
+pub(crate) mod sampling;
 mod scoring;
 pub(crate) mod shell;
+mod structure;
+mod summary;
 mod support;
 mod tails;
 
 pub use abilities::{Moment, Moments, MomentsExt, TailOp, Tails, TailsExt, Univariate};
+pub use censoring::{CensoredData, Mark};
 pub use constraint::{Constraint, Parameter};
 pub(crate) use constraint::{Relation, check_params};
 pub(crate) use declare::family;
-pub(crate) use engine::{Builtin, Engine, Form, Method};
+pub(crate) use engine::{Builtin, Driver, Engine, Form, Method};
 pub use ext::DistributionExt;
 pub(crate) use family::{Elementwise, Family};
 pub(crate) use law::{Closed, Law};
 pub use params::{ParamValues, Params};
-pub(crate) use raw::forward_raw;
 pub use raw::{Distribution, RawDistribution};
+pub(crate) use raw::{forward_raw, unsupported};
+pub(crate) use structure::{Kind, Part, Structure, outline};
+pub(crate) use summary::Summary;
 pub use support::{Bound, Support};

@@ -1,15 +1,26 @@
 //! Reading and replacing the parameters of a distribution.
 
-use std::fmt;
+use std::{borrow::Cow, fmt};
 
 use smallvec::SmallVec;
 
 use crate::dtype::Float;
-use crate::tensor::{AsTensor, TensorRef};
+use crate::error::{Error, Result, error};
+use crate::tensor::{AnyTensor, AsTensor, TensorRef};
 
 /// The parameters of a distribution, by name, in the order that its constructor takes them.
+///
+/// Those of its parts have paths for names, such as `base.rate` or `components.0.loc`.
 #[derive(Clone, Default)]
-pub struct Params<'a>(SmallVec<[(&'static str, TensorRef<'a>); 4]>);
+pub struct Params<'a>(pub(crate) SmallVec<[Entry<'a>; 4]>);
+
+#[derive(Clone)]
+pub(crate) struct Entry<'a> {
+    pub name: Cow<'static, str>,
+    pub value: TensorRef<'a>,
+    /// How many of its last axes are not batch axes.
+    pub rank: usize,
+}
 
 impl<'a> Params<'a> {
     /// The parameter of this name.
@@ -18,14 +29,71 @@ impl<'a> Params<'a> {
     }
 
     /// Each name and value.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&'static str, &TensorRef<'a>)> {
-        self.0.iter().map(|(name, value)| (*name, value))
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &TensorRef<'a>)> {
+        self.0.iter().map(|entry| (&*entry.name, &entry.value))
+    }
+
+    /// Adds a parameter whose last `rank` axes describe one distribution, and so are not batch axes.
+    pub fn with(mut self, name: &'static str, value: TensorRef<'a>, rank: usize) -> Self {
+        self.0.push(Entry { name: name.into(), value, rank });
+        self
+    }
+
+    /// Adds the parameters of a part.
+    pub(crate) fn with_part(mut self, path: &str, part: Self) -> Self {
+        self.0.extend(
+            part.0
+                .into_iter()
+                .map(|entry| Entry { name: format!("{path}.{}", entry.name).into(), ..entry }),
+        );
+        self
+    }
+
+    /// As seen from a whole for which this many of the last batch axes are none.
+    pub(crate) fn absorbing(mut self, axes: usize) -> Self {
+        self.0
+            .iter_mut()
+            .for_each(|entry| entry.rank = (entry.rank + axes).min(entry.value.shape().len()));
+        self
+    }
+
+    /// Copies of the parameters of these names.
+    pub(crate) fn copies<'n>(
+        &self,
+        names: impl Iterator<Item = &'n str>,
+    ) -> Result<Vec<AnyTensor>> {
+        names
+            .map(|name| AnyTensor::copied(self.get(name).ok_or_else(|| self.lacks(name))?))
+            .collect()
+    }
+
+    /// Copies of all, with some replaced.
+    pub(crate) fn merged(&self, values: &[(&str, TensorRef<'_>)]) -> Result<Vec<AnyTensor>> {
+        if let Some((name, _)) = values.iter().find(|value| self.get(value.0).is_none()) {
+            return Err(self.lacks(name));
+        }
+        self.iter()
+            .map(|(name, old)| {
+                AnyTensor::copied(
+                    values.iter().rfind(|new| new.0 == name).map_or(old, |new| &new.1),
+                )
+            })
+            .collect()
+    }
+
+    pub(crate) fn lacks(&self, name: &str) -> Error {
+        let names: Vec<_> = self.iter().map(|param| param.0).collect();
+        error!(Parameter, "no parameter is called `{name}`; this one was built from {names:?}")
+    }
+
+    pub(crate) fn floats(&self) -> impl Iterator<Item = &Entry<'a>> {
+        self.0.iter().filter(|entry| entry.value.dtype().is_floating())
     }
 }
 
 impl<'a> FromIterator<(&'static str, TensorRef<'a>)> for Params<'a> {
     fn from_iter<I: IntoIterator<Item = (&'static str, TensorRef<'a>)>>(params: I) -> Self {
-        Self(params.into_iter().collect())
+        params.into_iter().fold(Self::default(), |all, (name, value)| all.with(name, value, 0))
     }
 }
 
@@ -64,4 +132,6 @@ tuples! {
     2: A 0, B 1;
     3: A 0, B 1, C 2;
     4: A 0, B 1, C 2, D 3;
+    5: A 0, B 1, C 2, D 3, E 4;
+    6: A 0, B 1, C 2, D 3, E 4, F 5;
 }

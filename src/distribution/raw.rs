@@ -2,13 +2,11 @@
 
 use rand::Rng;
 
-use super::shell::scored_shape;
-use super::{Moment, Moments, Params, Support, TailOp, Tails};
+use super::{Moment, Moments, Params, Structure, Support, TailOp, Tails, defaults};
 use crate::dtype::{DType, Element, Float, Scalar};
 use crate::error::{Error, Result, error};
 use crate::random::Source;
-use crate::simd::scalar::exp;
-use crate::tensor::{AsTensor, TensorMut, TensorRef, collect};
+use crate::tensor::{AnyTensor, AsTensor, TensorMut, TensorRef};
 
 /// A distribution with parameters of type `P` and draws of type `S`.
 ///
@@ -94,14 +92,28 @@ pub trait RawDistribution: Send + Sync {
 
     /// Fills `out` with the density or mass of `value`.
     fn write_prob(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
-        let logs = collect::<f64>(out.shape(), |logs| self.write_log_prob(value, logs))?;
-        out.map([&logs.as_tensor()], |[log]| exp(log))
+        defaults::write_prob(&self, value, out)
     }
 
     /// The sum of the log densities of `value`.
     fn sum_log_prob(&self, value: &TensorRef<'_>) -> Result<f64> {
-        let shape = scored_shape(self.batch_shape(), self.event_shape(), value.shape())?;
-        Ok(collect::<f64>(&shape, |logs| self.write_log_prob(value, logs))?.iter().sum())
+        defaults::sum_log_prob(&self, value)
+    }
+
+    /// Draws of this whole shape and dtype, and their log densities as f64.
+    fn sample_and_score(
+        &self,
+        source: Source,
+        shape: &[usize],
+        dtype: DType,
+    ) -> Result<[AnyTensor; 2]> {
+        defaults::sample_and_score(&self, source, shape, dtype)
+    }
+
+    /// Fills `out`, to whose shape batch + event broadcasts, with the lower or the upper end of the
+    /// support. By default that is a fixed bound of [`support`](Self::support), or else a quantile.
+    fn write_end(&self, upper: bool, out: TensorMut<'_>) -> Result<()> {
+        defaults::write_end(&self, upper, out)
     }
 
     /// One draw from a batch of one scalar distribution, to be stored as `dtype`.
@@ -123,19 +135,25 @@ pub trait RawDistribution: Send + Sync {
         Err(unsupported(op.name()))
     }
 
-    /// Fills `out` with the log probability of `low < X <= high`.
+    /// Fills `out` with the log probability of `low < X <= high`. By default it comes from the log
+    /// tails, and for a narrow interval from the density.
     fn write_log_prob_between(
         &self,
-        _low: &TensorRef<'_>,
-        _high: &TensorRef<'_>,
-        _out: TensorMut<'_>,
+        low: &TensorRef<'_>,
+        high: &TensorRef<'_>,
+        out: TensorMut<'_>,
     ) -> Result<()> {
-        Err(unsupported("log_prob_between"))
+        defaults::write_between(&self, low, high, out)
     }
 
-    /// Fills `out`, of the batch shape, with a summary. See [`Moments`](crate::Moments).
+    /// Fills `out` with a summary. See [`MomentsExt`](crate::MomentsExt) for its shape.
     fn write_moment(&self, moment: Moment, _out: TensorMut<'_>) -> Result<()> {
         Err(unsupported(moment.name()))
+    }
+
+    #[doc(hidden)]
+    fn structure(&self) -> Structure<'_> {
+        Structure::default()
     }
 }
 
@@ -156,6 +174,9 @@ macro_rules! forward_raw {
             write_log_prob(x: &$crate::TensorRef<'_>, out: $crate::TensorMut<'_>) -> $crate::Result<()>;
             write_prob(x: &$crate::TensorRef<'_>, out: $crate::TensorMut<'_>) -> $crate::Result<()>;
             sum_log_prob(x: &$crate::TensorRef<'_>) -> $crate::Result<f64>;
+            sample_and_score(source: $crate::Source, shape: &[usize], dtype: $crate::DType) -> $crate::Result<[$crate::AnyTensor; 2]>;
+            write_end(upper: bool, out: $crate::TensorMut<'_>) -> $crate::Result<()>;
+            structure() -> $crate::distribution::Structure<'_>;
             draw_one(rng: &mut dyn rand::Rng, dtype: $crate::DType) -> $crate::Result<f64>;
             score_one(x: $crate::Scalar, dtype: $crate::DType) -> $crate::Result<f64>;
             write_tail(op: $crate::TailOp, x: &$crate::TensorRef<'_>, out: $crate::TensorMut<'_>) -> $crate::Result<()>;

@@ -5,11 +5,11 @@ use std::sync::OnceLock;
 use ndarray::ArrayD;
 
 use super::element::has_reached;
-use super::{Moment, TailOp};
+use super::{Summary, TailOp};
 use crate::error::Result;
 use crate::simd::scalar::{exp, ln, ln_1p};
 use crate::special::ln_sum_exp;
-use crate::tensor::allocate;
+use crate::tensor::{AsTensor, TensorRef, allocate};
 
 /// Below this a sum of masses may have lost terms to underflow, and is taken again in logs.
 const FAINT: f64 = 1e-280;
@@ -23,7 +23,7 @@ pub(crate) struct Rows {
     /// The outcomes, rising, if they are not 0, 1, 2 and so on. Of equal ones, the last has the mass.
     atoms: Option<Vec<f64>>,
     /// Each row's number, in the batch shape.
-    pub numbers: ArrayD<f64>,
+    numbers: ArrayD<f64>,
     /// For each outcome: the mass up to and including it, and the mass above it.
     sums: OnceLock<Result<[Vec<f64>; 2]>>,
 }
@@ -56,6 +56,10 @@ impl Rows {
             Ok(())
         })?;
         Ok(Self { width, weights, ln_masses, atoms, numbers, sums: OnceLock::new() })
+    }
+
+    pub(super) fn numbers(&self) -> TensorRef<'_> {
+        self.numbers.as_tensor()
     }
 
     /// The rows by number, with their running sums if these are wanted.
@@ -176,7 +180,7 @@ impl Row<'_> {
         }
     }
 
-    pub(super) fn summary(&self, moment: Moment) -> f64 {
+    pub(super) fn summary(&self, moment: Summary) -> f64 {
         let outcomes =
             || (0..self.weights.len()).filter(|&k| self.ln_masses[k] > f64::NEG_INFINITY);
         let mode = outcomes()
@@ -212,21 +216,21 @@ impl Row<'_> {
         };
         let variance = || 4.0 * average(&|k| (from_mode(k) - shift) * (from_mode(k) - shift));
         match moment {
-            Moment::Mean
+            Summary::Mean
                 if self.atoms.is_some() && shift.abs() < 0.25 * self.outcome(mode).abs() =>
             {
                 self.outcome(mode) + 2.0 * shift
             }
-            Moment::Mean => average(&|k| self.outcome(k)),
-            Moment::Variance if (FAINT..f64::MAX).contains(&variance()) => variance(),
-            Moment::StdDev if (FAINT..f64::MAX).contains(&variance()) => variance().sqrt(),
-            Moment::Variance => 4.0 * exp(central(2).0),
-            Moment::StdDev => 2.0 * exp(0.5 * central(2).0),
-            Moment::Skewness => standardized(3),
-            Moment::Kurtosis => standardized(4) - 3.0,
-            Moment::Median => self.tail(TailOp::Quantile, 0.5),
-            Moment::Mode => self.outcome(mode),
-            Moment::Entropy => 0.0 - average(&|k| self.ln_masses[k]),
+            Summary::Mean => average(&|k| self.outcome(k)),
+            Summary::Variance if (FAINT..f64::MAX).contains(&variance()) => variance(),
+            Summary::StdDev if (FAINT..f64::MAX).contains(&variance()) => variance().sqrt(),
+            Summary::Variance => 4.0 * exp(central(2).0),
+            Summary::StdDev => 2.0 * exp(0.5 * central(2).0),
+            Summary::Skewness => standardized(3),
+            Summary::Kurtosis => standardized(4) - 3.0,
+            Summary::Median => self.tail(TailOp::Quantile, 0.5),
+            Summary::Mode => self.outcome(mode),
+            Summary::Entropy => 0.0 - average(&|k| self.ln_masses[k]),
         }
     }
 }

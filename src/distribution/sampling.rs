@@ -6,10 +6,10 @@ use super::family::Kernels;
 use super::{Elementwise, Engine, RawDistribution};
 use crate::dtype::DType;
 use crate::error::{Error, Result, error};
-use crate::random::{Alias, Bulk, Slot, Source};
-use crate::simd::{BLOCK, Native};
+use crate::random::{Alias, Bulk, Draws, Noise, Slot, Source};
+use crate::simd::{BLOCK, Lane, Native};
 use crate::tensor::walk::{Few, Walker};
-use crate::tensor::{AsTensor, TensorMut};
+use crate::tensor::{AsTensor, Dense, TensorMut, TensorRef};
 
 /// The most counts that a single distribution's table holds.
 const MAX_TABLE: f64 = 2048.0;
@@ -29,11 +29,29 @@ pub(super) fn sample(
     {
         return from_table(&table.1, table.0, source, out);
     }
+    by_formula(family, engine, &engine.tensors(), source, out)
+}
+
+/// Runs the family's sampler on `params`, which are the engine's or some of them.
+pub(super) fn by_formula(
+    family: &Elementwise,
+    engine: &Engine,
+    params: &[TensorRef<'_>],
+    source: Source,
+    out: TensorMut<'_>,
+) -> Result<()> {
     if engine.dtype == DType::F64 || (family.samples_in_f64)(&engine.extents) {
-        in_blocks(&family.double, engine, source, out)
+        in_blocks(&family.double, params, source, out)
     } else {
-        in_blocks(&family.single, engine, source, out)
+        in_blocks(&family.single, params, source, out)
     }
+}
+
+/// The elements of a parameter at some positions of the batch.
+pub(super) fn choose(param: &TensorRef<'_>, batch: &[usize], chosen: &[usize]) -> Result<Dense> {
+    let inputs = [param];
+    let walker = Walker::new(&inputs, batch)?;
+    Dense::from_fn(&[chosen.len()], |i| walker.at(0, chosen[i]).to_f64())
 }
 
 fn tabulate(family: &Elementwise, engine: &Engine) -> Option<Arc<(f64, Alias)>> {
@@ -69,11 +87,10 @@ pub(super) fn from_table(
 
 fn in_blocks<T: Native>(
     kernels: &Kernels<T>,
-    engine: &Engine,
+    params: &[TensorRef<'_>],
     source: Source,
     out: TensorMut<'_>,
 ) -> Result<()> {
-    let params = engine.tensors();
     let slots: Few<_> =
         params.iter().enumerate().map(|(i, param)| Slot::parameter(i, param.len() == 1)).collect();
     let inputs: Few<_> = params.iter().collect();
@@ -82,7 +99,7 @@ fn in_blocks<T: Native>(
 
 /// Runs `sampler` on each block of the output.
 pub(super) fn draw_blocks<T: Native>(
-    inputs: &[&crate::TensorRef<'_>],
+    inputs: &[&TensorRef<'_>],
     source: Source,
     out: TensorMut<'_>,
     sampler: &(dyn Fn(&mut Bulk<'_, T>) -> Slot + Sync),
@@ -96,4 +113,22 @@ pub(super) fn draw_blocks<T: Native>(
             part.store(start, draws.finish(slot).ok_or_else(failed)?)
         })
     })
+}
+
+/// Writes `inverse` of each element of `numbers` and a signed uniform.
+pub(crate) fn invert(
+    numbers: &TensorRef<'_>,
+    source: Source,
+    out: TensorMut<'_>,
+    inverse: &(dyn Fn(f64, f64) -> f64 + Sync),
+) -> Result<()> {
+    draw_blocks::<f64>(&[numbers], source, out, &|draws| {
+        let u = draws.noise(Noise::Uniform);
+        draws.map([Slot::parameter(0, false), u], |[number, u]| Lane(inverse(number.0, u.0)))
+    })
+}
+
+/// Noise of one kind.
+pub(crate) fn noise(kind: Noise, source: Source, shape: &[usize]) -> Result<Dense> {
+    Dense::collect(shape, |out| draw_blocks::<f64>(&[], source, out, &|draws| draws.noise(kind)))
 }

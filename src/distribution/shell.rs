@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::RawDistribution;
+use super::{Moment, RawDistribution, TailOp};
+use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::random::Source;
-use crate::tensor::shape::{Shape, broadcast, broadcasts_to, element_count};
-use crate::tensor::{TensorMut, TensorRef};
+use crate::tensor::shape::{Shape, broadcast, broadcasts_to, element_count, join};
+use crate::tensor::violations::{Condition, Domain, describe, expect_within};
+use crate::tensor::{AnyTensor, TensorMut, TensorRef};
 
 /// Puts the distribution's name in front of an error of `body`.
 #[inline]
@@ -19,14 +21,9 @@ pub(crate) fn named<D: RawDistribution + ?Sized, T>(
     body().map_err(|error| error.within(d.name()))
 }
 
-/// Batch + event.
-fn item_shape(batch: &[usize], event: &[usize]) -> Shape {
-    batch.iter().chain(event).copied().collect()
-}
-
 /// The shape of the scores of a value: its broadcast with batch + event, less the event axes.
 pub(crate) fn scored_shape(batch: &[usize], event: &[usize], value: &[usize]) -> Result<Shape> {
-    let item = item_shape(batch, event);
+    let item = join(batch, event);
     match broadcast(value, &item) {
         Ok(shape) if shape.ends_with(event) => {
             Ok(Shape::from_slice(&shape[..shape.len() - event.len()]))
@@ -64,7 +61,7 @@ pub(crate) fn sample_into<D: RawDistribution + ?Sized>(
     source: Source,
     out: TensorMut<'_>,
 ) -> Result<()> {
-    let out = out.expect_items(&item_shape(d.batch_shape(), d.event_shape()))?;
+    let out = out.expect_items(&join(d.batch_shape(), d.event_shape()))?;
     d.write_sample(source, out.holding_counts(d.support().is_discrete()))
 }
 
@@ -74,7 +71,7 @@ pub(crate) fn expect_single(batch: &[usize], event: &[usize]) -> Result<()> {
     if batch.iter().all(|&len| len == 1) && event.is_empty() {
         return Ok(());
     }
-    let item = item_shape(batch, event);
+    let item = join(batch, event);
     Err(error!(Shape, "the `_one` methods need a single scalar distribution, not shape {item:?}"))
 }
 
@@ -83,16 +80,12 @@ pub(crate) fn set_floats<D: RawDistribution + ?Sized>(
     d: &mut D,
     values: &[TensorRef<'_>],
 ) -> Result<()> {
-    let names: SmallVec<[_; 4]> = d
-        .params()
-        .iter()
-        .filter(|param| param.1.dtype().is_floating())
-        .map(|param| param.0)
-        .collect();
+    let names: SmallVec<[_; 4]> = d.params().floats().map(|param| param.name.clone()).collect();
     if names.len() != values.len() {
         return Err(error!(Parameter, "expected values for {names:?}, but got {}", values.len()));
     }
-    let values: SmallVec<[_; 4]> = names.into_iter().zip(values.iter().cloned()).collect();
+    let values: SmallVec<[_; 4]> =
+        names.iter().map(|name| &**name).zip(values.iter().cloned()).collect();
     d.replace_params(&values)
 }
 
@@ -107,7 +100,7 @@ pub(crate) fn sample_broadcast<D: RawDistribution + ?Sized>(
     source: Source,
     out: TensorMut<'_>,
 ) -> Result<()> {
-    let (item, shape) = (item_shape(d.batch_shape(), d.event_shape()), out.shape());
+    let (item, shape) = (join(d.batch_shape(), d.event_shape()), out.shape());
     if !broadcasts_to(&item, shape) {
         return Err(error!(
             Shape,
@@ -142,4 +135,41 @@ pub(crate) fn between_into<D: RawDistribution + ?Sized>(
         high,
         out.expect_shape(&between_shape(d.batch_shape(), low.shape(), high.shape())?)?,
     )
+}
+
+/// The shape of a summary.
+pub(crate) fn moment_shape<D: RawDistribution + ?Sized>(d: &D, moment: Moment) -> Shape {
+    let events = std::iter::repeat_n(d.event_shape(), moment.events());
+    d.batch_shape().iter().chain(events.flatten()).copied().collect()
+}
+
+/// Checks the argument of a quantile.
+pub(crate) fn expect_levels(op: TailOp, value: &TensorRef<'_>) -> Result<()> {
+    match (op.is_inverse(), op.is_log()) {
+        (true, true) => expect_within("log_p", value, Domain(f64::NEG_INFINITY, 0.0, "at most 0")),
+        (true, false) => expect_within("p", value, Domain::PROBABILITY),
+        (false, _) => Ok(()),
+    }
+}
+
+/// Checks the ends of intervals.
+pub(crate) fn expect_ordered(low: &TensorRef<'_>, high: &TensorRef<'_>) -> Result<()> {
+    let found = Condition::NotAbove.violations(low, high, 1)?;
+    let Some(index) = found.first.first() else { return Ok(()) };
+    let (low, high) = (describe("low", low, index), describe("high", high, index));
+    Err(error!(Value, "`low` must be at most `high`, but {low} and {high}"))
+}
+
+/// Draws and their log densities, in these dtypes.
+pub(crate) fn sample_and_log_prob(
+    d: &dyn RawDistribution,
+    source: Source,
+    sample: &[usize],
+    dtypes: [DType; 2],
+) -> Result<[AnyTensor; 2]> {
+    named(d, || {
+        let (shape, source) = plan_sample(d.batch_shape(), d.event_shape(), source, sample, None)?;
+        let [draws, scores] = d.sample_and_score(source, &shape, dtypes[0])?;
+        Ok([draws, AnyTensor::rounded(&scores.as_tensor()?, dtypes[1])?])
+    })
 }

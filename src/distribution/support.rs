@@ -4,7 +4,8 @@ use std::fmt;
 
 use crate::dtype::Scalar;
 
-/// The set that a distribution's values lie in. Finite ends belong to it.
+/// The set that a distribution's values lie in. Finite ends belong to it. A set of numbers holds
+/// for each element of a vector or matrix.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Support {
@@ -14,6 +15,20 @@ pub enum Support {
     Integers(Bound, Bound),
     /// The real numbers in the named parameter.
     Atoms(&'static str),
+    /// Real numbers between two bounds, of which some have a mass and the others a density.
+    Mixed(Bound, Bound),
+    /// Vectors of counts that add up to a total.
+    Partitions(Bound),
+    /// Vectors of non-negative numbers that add up to 1.
+    Simplex,
+    /// The logs of those.
+    LogSimplex,
+    /// Vectors that never fall.
+    Ordered,
+    /// Symmetric matrices without a negative eigenvalue.
+    PositiveDefinite,
+    /// Lower triangular matrices with rows of length 1 and no negative number on the diagonal.
+    CorrelationCholesky,
 }
 
 /// One end of a [`Support`].
@@ -42,14 +57,43 @@ impl Support {
 
     /// Whether the values are integers.
     pub const fn is_discrete(self) -> bool {
-        matches!(self, Self::Integers(..))
+        matches!(self, Self::Integers(..) | Self::Partitions(_))
+    }
+
+    /// Whether every value has a mass, and none a density.
+    pub(crate) const fn is_atomic(self) -> bool {
+        self.is_discrete() || matches!(self, Self::Atoms(_))
+    }
+
+    /// The bounds of each number in a value.
+    pub(crate) const fn bounds(self) -> (Bound, Bound) {
+        const NONE: Bound = Bound::Fixed(f64::NEG_INFINITY);
+        match self {
+            Self::Interval(low, high) | Self::Integers(low, high) | Self::Mixed(low, high) => {
+                (low, high)
+            }
+            Self::Atoms(_) => (Bound::LEAST, Bound::GREATEST),
+            Self::Partitions(total) => (Bound::ZERO, total),
+            Self::Simplex => (Bound::ZERO, Bound::Fixed(1.0)),
+            Self::LogSimplex => (NONE, Bound::ZERO),
+            Self::Ordered | Self::PositiveDefinite => (NONE, Bound::INFINITY),
+            Self::CorrelationCholesky => (Bound::Fixed(-1.0), Bound::Fixed(1.0)),
+        }
+    }
+
+    /// The same kind of set of numbers, between other bounds.
+    pub(crate) const fn between(self, low: Bound, high: Bound) -> Self {
+        match self {
+            Self::Interval(..) => Self::Interval(low, high),
+            Self::Integers(..) => Self::Integers(low, high),
+            Self::Mixed(..) => Self::Mixed(low, high),
+            other => other,
+        }
     }
 
     /// The ends, with infinity for one that depends on the parameters.
     pub(crate) const fn fixed_ends(self) -> (f64, f64) {
-        let (Self::Interval(low, high) | Self::Integers(low, high)) = self else {
-            return (f64::NEG_INFINITY, f64::INFINITY);
-        };
+        let (low, high) = self.bounds();
         (
             if let Bound::Fixed(low) = low { low } else { f64::NEG_INFINITY },
             if let Bound::Fixed(high) = high { high } else { f64::INFINITY },
@@ -62,6 +106,8 @@ impl Bound {
     pub const ZERO: Self = Self::Fixed(0.0);
     /// No upper bound.
     pub const INFINITY: Self = Self::Fixed(f64::INFINITY);
+    pub(crate) const LEAST: Self = Self::Derived("the least value");
+    pub(crate) const GREATEST: Self = Self::Derived("the greatest value");
 }
 
 impl fmt::Display for Bound {
@@ -79,6 +125,13 @@ impl fmt::Display for Support {
             Self::Interval(low, high) => write!(f, "reals from {low} to {high}"),
             Self::Integers(low, high) => write!(f, "integers from {low} to {high}"),
             Self::Atoms(name) => write!(f, "the elements of {name}"),
+            Self::Mixed(low, high) => write!(f, "reals from {low} to {high}, some with a mass"),
+            Self::Partitions(total) => write!(f, "counts that add up to {total}"),
+            Self::Simplex => f.pad("the simplex"),
+            Self::LogSimplex => f.pad("the logs of the simplex"),
+            Self::Ordered => f.pad("ordered vectors"),
+            Self::PositiveDefinite => f.pad("positive definite matrices"),
+            Self::CorrelationCholesky => f.pad("Cholesky factors of correlation matrices"),
         }
     }
 }

@@ -2,7 +2,7 @@
 //! the elements that those leave.
 
 use super::element::{Element, finish, has_reached};
-use super::{Elementwise, Engine, Moment, Support, TailOp};
+use super::{Elementwise, Engine, Summary, Support, TailOp};
 use crate::error::Result;
 use crate::simd::{Column, Lane, map_lanes, map_lanes_to};
 use crate::special::{Level, Tail};
@@ -199,18 +199,21 @@ pub(super) fn write_between(
 pub(super) fn write_moment(
     family: &Elementwise,
     engine: &Engine,
-    moment: Moment,
+    moment: Summary,
     out: TensorMut<'_>,
 ) -> Result<()> {
     run(engine, &[], false, out, &|params, out| {
-        for (i, slot) in out.iter_mut().enumerate() {
-            *slot = Element::at(family, params, i).summary(moment, || {
-                let mut median = [0.0];
-                let columns: Few<_> =
-                    params.iter().map(|column| &column[i..=i]).chain([&[0.5][..]]).collect();
-                quantiles(family, TailOp::Quantile, &columns, &mut median);
-                median[0]
-            });
-        }
+        out.iter_mut().enumerate().for_each(|(i, slot)| *slot = summary(family, params, i, moment));
+    })
+}
+
+/// A summary of the distribution in row `i` of the parameters' columns.
+pub(super) fn summary(family: &Elementwise, params: &[&[f64]], i: usize, moment: Summary) -> f64 {
+    Element::at(family, params, i).summary(moment, || {
+        let mut median = [0.0];
+        let columns: Few<_> =
+            params.iter().map(|column| &column[i..=i]).chain([&[0.5][..]]).collect();
+        quantiles(family, TailOp::Quantile, &columns, &mut median);
+        median[0]
     })
 }

@@ -161,6 +161,27 @@ impl DType {
         with_element!(self, T => Some(T::MAX_VALUE.to_scalar()), None)
     }
 
+    /// The gap between 1 and the next float; that of f64 for an exact dtype.
+    pub(crate) fn epsilon(self) -> f64 {
+        match self {
+            Self::F16 => f16::EPSILON.into(),
+            Self::BF16 => bf16::EPSILON.into(),
+            Self::F32 => f32::EPSILON.into(),
+            _ => f64::EPSILON,
+        }
+    }
+
+    /// The one with fewer digits.
+    pub(crate) fn coarser(self, other: Self) -> Self {
+        if other.epsilon() > self.epsilon() { other } else { self }
+    }
+
+    /// How far `count` numbers of this dtype may miss a sum of 1, or a matrix of this order its
+    /// symmetry.
+    pub(crate) fn tolerance(self, count: usize) -> f64 {
+        (4.0 * count as f64 * self.epsilon()).min(1.0 / 16.0)
+    }
+
     /// The greatest value of this float dtype that is below `x`, which is one of its values.
     pub(crate) fn next_down(self, x: f64) -> f64 {
         let down = |bits: u16| if x > 0.0 { bits - 1 } else { (bits | 0x8000) + 1 };

@@ -1,12 +1,14 @@
 //! The built-in families: one file each, with its parameters, support and formulas.
 
+pub(crate) mod factors;
 mod forms;
 mod lattice;
 mod squashed;
 mod standard;
 mod summaries;
+pub(crate) mod weights;
 
-/// Hands the list of all families to another macro.
+/// Hands the list of all families to another macro. `[S]` marks those with a type for their draws.
 macro_rules! with_families {
     ($then:ident) => {
         $then! {
@@ -50,17 +52,33 @@ macro_rules! with_families {
                 weibull::Weibull,
             }
             discrete {
-                bernoulli::Bernoulli,
-                beta_binomial::BetaBinomial,
-                binomial::Binomial,
-                categorical::Categorical,
-                discrete_uniform::DiscreteUniform,
-                geometric::Geometric,
-                hypergeometric::Hypergeometric,
-                negative_binomial::NegativeBinomial,
-                ordered_logistic::OrderedLogistic,
-                poisson::Poisson,
-                zipf::Zipf,
+                bernoulli::Bernoulli[S],
+                beta_binomial::BetaBinomial[S],
+                binomial::Binomial[S],
+                categorical::Categorical[S],
+                discrete_uniform::DiscreteUniform[S],
+                geometric::Geometric[S],
+                hypergeometric::Hypergeometric[S],
+                negative_binomial::NegativeBinomial[S],
+                ordered_logistic::OrderedLogistic[S],
+                poisson::Poisson[S],
+                zipf::Zipf[S],
+            }
+            multivariate {
+                concrete::Concrete,
+                dirichlet::Dirichlet,
+                dirichlet_multinomial::DirichletMultinomial[S],
+                exp_concrete::ExpConcrete,
+                inverse_wishart::InverseWishart,
+                lkj_cholesky::LkjCholesky,
+                low_rank_multivariate_normal::LowRankMultivariateNormal,
+                matrix_normal::MatrixNormal,
+                multinomial::Multinomial[S],
+                multivariate_normal::MultivariateNormal,
+                multivariate_student_t::MultivariateStudentT,
+                one_hot_categorical::OneHotCategorical[S],
+                unnormalized_multinomial::UnnormalizedMultinomial[S],
+                wishart::Wishart,
             }
         }
     };
@@ -69,7 +87,7 @@ macro_rules! with_families {
 pub(crate) use with_families;
 
 macro_rules! declare {
-    ($($group:ident { $($file:ident::$type:ident,)* })*) => {
+    ($($group:ident { $($file:ident::$type:ident $([$_draw:ident])?,)* })*) => {
         $(mod $group { $(pub(super) mod $file;)* })*
         $($(pub use $group::$file::$type;)*)*
         /// The forms of each family.
@@ -79,6 +97,11 @@ macro_rules! declare {
 
 with_families!(declare);
 
+/// The forms of a built-in family, or none.
+pub(crate) fn forms_of(name: &str) -> &'static [crate::distribution::Form] {
+    ALL.iter().copied().find(|forms| forms[0].name == name).unwrap_or_default()
+}
+
 /// What a family's file needs.
 mod toolkit {
     pub(super) use std::f64::consts::{FRAC_1_SQRT_2, LN_2, PI, SQRT_2, TAU};
@@ -86,13 +109,19 @@ mod toolkit {
 
     pub(super) use super::forms::*;
     pub(super) use super::summaries::*;
-    pub(super) use crate::distribution::Moment::{self, *};
+    pub(super) use crate::distribution::Summary::{self, *};
+    pub(super) use crate::distribution::defaults::{exponentials, logarithms};
+    pub(super) use crate::distribution::joint::{At, Frame, Given, Joint, Tables, tabulate};
     pub(super) use crate::distribution::{Bound, Closed, Family, Law, Relation, Support, family};
-    pub(super) use crate::random::{Draws, Noise, Uniform as Signed, lanes};
+    pub(super) use crate::error::Result;
+    pub(super) use crate::linalg::{Lower, below_diagonal, dot, length, squared_norms, transposed};
+    pub(super) use crate::random::{Draws, Noise, Source, Uniform as Signed, lanes};
     pub(super) use crate::simd::scalar::*;
     pub(super) use crate::simd::{Lane, Mask, Real, unroll};
     pub(super) use crate::special::logs::*;
     pub(super) use crate::special::saddle::*;
     pub(super) use crate::special::{Chance, EULER, HALF_LN_TAU, Level, Sum, Tail, is_negative};
+    pub(super) use crate::tensor::Dense;
     pub(super) use crate::tensor::reduce::Extent;
+    pub(super) use crate::tensor::shape::Shape;
 }

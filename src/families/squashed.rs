@@ -1,7 +1,7 @@
 //! The moments of `sigmoid(loc + scale Z)` for a symmetric `Z`, by quadrature in log space.
 
 use super::summaries::dispersion;
-use crate::distribution::Moment::{self, *};
+use crate::distribution::Summary::{self, *};
 use crate::simd::scalar::{exp, ln};
 use crate::special::logs::of::{ln_1m_exp, ln_add_exp, sigmoid, softplus};
 use crate::special::quadrature::ln_integrate;
@@ -29,7 +29,7 @@ impl Squashed {
     }
 
     /// For any moment but the median and the mode.
-    pub(super) fn moment(&self, moment: Moment) -> f64 {
+    pub(super) fn moment(&self, moment: Summary) -> f64 {
         // Beyond this scale all is at the ends, and only the entropy still changes, in proportion.
         let excess = (self.scale / 1e100).max(1.0);
         let (size, scale) = (self.loc.abs().min(f64::MAX) / excess, self.scale / excess);
@@ -56,7 +56,7 @@ impl Squashed {
         }
     }
 
-    fn integrated(&self, moment: Moment) -> f64 {
+    fn integrated(&self, moment: Summary) -> f64 {
         // Mirrored so that the median is below 1/2, where floats are dense.
         let (loc, scale) = (-self.loc.abs(), self.scale);
         if moment == Entropy {

@@ -109,7 +109,7 @@ impl<S: Standard, const N: usize> Law<N, 1> for Scaled<S, N> {
         scale.mul_add(S::quantile(level), loc)
     }
 
-    fn summary(params: [f64; N], moment: Moment) -> Option<f64> {
+    fn summary(params: [f64; N], moment: Summary) -> Option<f64> {
         let ((loc, scale), [mean, variance, skewness, kurtosis, median, mode, entropy]) =
             (parts(params), S::SUMMARY);
         Some(match moment {

@@ -1,6 +1,6 @@
 //! Pieces that several families' moments share.
 
-use crate::distribution::Moment::{self, *};
+use crate::distribution::Summary::{self, *};
 use crate::simd::scalar::ln;
 use crate::special::growth::Growth;
 use crate::special::logs::of::times_exp;
@@ -10,7 +10,7 @@ use crate::special::quadrature::Integrand;
 pub(super) const NORMAL_ENTROPY: f64 = crate::special::HALF_LN_TAU + 0.5;
 
 /// The variance or the standard deviation of `scale` times a variable with this `variance`.
-pub(super) fn dispersion(moment: Moment, scale: f64, variance: f64) -> f64 {
+pub(super) fn dispersion(moment: Summary, scale: f64, variance: f64) -> f64 {
     if moment == Variance { variance * scale * scale } else { variance.sqrt() * scale }
 }
 
@@ -20,7 +20,7 @@ pub(super) fn share(a: f64, b: f64) -> f64 {
 }
 
 /// The moment of a right tail that falls as `x^-index`, if it diverges or is undefined.
-pub(super) fn diverging(moment: Moment, index: f64) -> Option<f64> {
+pub(super) fn diverging(moment: Summary, index: f64) -> Option<f64> {
     match moment {
         Skewness | Kurtosis if index <= 2.0 => Some(f64::NAN),
         Mean if index <= 1.0 => Some(f64::INFINITY),
@@ -32,7 +32,7 @@ pub(super) fn diverging(moment: Moment, index: f64) -> Option<f64> {
 }
 
 /// The first four moments of `scale Y^step`.
-pub(super) fn power_moment(moment: Moment, scale: f64, growth: &Growth<'_>) -> f64 {
+pub(super) fn power_moment(moment: Summary, scale: f64, growth: &Growth<'_>) -> f64 {
     match moment {
         Mean => times_exp(scale, growth.ln_mean()),
         Skewness => growth.shape(3) * growth.step.signum(),
@@ -50,7 +50,7 @@ pub(super) fn power_moment(moment: Moment, scale: f64, growth: &Growth<'_>) -> f
 
 /// The first four moments of `origin + unit T`, where `integral(g)` is proportional to `E[g(T)]`.
 pub(super) fn integrated_moment(
-    moment: Moment,
+    moment: Summary,
     origin: f64,
     unit: f64,
     integral: &dyn Fn(Integrand<'_>) -> f64,
@@ -64,5 +64,14 @@ pub(super) fn integrated_moment(
         Skewness => central(3) / (central(2) * central(2).sqrt()) * unit.signum(),
         Kurtosis => central(4) / (central(2) * central(2)) - 3.0,
         _ => dispersion(moment, unit.abs(), central(2)),
+    }
+}
+
+/// A summary of a normal around 0, other than the entropy.
+pub(super) fn centred_normal(summary: Summary, variance: f64, deviation: f64) -> f64 {
+    match summary {
+        Variance => variance,
+        StdDev => deviation,
+        _ => 0.0,
     }
 }

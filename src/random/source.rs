@@ -40,6 +40,18 @@ impl Source {
         Self { key: self.key.derive(PARTS, index), offset: self.offset }
     }
 
+    /// The source of some of the events of a draw, each of `size` positions, from the event
+    /// `start` of the output on. Its own positions count events.
+    pub(crate) fn of_events(self, size: usize, start: usize) -> Self {
+        Self { offset: self.offset / size.max(1) + start, ..self }
+    }
+
+    /// The source of one part of a sampler, with `width` positions for each of this one's.
+    pub(crate) fn part(self, index: u64, width: usize) -> Result<Self> {
+        let offset = crate::tensor::shape::element_count(&[self.offset, width])?;
+        Ok(Self { offset, ..self.split(index) })
+    }
+
     /// The generator of the output's element at this row-major position, and of no other.
     pub fn rng(&self, position: usize) -> impl Rng + use<> {
         let mut rng = ChaCha8Rng::from_seed(self.key.derive(ELEMENTS, 0).to_bytes());

@@ -32,7 +32,31 @@ fn shortfall<R: Real>(x: R) -> R {
     x.le(SWITCH).pick(x * (i0e(x) - i1e(x)), far_gap(x)) / i0e(x)
 }
 
+/// `I1(x)/I0(x)`: the mean cosine of a von Mises angle.
+#[inline(always)]
+pub(crate) fn ratio<R: Real>(x: R) -> R {
+    i1e(x) / i0e(x)
+}
+
+/// Its derivative. The closed form loses a factor of `x` to cancellation, so far out it is a series.
+pub(crate) fn mean_cosine_slope(x: f64) -> f64 {
+    let (mean, short) = (mean_cosine(x), ratio_shortfall(x));
+    match x {
+        ..1e-10 => 0.5,
+        ..SWITCH => 1.0 - mean / x - mean * mean,
+        ..1e3 => (2.0 * short - 1.0 + short * (1.0 - short) / x) / x,
+        _ => {
+            crate::simd::Lane::<f64>(1.0 / x)
+                .polynomial(&[0.5, 0.25, 0.375, 25.0 / 32.0, 65.0 / 32.0])
+                .0
+                / x
+                / x
+        }
+    }
+}
+
 scalars! {
+    mean_cosine(x) = ratio;
     i0e_at(x) = i0e;
     /// `x (1 - I1(x)/I0(x))`.
     ratio_shortfall(x) = shortfall;

@@ -20,6 +20,14 @@ pub(crate) fn digamma_excess(x: f64) -> f64 {
         - terms.fold(0.0, |sum, (k, bernoulli)| (sum + bernoulli / (2 * k + 2) as f64) / (x * x))
 }
 
+/// `x^2 (trigamma(x) - 1/x)`, for `x > 0`.
+pub(crate) fn trigamma_excess(x: f64) -> f64 {
+    if x < LARGE {
+        return 1.0 + x * (x * polygamma(1, x + 1.0) - 1.0);
+    }
+    0.5 + BERNOULLI.iter().rev().fold(0.0, |sum, bernoulli| sum / (x * x) + bernoulli) / x
+}
+
 /// The sine and cosine of `pi x`.
 fn turn(x: f64) -> (f64, f64) {
     let (sin, cos) = Lane::<f64>(x - 2.0 * (0.5 * x).round_ties_even()).sin_cos_pi();

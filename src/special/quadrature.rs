@@ -42,11 +42,13 @@ impl Panel {
 }
 
 /// Splits the worst panel until the sum is accurate.
-fn refine(f: Integrand<'_>, mut panels: Vec<Panel>) -> f64 {
+fn refine(f: Integrand<'_>, mut panels: Vec<Panel>, noise: f64) -> f64 {
     for _ in 0..MAX_SPLITS {
         let size: f64 = panels.iter().map(|panel| panel.value().abs()).sum();
         let worst = (0..panels.len()).max_by(|&i, &j| panels[i].error.total_cmp(&panels[j].error));
-        let Some(worst) = worst.filter(|&i| panels[i].error > TOLERANCE * size) else { break };
+        let Some(worst) = worst.filter(|&i| panels[i].error > TOLERANCE.max(noise) * size) else {
+            break;
+        };
         let Panel { ends: [a, middle, b], halves, .. } = panels.swap_remove(worst);
         panels.extend([Panel::new(f, a, middle, halves[0]), Panel::new(f, middle, b, halves[1])]);
     }
@@ -55,7 +57,20 @@ fn refine(f: Integrand<'_>, mut panels: Vec<Panel>) -> f64 {
 
 /// The integral over intervals, on each of which `f` has no feature much narrower than it.
 pub(crate) fn integrate(f: Integrand<'_>, intervals: impl IntoIterator<Item = (f64, f64)>) -> f64 {
-    refine(f, intervals.into_iter().map(|(a, b)| Panel::new(f, a, b, gauss(f, a, b))).collect())
+    integrate_noisy(f, intervals, 0.0)
+}
+
+/// The same, where rounding leaves this relative noise in `f`, which no split would remove.
+pub(crate) fn integrate_noisy(
+    f: Integrand<'_>,
+    intervals: impl IntoIterator<Item = (f64, f64)>,
+    noise: f64,
+) -> f64 {
+    refine(
+        f,
+        intervals.into_iter().map(|(a, b)| Panel::new(f, a, b, gauss(f, a, b))).collect(),
+        noise,
+    )
 }
 
 /// The integral from 0 to `length`, which may be infinite, in panels that double from `width`.
@@ -71,7 +86,7 @@ pub(crate) fn integrate_outward(f: Integrand<'_>, width: f64, length: f64) -> f6
         panels.push(Panel::new(f, start, end, whole));
         (total, start) = (total + whole.abs(), end);
     }
-    refine(f, panels)
+    refine(f, panels, 0.0)
 }
 
 /// The log of the integral of `exp(ln_f)` from 0 to infinity. `ln_f` is monotone or smooth except

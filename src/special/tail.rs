@@ -251,6 +251,15 @@ impl Level {
         }
     }
 
+    /// From the log of the lower or the upper tail.
+    pub(crate) fn from_log(ln_p: f64, upper: bool) -> Self {
+        let Level { mass, ln_mass } = fused(
+            #[inline(always)]
+            || Level::of_log(Lane::<f64>(ln_p), Lane(if upper { -1.0 } else { 1.0 })),
+        );
+        Self { mass: mass.0, ln_mass: ln_mass.0 }
+    }
+
     pub(crate) fn is_upper(self) -> bool {
         self.mass.is_sign_negative()
     }

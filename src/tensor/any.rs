@@ -62,6 +62,11 @@ impl AnyTensor {
         with_element!(dtype, T => source.to_array::<T>().map(Self::from), Err(not_real(dtype)))
     }
 
+    /// A copy in a float dtype, rounded to nearest, to infinity if need be.
+    pub(crate) fn rounded(source: &TensorRef<'_>, dtype: DType) -> Result<Self> {
+        Self::collect(dtype, source.shape(), &mut |out| out.map([source], |[x]| x))
+    }
+
     pub(crate) fn copied(source: &TensorRef<'_>) -> Result<Self> {
         Self::converted(source, source.dtype())
     }

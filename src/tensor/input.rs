@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt};
 
 use ndarray::{ArrayBase, ArrayD, ArrayRef, ArrayViewD, Data, Dimension};
 
-use super::shape::{Shape, project, unravel};
+use super::shape::{Shape, position, unravel};
 use super::{AnyTensor, allocate, convert};
 use crate::dtype::erased::{Elements, Layout, each};
 use crate::dtype::{DType, Element, HasDType, Scalar};
@@ -15,13 +15,19 @@ use crate::error::Result;
 pub struct TensorRef<'a> {
     pub(super) elements: Elements<'a>,
     shape: Shape,
+    /// The narrowest dtype that the values have been through, which bounds their accuracy.
+    pub(crate) origin: DType,
 }
 
 impl<'a> TensorRef<'a> {
     /// Row-major `data`, as long as `shape` says.
     #[inline]
     pub(crate) fn flat<T: Element>(data: &'a [T], shape: &[usize]) -> Self {
-        Self { elements: T::erase(Layout::Flat(data)), shape: Shape::from_slice(shape) }
+        Self {
+            elements: T::erase(Layout::Flat(data)),
+            shape: Shape::from_slice(shape),
+            origin: T::DTYPE,
+        }
     }
 
     pub(crate) fn of_array<T: Element, D: Dimension>(array: &'a ArrayRef<T, D>) -> Self {
@@ -30,6 +36,7 @@ impl<'a> TensorRef<'a> {
             None => Self {
                 elements: T::erase(Layout::Strided(Box::new(array.view().into_dyn()))),
                 shape: Shape::from_slice(array.shape()),
+                origin: T::DTYPE,
             },
         }
     }
@@ -91,8 +98,7 @@ impl<'a> TensorRef<'a> {
 
     /// The element that broadcasting sends to `index`.
     pub(crate) fn broadcast_at(&self, index: &[usize]) -> Scalar {
-        let own = project(index, &self.shape);
-        self.at(own.iter().zip(&self.shape).fold(0, |position, (i, len)| position * len + i))
+        self.at(position(index, &self.shape))
     }
 
     /// An element as its own dtype prints it: 0.1 in f32 is not "0.10000000149011612".

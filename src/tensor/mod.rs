@@ -3,12 +3,14 @@
 mod any;
 pub mod check;
 mod constant;
+mod dense;
 mod gather;
 mod input;
 mod output;
 pub(crate) mod parallel;
 pub(crate) mod reduce;
 pub(crate) mod shape;
+mod slab;
 mod sparse;
 mod store;
 pub(crate) mod violations;
@@ -16,10 +18,12 @@ pub(crate) mod walk;
 
 pub use any::AnyTensor;
 pub use constant::{Constant, constant};
+pub(crate) use dense::Dense;
 pub use input::{AnyInput, AsTensor, TensorRef};
 pub use output::{AsTensorMut, TensorMut};
 pub(crate) use output::{allocate, collect};
 pub use shape::AsShape;
+pub(crate) use slab::{Slab, Slabs};
 pub use sparse::sparse_to_dense;
 #[cfg(feature = "serde")]
 pub(crate) use store::cast;

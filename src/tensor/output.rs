@@ -152,15 +152,27 @@ impl<'a> TensorMut<'a> {
         cost: usize,
         job: &(dyn Fn(Part<'_>) -> Result<()> + Sync),
     ) -> Result<()> {
+        self.fill_rows(crate::simd::BLOCK, cost, job)
+    }
+
+    /// The same, where each part starts at a multiple of `grain`.
+    pub(super) fn fill_rows(
+        self,
+        grain: usize,
+        cost: usize,
+        job: &(dyn Fn(Part<'_>) -> Result<()> + Sync),
+    ) -> Result<()> {
         let (len, counts) = (self.len(), self.counts);
         match self.target {
             _ if len == 0 => Ok(()),
-            Target::Flat(elements) => parallel::split(Part::new(elements, 0, counts), cost, job),
+            Target::Flat(elements) => {
+                parallel::split(Part::new(elements, 0, counts), grain, cost, job)
+            }
             Target::Strided(mut staging) => {
-                let piece = TASK * parallel::threads(len, cost);
+                let piece = (TASK * parallel::threads(len, cost)).next_multiple_of(grain);
                 (0..len).step_by(piece).try_for_each(|start| {
                     let buffer = staging.buffer(piece.min(len - start));
-                    parallel::split(Part::new(buffer, start, counts), cost, job)?;
+                    parallel::split(Part::new(buffer, start, counts), grain, cost, job)?;
                     staging.flush();
                     Ok(())
                 })

@@ -19,46 +19,54 @@ pub(super) fn threads(len: usize, cost: usize) -> usize {
     }
 }
 
-/// Has `job` write all of `part`. Of several errors, gives the one at the first position.
+/// Has `job` write all of `part`, cut at multiples of `grain`. Of several errors, gives the one at
+/// the first position.
+#[cfg_attr(not(feature = "rayon"), expect(unused_variables))]
 pub(super) fn split(
     part: Part<'_>,
+    grain: usize,
     cost: usize,
     job: &(dyn Fn(Part<'_>) -> Result<()> + Sync),
 ) -> Result<()> {
     #[cfg(feature = "rayon")]
     fn halve(
         part: Part<'_>,
-        most: usize,
+        [grain, most]: [usize; 2],
         job: &(dyn Fn(Part<'_>) -> Result<()> + Sync),
     ) -> Result<()> {
         let len = part.range().len();
         if len <= most {
             return job(part);
         }
-        let (first, second) = part.split_at((len / 2).next_multiple_of(crate::simd::BLOCK));
-        let (first, second) = rayon::join(|| halve(first, most, job), || halve(second, most, job));
+        let (first, second) = part.split_at((len / 2).next_multiple_of(grain));
+        let (first, second) =
+            rayon::join(|| halve(first, [grain, most], job), || halve(second, [grain, most], job));
         first.and(second)
     }
     let len = part.range().len();
     match threads(len, cost) {
         #[cfg(feature = "rayon")]
         threads @ 2.. => {
-            halve(part, (len / threads / 8).max(TASK / cost).max(2 * crate::simd::BLOCK), job)
+            halve(part, [grain, (len / threads / 8).max(TASK / cost).max(2 * grain)], job)
         }
         _ => job(part),
     }
 }
 
-/// Adds up `job` over `range`, pairwise along a tree that depends on the range alone.
+/// Adds up `job` over `range`, cut at multiples of `grain`, pairwise along a tree that depends on
+/// those two alone.
 pub(crate) fn sum(
     range: Range<usize>,
+    grain: usize,
     job: &(dyn Fn(Range<usize>) -> Result<f64> + Sync),
 ) -> Result<f64> {
-    if range.len() <= TASK {
+    let task = TASK.next_multiple_of(grain);
+    if range.len() <= task {
         return job(range);
     }
-    let middle = range.start + (range.len() / 2).next_multiple_of(TASK);
-    let (first, second) = (|| sum(range.start..middle, job), || sum(middle..range.end, job));
+    let middle = range.start + (range.len() / 2).next_multiple_of(task);
+    let (first, second) =
+        (|| sum(range.start..middle, grain, job), || sum(middle..range.end, grain, job));
     let (first, second) = match threads(range.len(), 1) {
         #[cfg(feature = "rayon")]
         2.. => rayon::join(first, second),

@@ -107,6 +107,24 @@ pub(crate) fn project(index: &[usize], shape: &[usize]) -> Shape {
     own.map(|(&i, &len)| if len == 1 { 0 } else { i }).collect()
 }
 
+/// The row-major position of that element.
+pub(crate) fn position(index: &[usize], shape: &[usize]) -> usize {
+    let own = index[index.len() - shape.len()..].iter().zip(shape);
+    own.fold(0, |position, (&i, &len)| if len == 1 { position } else { position * len + i })
+}
+
+pub(crate) fn join(first: &[usize], second: &[usize]) -> Shape {
+    first.iter().chain(second).copied().collect()
+}
+
+/// The axes before the last `rank`, and those.
+pub(crate) fn split_event(shape: &[usize], rank: usize) -> Result<(&[usize], &[usize])> {
+    let lead = shape.len().checked_sub(rank);
+    lead.map(|lead| shape.split_at(lead)).ok_or_else(|| {
+        error!(Shape, "expected a rank of {rank} or more, but the shape is {shape:?}")
+    })
+}
+
 /// `name[1, 0]`, or just the name for a scalar.
 pub(crate) fn indexed(name: &str, index: &[usize]) -> String {
     if index.is_empty() { name.to_owned() } else { format!("{name}{index:?}") }

@@ -58,12 +58,14 @@ impl Law<2, 3> for Formulas {
         Some(of::sigmoid(beta_guess(a, b, level)))
     }
 
-    fn summary([a, b]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([a, b]: [f64; 2], moment: Summary) -> Option<f64> {
         let (n, p, q) = (a + b, share(a, b), share(b, a));
         let (lean, ratio) = ((b - a) / a.sqrt() / b.sqrt(), 1.0 - 1.0 / (n + 2.0));
         Some(match moment {
             Mean => p,
-            Variance | StdDev => dispersion(moment, p.sqrt() * q.sqrt() / (a.midpoint(b) + 0.5).sqrt(), 0.5),
+            Variance | StdDev => {
+                dispersion(moment, p.sqrt() * q.sqrt() / (a.midpoint(b) + 0.5).sqrt(), 0.5)
+            }
             Skewness => 2.0 * lean * (ratio / (n + 2.0)).sqrt(),
             Kurtosis => 6.0 * (lean * ratio * (lean / (n + 3.0)) - 1.0 / (n + 3.0)),
             Median => return None,

@@ -1,5 +1,5 @@
-use crate::families::toolkit::*;
 use crate::families::squashed::Squashed;
+use crate::families::toolkit::*;
 use crate::special::solve::solve;
 
 family! {
@@ -46,13 +46,22 @@ impl Family<2, 1> for Formulas {
         }
         let (size, toward) = (of::logit(x).abs(), if x < 0.5 { -logits } else { logits });
         let z = temperature.mul_add(size, -toward);
-        let leading = if z > 0.0 && temperature < 2.0 { times_log(1.0 - temperature, size) + toward } else if size.is_finite() { size - z.abs() } else { -size };
+        let leading = if z > 0.0 && temperature < 2.0 {
+            times_log(1.0 - temperature, size) + toward
+        } else if size.is_finite() {
+            size - z.abs()
+        } else {
+            -size
+        };
         Some(leading + ln(temperature) + 2.0 * (of::softplus(-size) - of::softplus(-z.abs())))
     }
 
     fn sample<D: Draws>(draws: &mut D, [temperature, logits]: [D::Column; 2]) -> D::Column {
         let u = draws.noise(Noise::Uniform);
-        lanes!(draws, |temperature, logits, u| Self::quantile([temperature, logits], Level::of_uniform(u)))
+        lanes!(draws, |temperature, logits, u| Self::quantile(
+            [temperature, logits],
+            Level::of_uniform(u)
+        ))
     }
 }
 
@@ -73,15 +82,23 @@ impl Law<2, 1> for Formulas {
         Some(of::sigmoid(logits / temperature))
     }
 
-    fn summary([temperature, logits]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([temperature, logits]: [f64; 2], moment: Summary) -> Option<f64> {
         let (loc, scale) = (logits / temperature.max(1e-300), 1.0 / temperature.max(1e-300));
-        let slope = &mut |y: f64| (temperature * of::tanh(0.5 * temperature.mul_add(y, -logits)) - of::tanh(0.5 * y), f64::NAN);
+        let slope = &mut |y: f64| {
+            (
+                temperature * of::tanh(0.5 * temperature.mul_add(y, -logits)) - of::tanh(0.5 * y),
+                f64::NAN,
+            )
+        };
         Some(match moment {
             Median => of::sigmoid(loc),
-            Mode if temperature > 1.0 => of::sigmoid(solve((f64::NEG_INFINITY, f64::INFINITY), loc, slope)),
+            Mode if temperature > 1.0 => {
+                of::sigmoid(solve((f64::NEG_INFINITY, f64::INFINITY), loc, slope))
+            }
             Mode if temperature == 1.0 && logits == 0.0 => 0.5,
             Mode => f64::from(logits > 0.0),
-            _ => Squashed { loc, scale, ln_density: of::ln_logistic, entropy: 2.0, tilts: false }.moment(moment),
+            _ => Squashed { loc, scale, ln_density: of::ln_logistic, entropy: 2.0, tilts: false }
+                .moment(moment),
         })
     }
 }

@@ -1,5 +1,5 @@
-use crate::families::toolkit::*;
 use crate::families::standard::{Scaled, Standard, Unit};
+use crate::families::toolkit::*;
 
 family! {
     /// The Cauchy (Lorentz) distribution, whose tails are so heavy that it has no mean.
@@ -18,7 +18,8 @@ struct Shape;
 
 impl Standard for Shape {
     const ONE_SIDED: bool = false;
-    const SUMMARY: [f64; 7] = [f64::NAN, f64::NAN, f64::NAN, f64::NAN, 0.0, 0.0, 2.5310242469692907];
+    const SUMMARY: [f64; 7] =
+        [f64::NAN, f64::NAN, f64::NAN, f64::NAN, 0.0, 0.0, 2.5310242469692907];
 
     #[inline(always)]
     fn log_prob<R: Real>(at: Unit<R>) -> R {

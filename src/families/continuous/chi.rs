@@ -1,8 +1,8 @@
-use crate::families::toolkit::*;
-use crate::special::incomplete::{gamma_guess, gamma_tail};
 use super::gamma::gamma_entropy;
+use crate::families::toolkit::*;
 use crate::random::gamma::with_gamma;
 use crate::special::growth::Growth;
+use crate::special::incomplete::{gamma_guess, gamma_tail};
 use crate::special::polygamma::polygamma;
 
 family! {
@@ -39,12 +39,21 @@ impl Family<1, 2> for Formulas {
 
     fn repair([df]: [f64; 1], x: f64) -> Option<f64> {
         let (a, y) = (half_of(df), half_square(x));
-        Some(if a < 8.0 { times_log(df - 1.0, ln(x)) - y.value - ln_gamma(a) + (1.0 - a) * LN_2 } else { ln_gamma_density(a, y) + ln(x) })
+        Some(if a < 8.0 {
+            times_log(df - 1.0, ln(x)) - y.value - ln_gamma(a) + (1.0 - a) * LN_2
+        } else {
+            ln_gamma_density(a, y) + ln(x)
+        })
     }
 
     fn sample<D: Draws>(draws: &mut D, [df]: [D::Column; 1]) -> D::Column {
         let a = lanes!(draws, |df| half(df));
-        with_gamma(draws, a, |draws, g| lanes!(draws, |g| (g * 2.0).sqrt()), |draws, ln_g| lanes!(draws, |ln_g| ((ln_g + LN_2) * 0.5).exp()))
+        with_gamma(
+            draws,
+            a,
+            |draws, g| lanes!(draws, |g| (g * 2.0).sqrt()),
+            |draws, ln_g| lanes!(draws, |ln_g| ((ln_g + LN_2) * 0.5).exp()),
+        )
     }
 }
 
@@ -59,11 +68,17 @@ impl Law<1, 2> for Formulas {
         Some((2.0 * gamma_guess(half_of(df), level)).sqrt())
     }
 
-    fn summary([df]: [f64; 1], moment: Moment) -> Option<f64> {
+    fn summary([df]: [f64; 1], moment: Summary) -> Option<f64> {
         let a = half_of(df);
         // Of a gamma variable over its mean.
         let derivative = &|order: u32, t: f64| polygamma(order - 1, a + t);
-        let growth = Growth { step: 0.5, room: a, cumulant: &|t| ln_rising_excess(a, t), derivative, two_sided: false };
+        let growth = Growth {
+            step: 0.5,
+            room: a,
+            cumulant: &|t| ln_rising_excess(a, t),
+            derivative,
+            two_sided: false,
+        };
         Some(match moment {
             Median => return None,
             Mode => (df - 1.0).max(0.0).sqrt(),

@@ -61,7 +61,7 @@ impl Law<1, 2> for Formulas {
         Gamma::guess([half_of(df), 0.5], level)
     }
 
-    fn summary([df]: [f64; 1], moment: Moment) -> Option<f64> {
+    fn summary([df]: [f64; 1], moment: Summary) -> Option<f64> {
         Gamma::summary([half_of(df), 0.5], moment)
     }
 }

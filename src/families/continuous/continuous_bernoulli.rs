@@ -42,7 +42,11 @@ impl<const LOGITS: bool> Family<1, 2> for By<LOGITS> {
 
     #[inline(always)]
     fn bounds<R: Real>([parameter]: [R; 1]) -> (R, R) {
-        if LOGITS { unit_bounds(parameter) } else { (parameter.floor().abs(), -(-parameter).floor()) }
+        if LOGITS {
+            unit_bounds(parameter)
+        } else {
+            (parameter.floor().abs(), -(-parameter).floor())
+        }
     }
 
     #[inline(always)]
@@ -61,8 +65,11 @@ impl<const LOGITS: bool> Family<1, 2> for By<LOGITS> {
     }
 
     fn sample<D: Draws>(draws: &mut D, [parameter]: [D::Column; 1]) -> D::Column {
-        let (slope, u) = (lanes!(draws, |parameter| Self::slope(parameter)), draws.noise(Noise::Uniform));
-        lanes!(draws, |slope, u| By::<true>::quantile([slope], Level::of_uniform(u)).max(0.0).min(1.0))
+        let (slope, u) =
+            (lanes!(draws, |parameter| Self::slope(parameter)), draws.noise(Noise::Uniform));
+        lanes!(draws, |slope, u| By::<true>::quantile([slope], Level::of_uniform(u))
+            .max(0.0)
+            .min(1.0))
     }
 }
 
@@ -72,10 +79,13 @@ impl<const LOGITS: bool> Law<1, 2> for By<LOGITS> {
     #[inline(always)]
     fn tail<R: Real>([parameter]: [R; 1], x: R) -> Tail<R> {
         let slope = Self::slope(parameter);
-        let ((near, far), rate, side) = (distances(slope, x), slope.abs(), slope.gt(0.0).pick(-1.0, 1.0));
+        let ((near, far), rate, side) =
+            (distances(slope, x), slope.abs(), slope.gt(0.0).pick(-1.0, 1.0));
         let total = exp_relative(-rate);
-        let (heavy, light) = (near * exp_relative(-rate * near) / total, far * exp_relative(-rate * far) / total);
-        Tail::lower(-side * light, -rate * near).unless(heavy.lt(0.5), Tail::lower(side * heavy, 0.0))
+        let (heavy, light) =
+            (near * exp_relative(-rate * near) / total, far * exp_relative(-rate * far) / total);
+        Tail::lower(-side * light, -rate * near)
+            .unless(heavy.lt(0.5), Tail::lower(side * heavy, 0.0))
     }
 
     #[inline(always)]
@@ -85,7 +95,8 @@ impl<const LOGITS: bool> Law<1, 2> for By<LOGITS> {
         // ln(1 + growth)/slope; where that cancels or overflows, from the heavier end.
         let direct = p * exp_relative(slope) * ln_relative(growth);
         let sum = rising.pick(q, p).mul_add((-slope.abs()).exp(), rising.pick(p, q));
-        let is_direct = growth.gt(-0.5) & slope.lt(if R::SINGLE { 80.0 } else { 709.0 }) & slope.is_finite();
+        let is_direct =
+            growth.gt(-0.5) & slope.lt(if R::SINGLE { 80.0 } else { 709.0 }) & slope.is_finite();
         is_direct.pick(direct, sum.ln() / slope + rising.pick(1.0, 0.0))
     }
 
@@ -93,11 +104,12 @@ impl<const LOGITS: bool> Law<1, 2> for By<LOGITS> {
         Some(0.5)
     }
 
-    fn summary([parameter]: [f64; 1], moment: Moment) -> Option<f64> {
+    fn summary([parameter]: [f64; 1], moment: Summary) -> Option<f64> {
         let slope = Self::slope_of(parameter);
         let (heavy_end, unit) = (f64::from(slope > 0.0), 1.0 / (1.0 + slope.abs()));
         let rate = slope.abs() * unit;
-        let integral = |g: Integrand<'_>| integrate_outward(&|t| g(t) * exp(-rate * t), 1.0, 1.0 / unit);
+        let integral =
+            |g: Integrand<'_>| integrate_outward(&|t| g(t) * exp(-rate * t), 1.0, 1.0 / unit);
         Some(match moment {
             Median => return None,
             Mean | Mode if slope == 0.0 => 0.5,
@@ -105,7 +117,9 @@ impl<const LOGITS: bool> Law<1, 2> for By<LOGITS> {
             // The series, where the integrals are all but symmetric.
             Skewness if slope.abs() < 1e-4 => -0.2 * 3.0f64.sqrt() * slope,
             Entropy if slope.abs() < 1e-3 => slope * slope * (slope * slope / 960.0 - 1.0 / 24.0),
-            Entropy => ln(of::exp_relative(-slope.abs())) + rate * integral(&|t| t) / integral(&|_| 1.0),
+            Entropy => {
+                ln(of::exp_relative(-slope.abs())) + rate * integral(&|t| t) / integral(&|_| 1.0)
+            }
             _ => integrated_moment(moment, heavy_end, unit * (1.0 - 2.0 * heavy_end), &integral),
         })
     }

@@ -47,7 +47,7 @@ impl Law<1, 0> for Formulas {
         loc
     }
 
-    fn summary(_: [f64; 1], _: Moment) -> Option<f64> {
+    fn summary(_: [f64; 1], _: Summary) -> Option<f64> {
         None
     }
 }

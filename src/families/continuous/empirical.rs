@@ -1,7 +1,6 @@
-use crate::families::toolkit::*;
 use crate::distribution::finite::{Finite, Listing};
 use crate::distribution::rows::{Rows, table};
-use crate::error::Result;
+use crate::families::toolkit::*;
 use crate::tensor::TensorRef;
 
 family! {
@@ -19,8 +18,10 @@ family! {
 }
 
 fn rows(values: &[TensorRef<'_>], batch: &[usize]) -> Result<Rows> {
-    let (width, mut atoms) = (values[0].shape()[batch.len()], values[0].to_row_major::<f64>()?.into_owned());
-    let (mut counts, mut logs) = (table(atoms.len() / width, width)?, table(atoms.len() / width, width)?);
+    let (width, mut atoms) =
+        (values[0].shape()[batch.len()], values[0].to_row_major::<f64>()?.into_owned());
+    let (mut counts, mut logs) =
+        (table(atoms.len() / width, width)?, table(atoms.len() / width, width)?);
     for (atoms, counts) in atoms.chunks_mut(width).zip(counts.chunks_mut(width)) {
         atoms.sort_unstable_by(f64::total_cmp);
         let mut end = 0;

@@ -58,7 +58,7 @@ impl Law<1, 1> for Formulas {
         Tail::lower(1.0, ln(rate) + ln(x))
     }
 
-    fn summary([rate]: [f64; 1], moment: Moment) -> Option<f64> {
+    fn summary([rate]: [f64; 1], moment: Summary) -> Option<f64> {
         Some(match moment {
             Mean => 1.0 / rate,
             Variance | StdDev => dispersion(moment, 1.0 / rate, 1.0),

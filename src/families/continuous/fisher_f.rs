@@ -1,7 +1,7 @@
-use crate::families::toolkit::*;
-use crate::special::incomplete::{beta_guess, beta_tail};
 use super::beta::beta_entropy;
+use crate::families::toolkit::*;
 use crate::random::gamma::with_gamma_pair;
+use crate::special::incomplete::{beta_guess, beta_tail};
 
 family! {
     /// The F distribution: the ratio of two chi-squared variables, each over its degrees of
@@ -24,7 +24,9 @@ struct Formulas;
 fn chance([df1, df2]: [f64; 2], x: f64) -> Chance {
     let ratio = Point::quotient(df1, df2);
     let odds = Point::product(if ratio.value.is_normal() { ratio.value } else { 0.0 }, x);
-    Chance::from_odds(Point::new(odds.value, ratio.rest.mul_add(x, odds.rest), || ln_ratio(df1, df2) + ln(x)))
+    Chance::from_odds(Point::new(odds.value, ratio.rest.mul_add(x, odds.rest), || {
+        ln_ratio(df1, df2) + ln(x)
+    }))
 }
 
 impl Family<2, 3> for Formulas {
@@ -40,7 +42,9 @@ impl Family<2, 3> for Formulas {
     #[inline(always)]
     fn log_prob<R: Real>([df1, df2]: [R; 2], [u, v, constant]: [R; 3], x: R) -> Sum<R> {
         let (a, b, total) = (half(df1), half(df2), df1.mul_add(x, df2));
-        power_term(a - 1.0, a + 1.0, df1 / total * u * x) + power_term(b + 1.0, b + 1.0, df2 / total * v) + constant
+        power_term(a - 1.0, a + 1.0, df1 / total * u * x)
+            + power_term(b + 1.0, b + 1.0, df2 / total * v)
+            + constant
     }
 
     fn repair(params @ [df1, df2]: [f64; 2], x: f64) -> Option<f64> {
@@ -76,10 +80,11 @@ impl Law<2, 3> for Formulas {
         Some(exp(beta_guess(half_of(df1), half_of(df2), level) + ln_ratio(df2, df1)))
     }
 
-    fn summary([df1, df2]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([df1, df2]: [f64; 2], moment: Summary) -> Option<f64> {
         let (a, b) = (half_of(df1), half_of(df2));
         // The squared coefficient of variation, and the squared skewness's main factor.
-        let (relative, lean) = ((1.0 + (b - 1.0) / a) / (b - 2.0), (b - 1.0) / a * share(b - 1.0, a));
+        let (relative, lean) =
+            ((1.0 + (b - 1.0) / a) / (b - 2.0), (b - 1.0) / a * share(b - 1.0, a));
         diverging(moment, b).or(Some(match moment {
             Mean => b / (b - 1.0),
             Variance | StdDev => dispersion(moment, b / (b - 1.0), relative),

@@ -52,33 +52,47 @@ impl Law<2, 1> for Formulas {
     fn tail<R: Real>([loc, scale]: [R; 2], x: R) -> Tail<R> {
         let (near, far) = ((x - loc.abs()) / scale, x / scale + loc.abs() / scale);
         let exponent = (near * -0.5).mul_add(near, -HALF_LN_TAU);
-        let both = (erf_tail(near * FRAC_1_SQRT_2).factor + erf_tail(far * FRAC_1_SQRT_2).factor) * 0.5;
+        let both =
+            (erf_tail(near * FRAC_1_SQRT_2).factor + erf_tail(far * FRAC_1_SQRT_2).factor) * 0.5;
         Tail::upper(reflection(loc, scale, x).mul_add(mills(far), mills(near.abs())), exponent)
             .unless(far.lt(1.4), Tail::lower(both, 0.0))
             .unless(near.lt(0.0), Tail::lower(strip(near.abs(), x / scale * 2.0), exponent))
             .unless((x / scale).lt(1e-290), Tail::lower(2.0, exponent + ln_quotient(x, scale)))
     }
 
-    fn summary([loc, scale]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([loc, scale]: [f64; 2], moment: Summary) -> Option<f64> {
         // Beyond 40 the fold holds no mass.
         let c = (loc.abs() / scale).min(40.0);
         // The first and third moments of the folded part, and from them those of |X| about c.
         let density = exp(-0.5 * c * c - HALF_LN_TAU);
-        let (first, third) = (density * mills_fall(c), density * ((c * c + 3.0) * mills_fall(c) - 1.0));
+        let (first, third) =
+            (density * mills_fall(c), density * ((c * c + 3.0) * mills_fall(c) - 1.0));
         let (mean, square) = (2.0 * first, 1.0 - 4.0 * c * first);
-        let (cube, fourth) = (2.0 * third + 6.0 * c * c * first, 3.0 - 8.0 * c * (third + c * c * first));
+        let (cube, fourth) =
+            (2.0 * third + 6.0 * c * c * first, 3.0 - 8.0 * c * (third + c * c * first));
         let variance = square - mean * mean;
-        let overlap = |z: f64| exp(-0.5 * (z - c) * (z - c) - HALF_LN_TAU) * (of::softplus(-2.0 * z * c) + exp(-2.0 * z * c) * of::softplus(2.0 * z * c));
+        let overlap = |z: f64| {
+            exp(-0.5 * (z - c) * (z - c) - HALF_LN_TAU)
+                * (of::softplus(-2.0 * z * c) + exp(-2.0 * z * c) * of::softplus(2.0 * z * c))
+        };
         Some(match moment {
             Mean => scale.mul_add(mean, loc.abs()),
             Variance | StdDev => dispersion(moment, scale, variance),
-            Skewness => (cube - mean * (3.0 * square - 2.0 * mean * mean)) / (variance * variance.sqrt()),
-            Kurtosis => (fourth - mean * (4.0 * cube - mean * (6.0 * square - 3.0 * mean * mean))) / (variance * variance) - 3.0,
+            Skewness => {
+                (cube - mean * (3.0 * square - 2.0 * mean * mean)) / (variance * variance.sqrt())
+            }
+            Kurtosis => {
+                (fourth - mean * (4.0 * cube - mean * (6.0 * square - 3.0 * mean * mean)))
+                    / (variance * variance)
+                    - 3.0
+            }
             Median => return None,
             Mode if c <= 1.0 => 0.0,
             Mode if c > 5.0 => loc.abs(),
             Mode => scale * solve((0.0, c), 0.5 * c, &mut |z| (z - c * of::tanh(c * z), f64::NAN)),
-            Entropy => ln(scale) + NORMAL_ENTROPY - integrate_outward(&overlap, 1.0 / (1.0 + c), 80.0),
+            Entropy => {
+                ln(scale) + NORMAL_ENTROPY - integrate_outward(&overlap, 1.0 / (1.0 + c), 80.0)
+            }
         })
     }
 }

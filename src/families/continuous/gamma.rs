@@ -86,7 +86,7 @@ impl<const RATE: bool> Law<2, 2> for By<RATE> {
         Some(if RATE { gamma_guess(a, level) / unit } else { gamma_guess(a, level) * unit })
     }
 
-    fn summary([a, unit]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([a, unit]: [f64; 2], moment: Summary) -> Option<f64> {
         let scaled = |y: f64| if RATE { y / unit } else { y * unit };
         Some(match moment {
             Mean => scaled(a),

@@ -1,5 +1,5 @@
-use crate::families::toolkit::*;
 use super::generalized_pareto::{bend, far_end, magnification, straighten};
+use crate::families::toolkit::*;
 use crate::special::growth::Growth;
 
 family! {
@@ -68,10 +68,13 @@ impl Law<3, 1> for Formulas {
     }
 
     fn ends(params @ [.., tail]: [f64; 3]) -> (f64, f64) {
-        (if tail > 0.0 { far_end(params) } else { f64::NEG_INFINITY }, if tail < 0.0 { far_end(params) } else { f64::INFINITY })
+        (
+            if tail > 0.0 { far_end(params) } else { f64::NEG_INFINITY },
+            if tail < 0.0 { far_end(params) } else { f64::INFINITY },
+        )
     }
 
-    fn summary(params @ [loc, scale, tail]: [f64; 3], moment: Moment) -> Option<f64> {
+    fn summary(params @ [loc, scale, tail]: [f64; 3], moment: Summary) -> Option<f64> {
         // The variable is loc - scale (E^step - 1)/step, for a standard exponential E.
         let growth = Growth::exponential(-tail);
         Some(match moment {

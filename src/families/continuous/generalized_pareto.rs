@@ -1,5 +1,5 @@
-use crate::families::toolkit::*;
 use crate::families::standard::Unit;
+use crate::families::toolkit::*;
 
 family! {
     /// The generalised Pareto distribution, of excesses over a threshold.
@@ -48,17 +48,27 @@ pub(super) fn magnification<R: Real>([loc, scale, tail]: [R; 3], x: R) -> R {
 }
 
 /// The first four moments, where they are finite, given `1 - n tail` for `n` from 1 to 4.
-pub(super) fn pareto_moment(moment: Moment, [loc, scale]: [f64; 2], [first, second, third, fourth]: [f64; 4], tail: f64) -> f64 {
+pub(super) fn pareto_moment(
+    moment: Summary,
+    [loc, scale]: [f64; 2],
+    [first, second, third, fourth]: [f64; 4],
+    tail: f64,
+) -> f64 {
     match moment {
         Mean => loc + scale / first,
         Skewness => 2.0 * ((1.0 + tail) / third) * second.sqrt(),
-        Kurtosis => 3.0 * (second / third) * (tail / fourth * (1.0 + 2.0 * tail) + 3.0 / fourth) - 3.0,
+        Kurtosis => {
+            3.0 * (second / third) * (tail / fourth * (1.0 + 2.0 * tail) + 3.0 / fourth) - 3.0
+        }
         _ => dispersion(moment, scale / first, 1.0 / second),
     }
 }
 
 impl Family<3, 1> for Formulas {
-    const SUPPORT: Support = Support::Interval(Bound::Parameter("loc"), Bound::Derived("loc - scale/tail if tail < 0, else inf"));
+    const SUPPORT: Support = Support::Interval(
+        Bound::Parameter("loc"),
+        Bound::Derived("loc - scale/tail if tail < 0, else inf"),
+    );
     const UNPREPARED: &'static [usize] = &[0, 2];
 
     #[inline(always)]
@@ -96,7 +106,14 @@ impl Law<3, 1> for Formulas {
     /// Where the hazard is close to underflow.
     fn exact_tail(params @ [loc, scale, _]: [f64; 3], x: f64) -> Tail {
         let hazard = straighten(params.map(Lane::<f64>), Lane(x), true).0;
-        Tail::lower(1.0, if hazard.is_normal() { ln(hazard) } else { ln_ratio(x - loc, scale).min(ln(f64::MIN_POSITIVE)) })
+        Tail::lower(
+            1.0,
+            if hazard.is_normal() {
+                ln(hazard)
+            } else {
+                ln_ratio(x - loc, scale).min(ln(f64::MIN_POSITIVE))
+            },
+        )
     }
 
     #[inline(always)]
@@ -108,7 +125,7 @@ impl Law<3, 1> for Formulas {
         (loc, if tail < 0.0 { far_end(params).max(loc.next_up()) } else { f64::INFINITY })
     }
 
-    fn summary(params @ [loc, scale, tail]: [f64; 3], moment: Moment) -> Option<f64> {
+    fn summary(params @ [loc, scale, tail]: [f64; 3], moment: Summary) -> Option<f64> {
         let margins = [1.0, 2.0, 3.0, 4.0].map(|n| tail.mul_add(-n, 1.0));
         let index = margins.iter().filter(|margin| **margin > 0.0).count() as f64 + 0.5;
         diverging(moment, index).or(Some(match moment {

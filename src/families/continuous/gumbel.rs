@@ -1,5 +1,5 @@
-use crate::families::toolkit::*;
 use crate::families::standard::{Scaled, Standard, Unit};
+use crate::families::toolkit::*;
 
 family! {
     /// The Gumbel distribution of maxima.
@@ -18,7 +18,8 @@ struct Shape;
 
 impl Standard for Shape {
     const ONE_SIDED: bool = false;
-    const SUMMARY: [f64; 7] = [EULER, PI * PI / 6.0, 1.1395470994046486, 2.4, 0.36651292058166435, 0.0, 1.0 + EULER];
+    const SUMMARY: [f64; 7] =
+        [EULER, PI * PI / 6.0, 1.1395470994046486, 2.4, 0.36651292058166435, 0.0, 1.0 + EULER];
     const NOISE: Noise = Noise::Exponential;
 
     #[inline(always)]

@@ -1,5 +1,5 @@
-use crate::families::toolkit::*;
 use crate::families::standard::{Scaled, Standard, Unit};
+use crate::families::toolkit::*;
 
 family! {
     /// The size of a Cauchy variable centred on 0: a common prior for a scale.
@@ -18,7 +18,8 @@ struct Shape;
 
 impl Standard for Shape {
     const ONE_SIDED: bool = true;
-    const SUMMARY: [f64; 7] = [f64::INFINITY, f64::INFINITY, f64::NAN, f64::NAN, 1.0, 0.0, 1.8378770664093456];
+    const SUMMARY: [f64; 7] =
+        [f64::INFINITY, f64::INFINITY, f64::NAN, f64::NAN, 1.0, 0.0, 1.8378770664093456];
 
     #[inline(always)]
     fn log_prob<R: Real>(at: Unit<R>) -> R {

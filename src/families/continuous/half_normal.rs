@@ -1,5 +1,5 @@
-use crate::families::toolkit::*;
 use crate::families::standard::{Scaled, Standard, Unit};
+use crate::families::toolkit::*;
 use crate::special::gaussian::{erf_tail, half_normal_quantile};
 
 family! {
@@ -19,7 +19,15 @@ struct Shape;
 
 impl Standard for Shape {
     const ONE_SIDED: bool = true;
-    const SUMMARY: [f64; 7] = [0.7978845608028654, 1.0 - 2.0 / PI, 0.995271746431156, 0.8691773036059741, 0.6744897501960817, 0.0, NORMAL_ENTROPY - LN_2];
+    const SUMMARY: [f64; 7] = [
+        0.7978845608028654,
+        1.0 - 2.0 / PI,
+        0.995271746431156,
+        0.8691773036059741,
+        0.6744897501960817,
+        0.0,
+        NORMAL_ENTROPY - LN_2,
+    ];
     const NOISE: Noise = Noise::Normal;
 
     #[inline(always)]

@@ -1,7 +1,7 @@
-use crate::families::toolkit::*;
-use crate::special::incomplete::{gamma_guess, gamma_tail};
 use super::gamma::gamma_entropy;
+use crate::families::toolkit::*;
 use crate::random::gamma::with_gamma;
+use crate::special::incomplete::{gamma_guess, gamma_tail};
 
 family! {
     /// The reciprocal of a gamma variable.
@@ -34,11 +34,20 @@ impl Family<2, 2> for Formulas {
     }
 
     fn repair([a, scale]: [f64; 2], x: f64) -> Option<f64> {
-        Some(if x == 0.0 { f64::NEG_INFINITY } else { ln_poisson(a, Point::quotient(scale, x)) + ln_ratio(a, x) })
+        Some(if x == 0.0 {
+            f64::NEG_INFINITY
+        } else {
+            ln_poisson(a, Point::quotient(scale, x)) + ln_ratio(a, x)
+        })
     }
 
     fn sample<D: Draws>(draws: &mut D, [a, scale]: [D::Column; 2]) -> D::Column {
-        with_gamma(draws, a, |draws, g| lanes!(draws, |scale, g| scale / g), |draws, ln_g| lanes!(draws, |scale, ln_g| times_exp(scale, -ln_g)))
+        with_gamma(
+            draws,
+            a,
+            |draws, g| lanes!(draws, |scale, g| scale / g),
+            |draws, ln_g| lanes!(draws, |scale, ln_g| times_exp(scale, -ln_g)),
+        )
     }
 }
 
@@ -53,7 +62,7 @@ impl Law<2, 2> for Formulas {
         Some(scale / gamma_guess(a, level.flipped()))
     }
 
-    fn summary([a, scale]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([a, scale]: [f64; 2], moment: Summary) -> Option<f64> {
         diverging(moment, a).or(Some(match moment {
             Mean => scale / (a - 1.0),
             Variance | StdDev => dispersion(moment, scale / (a - 1.0), 1.0 / (a - 2.0)),

@@ -25,7 +25,11 @@ struct Formulas;
 fn deviate<R: Real>([mean, concentration]: [R; 2], x: R) -> R {
     let gap = (x - mean) / mean;
     let root = concentration.sqrt();
-    if R::FAST { gap * root / x.sqrt() } else { gap.is_finite().pick(gap * root / x.sqrt(), root * x.sqrt() / mean) }
+    if R::FAST {
+        gap * root / x.sqrt()
+    } else {
+        gap.is_finite().pick(gap * root / x.sqrt(), root * x.sqrt() / mean)
+    }
 }
 
 impl Family<2, 1> for Formulas {
@@ -64,7 +68,8 @@ impl Law<2, 1> for Formulas {
 
     /// The textbook's two normal tails, over their common density.
     fn exact_tail(params @ [_, concentration]: [f64; 2], x: f64) -> Tail {
-        let (z, width) = (deviate(params.map(Lane::<f64>), Lane(x)).0, 2.0 * concentration.sqrt() / x.sqrt());
+        let (z, width) =
+            (deviate(params.map(Lane::<f64>), Lane(x)).0, 2.0 * concentration.sqrt() / x.sqrt());
         let exponent = -0.5 * z * z - HALF_LN_TAU;
         match z {
             _ if exponent == f64::NEG_INFINITY => Tail::lower(0.0, 0.0).flipped_if(z > 0.0),
@@ -80,7 +85,7 @@ impl Law<2, 1> for Formulas {
         Some(if t < 0.0 { mean / root / root } else { mean * root * root })
     }
 
-    fn summary([mean, concentration]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([mean, concentration]: [f64; 2], moment: Summary) -> Option<f64> {
         let (ratio, root) = (mean / concentration, mean.sqrt() / concentration.sqrt());
         // exp(y) E1(y); a gamma tail with a vanishing shape is that shape times E1.
         let scaled_integral = |y: Point| match y.value {
@@ -95,7 +100,10 @@ impl Law<2, 1> for Formulas {
             Median => return None,
             Mode if ratio > 1e20 => concentration / 3.0,
             Mode => mean / ((1.0 + 2.25 * ratio * ratio).sqrt() + 1.5 * ratio),
-            Entropy => NORMAL_ENTROPY + ln(mean) + ln(root) - 1.5 * scaled_integral(Point::quotient(concentration, 0.5 * mean)),
+            Entropy => {
+                NORMAL_ENTROPY + ln(mean) + ln(root)
+                    - 1.5 * scaled_integral(Point::quotient(concentration, 0.5 * mean))
+            }
         })
     }
 }

@@ -1,5 +1,5 @@
-use crate::families::toolkit::*;
 use super::beta::edge_mode;
+use crate::families::toolkit::*;
 use crate::special::growth::Growth;
 use crate::special::polygamma::polygamma_gap;
 
@@ -55,7 +55,10 @@ impl Law<2, 1> for Formulas {
     fn tail<R: Real>([a, b]: [R; 2], x: R) -> Tail<R> {
         let ln_power = a * x.ln();
         let (is_linear, unit) = (ln_power.lt(LINEAR), -ln_1m_exp(ln_power));
-        Tail::of_hazard(is_linear.pick(times_exp(b, ln_power), b * unit), b.ln() + is_linear.pick(ln_power, unit.ln()))
+        Tail::of_hazard(
+            is_linear.pick(times_exp(b, ln_power), b * unit),
+            b.ln() + is_linear.pick(ln_power, unit.ln()),
+        )
     }
 
     #[inline(always)]
@@ -67,15 +70,29 @@ impl Law<2, 1> for Formulas {
         Some(0.5)
     }
 
-    fn summary([a, b]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([a, b]: [f64; 2], moment: Summary) -> Option<f64> {
         // Of a beta(1, b) variable: symmetric in t and b, and accurate with the smaller as the step.
-        let cumulant = &|t: f64| ln_gamma_1p(t.min(b)) - t.min(b) * ln_1p(t.max(b)) - ln_rising_excess(1.0 + t.max(b), t.min(b));
+        let cumulant = &|t: f64| {
+            ln_gamma_1p(t.min(b))
+                - t.min(b) * ln_1p(t.max(b))
+                - ln_rising_excess(1.0 + t.max(b), t.min(b))
+        };
         let derivative = &|order: u32, t: f64| -polygamma_gap(order - 1, 1.0 + t, b);
         Some(match moment {
             Median => return None,
             Mode => edge_mode(a, b).unwrap_or_else(|| exp(-ln_1p((b - 1.0) * (a / (a - 1.0))) / a)),
             Entropy => (b - 1.0) / b + (a - 1.0) / a * polygamma_gap(0, 1.0, b) - ln(a) - ln(b),
-            _ => power_moment(moment, 1.0, &Growth { step: 1.0 / a.max(1e-300), room: 1.0, cumulant, derivative, two_sided: false }),
+            _ => power_moment(
+                moment,
+                1.0,
+                &Growth {
+                    step: 1.0 / a.max(1e-300),
+                    room: 1.0,
+                    cumulant,
+                    derivative,
+                    two_sided: false,
+                },
+            ),
         })
     }
 }

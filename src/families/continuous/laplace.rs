@@ -1,5 +1,5 @@
-use crate::families::toolkit::*;
 use crate::families::standard::{Scaled, Standard, Unit};
+use crate::families::toolkit::*;
 
 family! {
     /// The Laplace (double exponential) distribution.

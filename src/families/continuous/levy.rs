@@ -1,5 +1,5 @@
-use crate::families::toolkit::*;
 use crate::families::standard::{Scaled, Standard, Unit};
+use crate::families::toolkit::*;
 use crate::special::gaussian::{erf_tail, half_normal_quantile};
 
 family! {
@@ -18,7 +18,15 @@ struct Shape;
 
 impl Standard for Shape {
     const ONE_SIDED: bool = true;
-    const SUMMARY: [f64; 7] = [f64::INFINITY, f64::INFINITY, f64::NAN, f64::NAN, 2.1981093383177326, 1.0 / 3.0, 3.32448280139689];
+    const SUMMARY: [f64; 7] = [
+        f64::INFINITY,
+        f64::INFINITY,
+        f64::NAN,
+        f64::NAN,
+        2.1981093383177326,
+        1.0 / 3.0,
+        3.32448280139689,
+    ];
     const NOISE: Noise = Noise::Normal;
 
     #[inline(always)]

@@ -55,17 +55,23 @@ impl Law<2, 1> for Formulas {
         Some(scale)
     }
 
-    fn summary([k, scale]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([k, scale]: [f64; 2], moment: Summary) -> Option<f64> {
         // Of the ratio of two exponentials.
         let mirror = |order: u32| if order.is_multiple_of(2) { 1.0 } else { -1.0 };
-        let derivative = &|order: u32, t: f64| polygamma(order - 1, 1.0 + t) + mirror(order) * polygamma(order - 1, 1.0 - t);
+        let derivative = &|order: u32, t: f64| {
+            polygamma(order - 1, 1.0 + t) + mirror(order) * polygamma(order - 1, 1.0 - t)
+        };
         let cumulant = &|t: f64| ln_gamma_1p(t) + ln_gamma_1p(-t);
         Some(match moment {
             Median => scale,
             Mode if k <= 1.0 => 0.0,
             Mode => of::times_exp(scale, ln_ratio(k - 1.0, k + 1.0) / k),
             Entropy => ln_ratio(scale, k) + 2.0,
-            _ => power_moment(moment, scale, &Growth { step: 1.0 / k, room: 1.0, cumulant, derivative, two_sided: true }),
+            _ => power_moment(
+                moment,
+                scale,
+                &Growth { step: 1.0 / k, room: 1.0, cumulant, derivative, two_sided: true },
+            ),
         })
     }
 }

@@ -60,13 +60,19 @@ impl Law<2, 1> for Formulas {
         scale.mul_add(normal_quantile(level), loc).exp()
     }
 
-    fn summary([loc, scale]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([loc, scale]: [f64; 2], moment: Summary) -> Option<f64> {
         let (square, w) = (scale * scale, exp_m1(scale * scale));
         // sqrt(1 - exp(-square)), which the square's underflow must not spoil.
-        let root = if scale < 1.0 { scale * of::exp_relative(-square).sqrt() } else { (-exp_m1(-square)).sqrt() };
+        let root = if scale < 1.0 {
+            scale * of::exp_relative(-square).sqrt()
+        } else {
+            (-exp_m1(-square)).sqrt()
+        };
         Some(match moment {
             Mean => exp((0.5 * scale).mul_add(scale, loc)),
-            Variance | StdDev => dispersion(moment, of::times_exp(root, scale.mul_add(scale, loc)), 1.0),
+            Variance | StdDev => {
+                dispersion(moment, of::times_exp(root, scale.mul_add(scale, loc)), 1.0)
+            }
             Skewness => (w + 3.0) * of::times_exp(root, 0.5 * square),
             Kurtosis => w * (16.0 + w * (15.0 + w * (6.0 + w))),
             Median => exp(loc),

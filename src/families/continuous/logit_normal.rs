@@ -1,7 +1,7 @@
-use crate::families::toolkit::*;
-use crate::special::gaussian::{normal_quantile, normal_tail};
 use super::log_normal::ln_normal_of;
 use crate::families::squashed::Squashed;
+use crate::families::toolkit::*;
+use crate::special::gaussian::{normal_quantile, normal_tail};
 use crate::special::solve::solve;
 
 family! {
@@ -59,15 +59,18 @@ impl Law<2, 1> for Formulas {
         Some(of::sigmoid(loc))
     }
 
-    fn summary([loc, scale]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([loc, scale]: [f64; 2], moment: Summary) -> Option<f64> {
         let ln_density = |z: f64| -0.5 * z * z - HALF_LN_TAU;
         // The higher of two peaks is on the side of `loc`, where its logit y solves this.
         let slope = &mut |y: f64| (y - loc.abs() - scale * (scale * of::tanh(0.5 * y)), f64::NAN);
         Some(match moment {
             Median => of::sigmoid(loc),
             Mode if loc == 0.0 && scale <= SQRT_2 => 0.5,
-            Mode => of::sigmoid(solve((0.0, f64::INFINITY), 1.0, slope) * if loc > 0.0 { 1.0 } else { -1.0 }),
-            _ => Squashed { loc, scale, ln_density, entropy: NORMAL_ENTROPY, tilts: true }.moment(moment),
+            Mode => of::sigmoid(
+                solve((0.0, f64::INFINITY), 1.0, slope) * if loc > 0.0 { 1.0 } else { -1.0 },
+            ),
+            _ => Squashed { loc, scale, ln_density, entropy: NORMAL_ENTROPY, tilts: true }
+                .moment(moment),
         })
     }
 }

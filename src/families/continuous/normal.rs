@@ -33,7 +33,11 @@ impl<const LOG: bool> By<LOG> {
     fn factors<R: Real>(spread: R) -> (R, R) {
         let limit = if R::SINGLE { 80.0 } else { 700.0 };
         let near = spread.max(-limit).min(limit);
-        if LOG { (near.exp(), (spread - near).max(-limit).min(limit).exp()) } else { (spread, R::from(1.0)) }
+        if LOG {
+            (near.exp(), (spread - near).max(-limit).min(limit).exp())
+        } else {
+            (spread, R::from(1.0))
+        }
     }
 
     #[inline(always)]
@@ -56,13 +60,18 @@ impl<const LOG: bool> Family<2, 2> for By<LOG> {
 
     #[inline(always)]
     fn prepare<R: Real>([_, spread]: [R; 2]) -> [R; 2] {
-        let scale = spread.abs().lt(if R::SINGLE { 80.0 } else { 700.0 }).pick(spread.exp(), f64::NAN);
+        let scale =
+            spread.abs().lt(if R::SINGLE { 80.0 } else { 700.0 }).pick(spread.exp(), f64::NAN);
         if LOG { [spread + HALF_LN_TAU, scale] } else { [spread.ln() + HALF_LN_TAU, spread] }
     }
 
     #[inline(always)]
     fn log_prob<R: Real>(params: [R; 2], [constant, scale]: [R; 2], x: R) -> Sum<R> {
-        let z = if R::FAST { (x - params[0]) / if LOG { scale } else { params[1] } } else { Self::standardize(params, x) };
+        let z = if R::FAST {
+            (x - params[0]) / if LOG { scale } else { params[1] }
+        } else {
+            Self::standardize(params, x)
+        };
         Sum::exact((z * -0.5).mul_add(z, -constant))
     }
 
@@ -85,7 +94,7 @@ impl<const LOG: bool> Law<2, 2> for By<LOG> {
         Self::place(params, normal_quantile(level))
     }
 
-    fn summary([loc, spread]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([loc, spread]: [f64; 2], moment: Summary) -> Option<f64> {
         let (scale, ln_scale) = if LOG { (exp(spread), spread) } else { (spread, ln(spread)) };
         Some(match moment {
             Mean | Median | Mode => loc,

@@ -1,5 +1,5 @@
-use crate::families::toolkit::*;
 use super::generalized_pareto::pareto_moment;
+use crate::families::toolkit::*;
 
 family! {
     /// The Pareto distribution: a power law above `scale`.
@@ -58,12 +58,19 @@ impl Law<2, 1> for Formulas {
         Tail::lower(ln_ratio(x, scale), ln(k))
     }
 
-    fn summary([k, scale]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([k, scale]: [f64; 2], moment: Summary) -> Option<f64> {
         Some(match moment {
             Median => return None,
             Mode => scale,
             Entropy => ln_ratio(scale, k) + 1.0 / k + 1.0,
-            _ => diverging(moment, k).unwrap_or_else(|| pareto_moment(moment, [scale, scale / k], [1.0, 2.0, 3.0, 4.0].map(|n| (k - n) / k), 1.0 / k)),
+            _ => diverging(moment, k).unwrap_or_else(|| {
+                pareto_moment(
+                    moment,
+                    [scale, scale / k],
+                    [1.0, 2.0, 3.0, 4.0].map(|n| (k - n) / k),
+                    1.0 / k,
+                )
+            }),
         })
     }
 }

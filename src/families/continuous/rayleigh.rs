@@ -1,5 +1,5 @@
-use crate::families::toolkit::*;
 use crate::families::standard::{Scaled, Standard, Unit};
+use crate::families::toolkit::*;
 
 family! {
     /// The Rayleigh distribution: the length of a vector of two independent normals.
@@ -17,7 +17,15 @@ struct Shape;
 
 impl Standard for Shape {
     const ONE_SIDED: bool = true;
-    const SUMMARY: [f64; 7] = [1.2533141373155003, 2.0 - PI / 2.0, 0.6311106578189372, 0.24508930068763807, 1.1774100225154747, 1.0, 1.0 + 0.5 * (EULER - LN_2)];
+    const SUMMARY: [f64; 7] = [
+        1.2533141373155003,
+        2.0 - PI / 2.0,
+        0.6311106578189372,
+        0.24508930068763807,
+        1.1774100225154747,
+        1.0,
+        1.0 + 0.5 * (EULER - LN_2),
+    ];
     const NOISE: Noise = Noise::Exponential;
 
     #[inline(always)]

@@ -43,9 +43,11 @@ impl Family<3, 1> for Formulas {
     }
 
     fn sample<D: Draws>(draws: &mut D, [loc, scale, skew]: [D::Column; 3]) -> D::Column {
-        let (folded, plain) = (lanes!(draws, |skew| direction(skew).0), lanes!(draws, |skew| direction(skew).1));
+        let (folded, plain) =
+            (lanes!(draws, |skew| direction(skew).0), lanes!(draws, |skew| direction(skew).1));
         let (y, z) = (draws.noise(Noise::Normal), draws.noise(Noise::Normal));
-        lanes!(draws, |loc, scale, folded, plain, y, z| scale.mul_add(folded.mul_add(y.abs(), plain * z), loc))
+        lanes!(draws, |loc, scale, folded, plain, y, z| scale
+            .mul_add(folded.mul_add(y.abs(), plain * z), loc))
     }
 }
 
@@ -55,25 +57,35 @@ impl Law<3, 1> for Formulas {
     fn exact_tail([loc, scale, skew]: [f64; 3], x: f64) -> Tail {
         // Mirrored to a positive skew, each tail is then a sum, or a difference of at most half.
         let z = standardize(Lane::<f64>(x), Lane(loc), Lane(scale)).0 * skew.signum();
-        let (remainder, outer) = (owens_remainder(z.abs().min(1e200), skew.abs()), normal_tail_at(z));
+        let (remainder, outer) =
+            (owens_remainder(z.abs().min(1e200), skew.abs()), normal_tail_at(z));
         let tail = match z {
             ..=0.0 => remainder,
-            ..0.5 => Tail::lower(erf_tail_at(z * FRAC_1_SQRT_2).value(false) + remainder.value(false), 0.0),
+            ..0.5 => Tail::lower(
+                erf_tail_at(z * FRAC_1_SQRT_2).value(false) + remainder.value(false),
+                0.0,
+            ),
             _ => {
-                let overlap = remainder.factor * exp((remainder.exponent - outer.exponent).min(0.0));
-                Tail::upper(2.0 * outer.factor.abs() - overlap.min(outer.factor.abs()), outer.exponent)
+                let overlap =
+                    remainder.factor * exp((remainder.exponent - outer.exponent).min(0.0));
+                Tail::upper(
+                    2.0 * outer.factor.abs() - overlap.min(outer.factor.abs()),
+                    outer.exponent,
+                )
             }
         };
         tail.flipped_if(skew.is_sign_negative())
     }
 
-    fn summary([loc, scale, skew]: [f64; 3], moment: Moment) -> Option<f64> {
+    fn summary([loc, scale, skew]: [f64; 3], moment: Summary) -> Option<f64> {
         let (size, mean) = (skew.abs(), direction(Lane::<f64>(skew)).0.0 / SQRT_HALF_PI);
         let variance = 1.0 - mean * mean;
         let ratio = mean / variance.sqrt();
         // The entropy of which sign the skew gives a value of this size.
         let doubt = |z: f64| {
-            let sides = [false, true].map(|upper| normal_tail_at(size * z).ln(upper)).map(|log| times_log(exp(log), -log));
+            let sides = [false, true]
+                .map(|upper| normal_tail_at(size * z).ln(upper))
+                .map(|log| times_log(exp(log), -log));
             2.0 * exp(-0.5 * z * z - HALF_LN_TAU) * (sides[0] + sides[1])
         };
         Some(match moment {
@@ -86,10 +98,14 @@ impl Law<3, 1> for Formulas {
             Median => return None,
             Mode if skew == 0.0 => loc,
             Mode => {
-                let peak = solve((0.0, 1.0), 0.5, &mut |z| (z * mills_at(-size * z) - size, f64::NAN));
+                let peak =
+                    solve((0.0, 1.0), 0.5, &mut |z| (z * mills_at(-size * z) - size, f64::NAN));
                 scale.mul_add(peak.copysign(skew), loc)
             }
-            Entropy => ln(scale) + NORMAL_ENTROPY - LN_2 + integrate_outward(&doubt, 1.0 / (1.0 + size), 40.0),
+            Entropy => {
+                ln(scale) + NORMAL_ENTROPY - LN_2
+                    + integrate_outward(&doubt, 1.0 / (1.0 + size), 40.0)
+            }
         })
     }
 }

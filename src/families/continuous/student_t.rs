@@ -1,7 +1,7 @@
-use crate::families::toolkit::*;
-use crate::special::incomplete::{beta_guess, beta_tail};
 use crate::families::standard::Unit;
+use crate::families::toolkit::*;
 use crate::random::gamma::with_gamma;
+use crate::special::incomplete::{beta_guess, beta_tail};
 use crate::special::polygamma::polygamma_gap;
 
 family! {
@@ -28,7 +28,8 @@ impl Family<3, 1> for Formulas {
     #[inline(always)]
     fn prepare<R: Real>([df, _, scale]: [R; 3]) -> [R; 1] {
         let s = half(df) + 1.0;
-        let excess = ln_relative(s.recip() * 0.5).mul_add(0.5, -0.5) + ((s + 0.5).stirling_remainder() - s.stirling_remainder());
+        let excess = ln_relative(s.recip() * 0.5).mul_add(0.5, -0.5)
+            + ((s + 0.5).stirling_remainder() - s.stirling_remainder());
         [excess + ln_quotient((df / (df + 1.0) * (s / (df + 1.0)) / PI).sqrt(), scale)]
     }
 
@@ -43,7 +44,14 @@ impl Family<3, 1> for Formulas {
             draws,
             a,
             |draws, g| lanes!(draws, |a, loc, scale, z, g| scale.mul_add(z * (a / g).sqrt(), loc)),
-            |draws, ln_g| lanes!(draws, |a, loc, scale, z, ln_g| (z.abs().ln() + scale.ln() + (a.ln() - ln_g) * 0.5).exp().copysign(z) + loc),
+            |draws, ln_g| {
+                lanes!(draws, |a, loc, scale, z, ln_g| (z.abs().ln()
+                    + scale.ln()
+                    + (a.ln() - ln_g) * 0.5)
+                    .exp()
+                    .copysign(z)
+                    + loc)
+            },
         )
     }
 }
@@ -52,19 +60,33 @@ impl Law<3, 1> for Formulas {
     const CLOSED: Closed = Closed::Neither;
 
     fn exact_tail([df, loc, scale]: [f64; 3], x: f64) -> Tail {
-        let Unit { z: Lane(z), ln_z: Lane(ln_z) } = Unit::<Lane<f64>>::new(Lane(x), Lane(loc), Lane(scale));
-        let both = beta_tail(half_of(df), 0.5, Chance::from_odds(Point::new(df / z / z, 0.0, || ln(df) - 2.0 * ln_z)));
-        let (factor, exponent) = if both.is_upper() { (both.value(false), 0.0) } else { (both.factor, both.exponent) };
+        let Unit { z: Lane(z), ln_z: Lane(ln_z) } =
+            Unit::<Lane<f64>>::new(Lane(x), Lane(loc), Lane(scale));
+        let both = beta_tail(
+            half_of(df),
+            0.5,
+            Chance::from_odds(Point::new(df / z / z, 0.0, || ln(df) - 2.0 * ln_z)),
+        );
+        let (factor, exponent) =
+            if both.is_upper() { (both.value(false), 0.0) } else { (both.factor, both.exponent) };
         Tail::lower(0.5 * factor, exponent).flipped_if(z > 0.0)
     }
 
     fn guess([df, loc, scale]: [f64; 3], level: Level) -> Option<f64> {
-        let both = if level.mass.abs() > 0.25 { Level::new(2.0 * level.mass.abs(), false) } else { Level { mass: 2.0 * level.mass.abs(), ln_mass: level.ln_mass + LN_2 } };
-        let reach = if both.ln_mass.is_finite() { of::times_exp(scale * df.sqrt(), -0.5 * beta_guess(half_of(df), 0.5, both)) } else { 0.0 };
+        let both = if level.mass.abs() > 0.25 {
+            Level::new(2.0 * level.mass.abs(), false)
+        } else {
+            Level { mass: 2.0 * level.mass.abs(), ln_mass: level.ln_mass + LN_2 }
+        };
+        let reach = if both.ln_mass.is_finite() {
+            of::times_exp(scale * df.sqrt(), -0.5 * beta_guess(half_of(df), 0.5, both))
+        } else {
+            0.0
+        };
         Some(loc + reach.copysign(-level.mass))
     }
 
-    fn summary([df, loc, scale]: [f64; 3], moment: Moment) -> Option<f64> {
+    fn summary([df, loc, scale]: [f64; 3], moment: Summary) -> Option<f64> {
         let a = half_of(df);
         match moment {
             Mean | Variance | StdDev if df <= 1.0 => return Some(f64::NAN),
@@ -76,7 +98,10 @@ impl Law<3, 1> for Formulas {
             Variance | StdDev => dispersion(moment, scale, df / (df - 2.0)),
             Skewness => 0.0,
             Kurtosis => 6.0 / (df - 4.0),
-            Entropy => (a + 0.5) * polygamma_gap(0, a, 0.5) + HALF_LN_TAU - ln_rising_excess(a, 0.5) + ln(scale),
+            Entropy => {
+                (a + 0.5) * polygamma_gap(0, a, 0.5) + HALF_LN_TAU - ln_rising_excess(a, 0.5)
+                    + ln(scale)
+            }
         }))
     }
 }

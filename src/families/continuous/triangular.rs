@@ -26,7 +26,8 @@ fn slope<R: Real>([low, mode, high]: [R; 3], x: R) -> (R::Mask, R, R) {
 
 impl Family<3, 1> for Formulas {
     const SUPPORT: Support = Support::Interval(Bound::Parameter("low"), Bound::Parameter("high"));
-    const RELATIONS: &'static [Relation] = &[Relation::Below(0, 2), Relation::AtMost(0, 1), Relation::AtMost(1, 2)];
+    const RELATIONS: &'static [Relation] =
+        &[Relation::Below(0, 2), Relation::AtMost(0, 1), Relation::AtMost(1, 2)];
     const UNPREPARED: &'static [usize] = &[1];
 
     #[inline(always)]
@@ -48,7 +49,9 @@ impl Family<3, 1> for Formulas {
 
     fn sample<D: Draws>(draws: &mut D, [low, mode, high]: [D::Column; 3]) -> D::Column {
         let u = draws.noise(Noise::Uniform);
-        lanes!(draws, |low, mode, high, u| Self::quantile([low, mode, high], Level::of_uniform(u)).max(low).min(high))
+        lanes!(draws, |low, mode, high, u| Self::quantile([low, mode, high], Level::of_uniform(u))
+            .max(low)
+            .min(high))
     }
 }
 
@@ -59,10 +62,18 @@ impl Law<3, 1> for Formulas {
     fn tail<R: Real>([low, mode, high]: [R; 3], x: R) -> Tail<R> {
         let [low, mode, high, x] = within_range(high - low, [low, mode, high, x]);
         let ((rising, distance, side), width) = (slope([low, mode, high], x), high - low);
-        let (near, ln_near) = (distance / side * (distance / width), ln_quotient(distance, side) + ln_quotient(distance, width));
+        let (near, ln_near) = (
+            distance / side * (distance / width),
+            ln_quotient(distance, side) + ln_quotient(distance, width),
+        );
         // The other side whole, and the trapezium up to the mode.
-        let rest = (x - mode).abs().mul_add(distance / side * 0.5 + 0.5, rising.pick(high - mode, mode - low) * 0.5);
-        let tail = Tail::of(Chance::new([near, rest / width * 2.0], [ln_near, ln_quotient(rest, width) + LN_2]));
+        let rest = (x - mode)
+            .abs()
+            .mul_add(distance / side * 0.5 + 0.5, rising.pick(high - mode, mode - low) * 0.5);
+        let tail = Tail::of(Chance::new(
+            [near, rest / width * 2.0],
+            [ln_near, ln_quotient(rest, width) + LN_2],
+        ));
         // The larger tail is rounded several times, so it is better found from the smaller.
         Tail { rest: f64::NAN.into(), ..tail.flipped().unless(rising, tail) }
     }
@@ -74,19 +85,23 @@ impl Law<3, 1> for Formulas {
         let (left, right) = ((mode * 0.5 - low * 0.5) / width, (high * 0.5 - mode * 0.5) / width);
         let (own, other) = (upper.pick(right, left), upper.pick(left, right));
         // Past the mode, 1 - sqrt((1 - mass) other) without its cancellation.
-        let root = mass.le(own).pick(mass, -mass + 1.0).sqrt() * mass.le(own).pick(own, other).sqrt();
+        let root =
+            mass.le(own).pick(mass, -mass + 1.0).sqrt() * mass.le(own).pick(own, other).sqrt();
         let share = mass.le(own).pick(root, mass.mul_add(other, own) / (root + 1.0));
         (share * 2.0).copysign(level.mass).mul_add(width, upper.pick(high, low))
     }
 
-    fn summary([low, mode, high]: [f64; 3], moment: Moment) -> Option<f64> {
+    fn summary([low, mode, high]: [f64; 3], moment: Summary) -> Option<f64> {
         let width = high.midpoint(-low);
         let (left, right) = (mode.midpoint(-low) / width, high.midpoint(-mode) / width);
         let spread = 1.0 - left * right;
         Some(match moment {
             Mean => (0.25 * low + 0.25 * high + 0.25 * mode) / 0.75,
             Variance | StdDev => dispersion(moment, width, spread / 4.5),
-            Skewness => SQRT_2 * (right - left) * (1.0 + left) * (1.0 + right) / (5.0 * spread * spread.sqrt()),
+            Skewness => {
+                SQRT_2 * (right - left) * (1.0 + left) * (1.0 + right)
+                    / (5.0 * spread * spread.sqrt())
+            }
             Kurtosis => -0.6,
             Median if left == right => mode,
             Median => return None,

@@ -57,9 +57,13 @@ impl Family<2, 1> for Formulas {
             _ => (f32::EPSILON.into(), f32::from_bits(1).into()),
         };
         // Just over half an ulp down, which rounds to the value before `high`.
-        let top = lanes!(draws, |high| high.abs().mul_add(-0.5 * epsilon * (1.0 + epsilon), high).min(high - least));
+        let top = lanes!(draws, |high| high
+            .abs()
+            .mul_add(-0.5 * epsilon * (1.0 + epsilon), high)
+            .min(high - least));
         let u = draws.noise(Noise::Uniform);
-        lanes!(draws, |low, high, top, u| Self::quantile([low, high], Level::of_uniform(u)).min(top))
+        lanes!(draws, |low, high, top, u| Self::quantile([low, high], Level::of_uniform(u))
+            .min(top))
     }
 }
 
@@ -70,7 +74,10 @@ impl Law<2, 1> for Formulas {
     fn tail<R: Real>([low, high]: [R; 2], x: R) -> Tail<R> {
         let [low, high, x] = within_range(high - low, [low, high, x]);
         let ln_small = ln_quotient((x - low).min(high - x), high - low);
-        Tail::of(Chance::new([(x - low) / (high - low), (high - x) / (high - low)], [ln_small, ln_small]))
+        Tail::of(Chance::new(
+            [(x - low) / (high - low), (high - x) / (high - low)],
+            [ln_small, ln_small],
+        ))
     }
 
     /// Measured from the nearer end, which keeps the digits there.
@@ -79,7 +86,7 @@ impl Law<2, 1> for Formulas {
         (level.mass * 2.0).mul_add(high * 0.5 - low * 0.5, level.in_upper().pick(high, low))
     }
 
-    fn summary([low, high]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([low, high]: [f64; 2], moment: Summary) -> Option<f64> {
         Some(match moment {
             Mean | Median | Mode => low.midpoint(high),
             Variance | StdDev => dispersion(moment, high.midpoint(-low), 1.0 / 3.0),

@@ -45,7 +45,8 @@ fn propose<R: Real>([concentration, floor, spread]: [R; 3], u: R) -> (R, R) {
 }
 
 impl Family<2, 1> for Formulas {
-    const SUPPORT: Support = Support::Interval(Bound::Derived("loc - pi"), Bound::Derived("loc + pi"));
+    const SUPPORT: Support =
+        Support::Interval(Bound::Derived("loc - pi"), Bound::Derived("loc + pi"));
     const UNPREPARED: &'static [usize] = &[0];
 
     #[inline(always)]
@@ -56,7 +57,8 @@ impl Family<2, 1> for Formulas {
     #[inline(always)]
     fn log_prob<R: Real>([loc, concentration]: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
         let sin = ((x - loc) * 0.5).sin_cos().0;
-        (Sum::of(concentration * sin * sin * -2.0) - constant).widened(concentration * sin * (x - loc))
+        (Sum::of(concentration * sin * sin * -2.0) - constant)
+            .widened(concentration * sin * (x - loc))
     }
 
     fn repair([loc, concentration]: [f64; 2], x: f64) -> Option<f64> {
@@ -64,8 +66,13 @@ impl Family<2, 1> for Formulas {
     }
 
     fn sample<D: Draws>(draws: &mut D, [loc, concentration]: [D::Column; 2]) -> D::Column {
-        let floor = lanes!(draws, |concentration| (concentration.mul_add(concentration, 0.25).sqrt() + concentration).recip().mul_add(0.25, 0.5));
-        let spread = lanes!(draws, |concentration, floor| (floor * 0.5).sqrt() / floor.mul_add(0.5, concentration).sqrt());
+        let floor =
+            lanes!(draws, |concentration| (concentration.mul_add(concentration, 0.25).sqrt()
+                + concentration)
+                .recip()
+                .mul_add(0.25, 0.5));
+        let spread = lanes!(draws, |concentration, floor| (floor * 0.5).sqrt()
+            / floor.mul_add(0.5, concentration).sqrt());
         let tangent = draws.reject(
             [concentration, floor, spread],
             [Noise::Uniform, Noise::Coarse],
@@ -93,14 +100,22 @@ impl Law<2, 1> for Formulas {
             return Tail::lower(0.5, 0.0);
         }
         // A difference of cosines, as a product.
-        let ratio = |t: f64| exp(concentration * sin_cos(0.5 * t).0 * sin_cos(angle + 0.5 * t).0 * -2.0);
+        let ratio =
+            |t: f64| exp(concentration * sin_cos(0.5 * t).0 * sin_cos(angle + 0.5 * t).0 * -2.0);
         let width = 1.0 / (1.0 + concentration.sqrt() + concentration * sin_cos(angle).0.abs());
         let integral = integrate_outward(&ratio, width, PI - angle + PI_REST);
-        Tail::lower(integral.abs() / (TAU * i0e_at(concentration)), drop(concentration, 0.5 * angle)).flipped_if(x > loc)
+        Tail::lower(
+            integral.abs() / (TAU * i0e_at(concentration)),
+            drop(concentration, 0.5 * angle),
+        )
+        .flipped_if(x > loc)
     }
 
     fn guess([loc, concentration]: [f64; 2], level: Level) -> Option<f64> {
-        let (normal, uniform) = (normal_quantile_at(level).abs() / concentration.sqrt(), TAU * (0.5 - level.mass.abs()));
+        let (normal, uniform) = (
+            normal_quantile_at(level).abs() / concentration.sqrt(),
+            TAU * (0.5 - level.mass.abs()),
+        );
         Some(loc + normal.min(uniform).copysign(-level.mass))
     }
 
@@ -108,9 +123,15 @@ impl Law<2, 1> for Formulas {
         ((loc - PI).min(loc.next_down()), (loc + PI).max(loc.next_up()))
     }
 
-    fn summary([loc, concentration]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([loc, concentration]: [f64; 2], moment: Summary) -> Option<f64> {
         let unit = 1.0 / (1.0 + concentration.sqrt());
-        let integral = |g: Integrand<'_>| integrate_outward(&|t| (g(t) + g(-t)) * exp(drop(concentration, 0.5 * unit * t)), 1.0, PI / unit);
+        let integral = |g: Integrand<'_>| {
+            integrate_outward(
+                &|t| (g(t) + g(-t)) * exp(drop(concentration, 0.5 * unit * t)),
+                1.0,
+                PI / unit,
+            )
+        };
         Some(match moment {
             Mean | Median | Mode => loc,
             Skewness => 0.0,

@@ -59,19 +59,25 @@ impl<const NEGATIVE: bool> Law<2, 1> for Power<NEGATIVE> {
 
     #[inline(always)]
     fn quantile<R: Real>([k, scale]: [R; 2], level: Level<R>) -> R {
-        times_exp(scale, if NEGATIVE { level.mirrored() } else { level }.hazard().ln() / k * Self::SIGN)
+        times_exp(
+            scale,
+            if NEGATIVE { level.mirrored() } else { level }.hazard().ln() / k * Self::SIGN,
+        )
     }
 
     fn guess([_, scale]: [f64; 2], _: Level) -> Option<f64> {
         Some(scale)
     }
 
-    fn summary([concentration, scale]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([concentration, scale]: [f64; 2], moment: Summary) -> Option<f64> {
         let k = concentration * Self::SIGN;
         Some(match moment {
             Median => return None,
             Mode if (0.0..=1.0).contains(&k) => 0.0,
-            Mode => of::times_exp(scale, if NEGATIVE { ln_1p(-1.0 / k) } else { ln_ratio(k - 1.0, k) } / k),
+            Mode => of::times_exp(
+                scale,
+                if NEGATIVE { ln_1p(-1.0 / k) } else { ln_ratio(k - 1.0, k) } / k,
+            ),
             Entropy => EULER * (1.0 - 1.0 / k) + ln_ratio(scale, concentration) + 1.0,
             _ => power_moment(moment, scale, &Growth::exponential(1.0 / k)),
         })

@@ -68,7 +68,7 @@ impl<O: Odds> Law<1, 2> for By<O> {
         Trials::<O>::ends([1.0, odds])
     }
 
-    fn summary([odds]: [f64; 1], moment: Moment) -> Option<f64> {
+    fn summary([odds]: [f64; 1], moment: Summary) -> Option<f64> {
         Trials::<O>::summary([1.0, odds], moment)
     }
 }

@@ -1,6 +1,6 @@
-use crate::families::toolkit::*;
 use super::binomial::signed_binomial;
 use crate::families::lattice::{count_entropy, partial_entropy, summed_tail};
+use crate::families::toolkit::*;
 use crate::random::counts::F32_MEAN_LIMIT;
 use crate::random::gamma::with_gamma_pair;
 
@@ -21,12 +21,14 @@ struct Formulas;
 
 /// The log mass of `j` successes and `k` failures. By Bayes's rule it is likelihood times prior
 /// over posterior, at any chance; at the posterior's mean, none of the three is extreme.
-fn ln_mass(a: f64, b: f64, j: f64, k: f64) -> f64 {
+pub(crate) fn ln_mass(a: f64, b: f64, j: f64, k: f64) -> f64 {
     if j == 0.0 || k == 0.0 {
         // A ratio of rising factorials, symmetric in the trials and the other side's concentration.
         let (own, other) = if j == 0.0 { (b, a) } else { (a, b) };
         let (step, rest) = (other.min(j + k), other.max(j + k));
-        return ln_rising_excess(own, step) - ln_rising_excess(own + rest, step) - step * ln_1p_ratio(rest, own);
+        return ln_rising_excess(own, step)
+            - ln_rising_excess(own + rest, step)
+            - step * ln_1p_ratio(rest, own);
     }
     let x = Chance::from_odds(Point::quotient(a + j, b + k));
     ln_binomial(j, k, x) + ln_beta_power(a, b, x) - ln_beta_peak(a + j, b + k)
@@ -57,7 +59,8 @@ impl Family<3, 3> for Formulas {
     fn log_prob<R: Real>([n, a, b]: [R; 3], prior: [R; 3], k: R) -> Sum<R> {
         let [u, v, posterior] = beta_terms(a + k, b + (n - k));
         let chances = [u.recip(), v.recip()];
-        let joint = binomial_mass([k, n - k], chances, (n + 1.0).recip()) + beta_density([a, b], prior, chances);
+        let joint = binomial_mass([k, n - k], chances, (n + 1.0).recip())
+            + beta_density([a, b], prior, chances);
         (joint - posterior).unless_near_certain()
     }
 
@@ -88,21 +91,31 @@ impl Law<3, 3> for Formulas {
     const CLOSED: Closed = Closed::Neither;
 
     fn exact_tail(params @ [n, a, b]: [f64; 3], k: f64) -> Tail {
-        summed_tail(&|k, offset| ln_mass(a, b, k + offset, n - k - offset), (0.0, n), turn(params), n * share(a, b), k)
+        summed_tail(
+            &|k, offset| ln_mass(a, b, k + offset, n - k - offset),
+            (0.0, n),
+            turn(params),
+            n * share(a, b),
+            k,
+        )
     }
 
     fn smooth_log_prob([n, a, b]: [f64; 3], k: f64, offset: f64) -> Option<f64> {
         Some(ln_mass(a, b, k + offset, n - k - offset))
     }
 
-    fn summary(params @ [n, a, b]: [f64; 3], moment: Moment) -> Option<f64> {
+    fn summary(params @ [n, a, b]: [f64; 3], moment: Summary) -> Option<f64> {
         let (s, p, q, turn) = ((a + b).min(f64::MAX), share(a, b), share(b, a), turn(params));
         let (t, u) = (1.0 / (s + 3.0), 1.0 / (s + n));
         let deviation = (n * ((s + n) / (s + 1.0))).sqrt() * p.sqrt() * q.sqrt();
         let skewness = (b - a) / s * ((s + 2.0 * n) / (s + 2.0)) / deviation;
         let heavy = (s * t * ((s - 1.0 + 6.0 * n) * u) + 6.0 * n * t * (n * u)) / (p * q);
         let light = 3.0 * s * t * (s * u * (n - 2.0) - n * u * (6.0 - n)) - 18.0 * n * t * (n * u);
-        let kurtosis = if n == 1.0 { skewness * skewness - 2.0 } else { (s + 1.0) / (s + 2.0) * (heavy + light) / n - 3.0 };
+        let kurtosis = if n == 1.0 {
+            skewness * skewness - 2.0
+        } else {
+            (s + 1.0) / (s + 2.0) * (heavy + light) / n - 3.0
+        };
         let (has_peak, heavier_end) = (a + b > 2.0, if a > b { n } else { 0.0 });
         let log = |k: f64, offset: f64| ln_mass(a, b, k + offset, n - k - offset);
         Some(match moment {
@@ -111,8 +124,17 @@ impl Law<3, 3> for Formulas {
             Skewness => skewness,
             Kurtosis => kurtosis,
             Median => return None,
-            Mode => if has_peak { turn } else { heavier_end },
-            Entropy if a < 1.0 && b < 1.0 => partial_entropy(&|t| log(0.0, t), turn) + partial_entropy(&|t| log(n, -t), n - turn - 1.0),
+            Mode => {
+                if has_peak {
+                    turn
+                } else {
+                    heavier_end
+                }
+            }
+            Entropy if a < 1.0 && b < 1.0 => {
+                partial_entropy(&|t| log(0.0, t), turn)
+                    + partial_entropy(&|t| log(n, -t), n - turn - 1.0)
+            }
             Entropy => {
                 let peak = if has_peak { turn } else { heavier_end };
                 count_entropy(&|t| log(peak, t), [peak, n - peak], [deviation, skewness, kurtosis])

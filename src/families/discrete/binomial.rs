@@ -1,7 +1,7 @@
 use crate::families::lattice::count_entropy;
 use crate::families::toolkit::*;
-use crate::special::incomplete::beta_tail;
 use crate::random::counts::{F32_MEAN_LIMIT, binomial};
+use crate::special::incomplete::beta_tail;
 
 family! {
     /// The binomial distribution: the successes in `total_count` independent trials.
@@ -78,12 +78,19 @@ impl<O: Odds> Law<2, 4> for By<O> {
 
     fn ends([n, odds]: [f64; 2]) -> (f64, f64) {
         let Chance { ln_p, ln_q, .. } = O::chance(odds);
-        (if ln_q == f64::NEG_INFINITY { n } else { 0.0 }, if ln_p == f64::NEG_INFINITY { 0.0 } else { n })
+        (
+            if ln_q == f64::NEG_INFINITY { n } else { 0.0 },
+            if ln_p == f64::NEG_INFINITY { 0.0 } else { n },
+        )
     }
 
-    fn summary([n, odds]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([n, odds]: [f64; 2], moment: Summary) -> Option<f64> {
         let x @ Chance { p, q, ln_p, ln_q, .. } = O::chance(odds);
-        let (variance, root) = if p.min(q) > 1e-290 { (n * p * q, (n * p * q).sqrt()) } else { (of::times_exp(n, ln_p + ln_q), of::times_exp(n.sqrt(), 0.5 * (ln_p + ln_q))) };
+        let (variance, root) = if p.min(q) > 1e-290 {
+            (n * p * q, (n * p * q).sqrt())
+        } else {
+            (of::times_exp(n, ln_p + ln_q), of::times_exp(n.sqrt(), 0.5 * (ln_p + ln_q)))
+        };
         let lean = O::lean(odds);
         let (skewness, kurtosis) = (lean / root, (1.0 - 6.0 * p * q) / variance);
         let rare = if p <= q { x } else { x.flipped() };
@@ -108,7 +115,11 @@ impl<O: Odds> Law<2, 4> for By<O> {
 
 /// A binomial draw, given [`rarer_chance`].
 #[inline(never)]
-pub(crate) fn signed_binomial<D: Draws>(draws: &mut D, n: D::Column, rarer: D::Column) -> D::Column {
+pub(crate) fn signed_binomial<D: Draws>(
+    draws: &mut D,
+    n: D::Column,
+    rarer: D::Column,
+) -> D::Column {
     let p = lanes!(draws, |rarer| rarer.abs());
     let count = binomial(draws, n, p);
     lanes!(draws, |n, rarer, count| is_negative(rarer).pick(n - count, count))

@@ -51,16 +51,25 @@ impl Family<2, 1> for Formulas {
                 });
                 // A stride below 1 spends fewer bits of the first digit.
                 let noise = [Noise::Uniform, Noise::Uniform];
-                draws.reject_plainly([low, high, stride], noise, #[inline(always)] |[low, high, stride], [u, v]| {
-// Two digits of a draw below the least power of two that is enough; NaN past `high`.
-    let start = low + ((Signed(u).value() * DIGIT).floor().min(DIGIT - 1.0) * stride).floor();
-    let step = (Signed(v).value() * stride).floor();
-    (step.lt(stride.max(1.0)) & step.le(high - start)).pick(start + step, f64::NAN)
-})
+                draws.reject_plainly(
+                    [low, high, stride],
+                    noise,
+                    #[inline(always)]
+                    |[low, high, stride], [u, v]| {
+                        // Two digits of a draw below the least power of two that is enough; NaN past `high`.
+                        let start = low
+                            + ((Signed(u).value() * DIGIT).floor().min(DIGIT - 1.0) * stride)
+                                .floor();
+                        let step = (Signed(v).value() * stride).floor();
+                        (step.lt(stride.max(1.0)) & step.le(high - start))
+                            .pick(start + step, f64::NAN)
+                    },
+                )
             },
             |draws| {
                 let u = draws.noise(Noise::Uniform);
-                lanes!(draws, |low, high, u| (u.abs() * (high - low + 1.0)).floor().copysign(u) + u.gt(0.0).pick(low, high))
+                lanes!(draws, |low, high, u| (u.abs() * (high - low + 1.0)).floor().copysign(u)
+                    + u.gt(0.0).pick(low, high))
             },
         )
     }
@@ -89,7 +98,7 @@ impl Law<2, 1> for Formulas {
         level.in_upper().pick(high - steps, low + steps)
     }
 
-    fn summary([low, high]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([low, high]: [f64; 2], moment: Summary) -> Option<f64> {
         let (width, count) = (high - low, high - low + 1.0);
         Some(match moment {
             Mean => low.midpoint(high),

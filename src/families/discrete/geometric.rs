@@ -1,5 +1,5 @@
-use crate::families::toolkit::*;
 use super::negative_binomial::failures_summary;
+use crate::families::toolkit::*;
 
 family! {
     /// The geometric distribution: the failures before the first success, counted from 0.
@@ -39,7 +39,8 @@ impl<O: Odds> Family<1, 2> for By<O> {
     }
 
     fn sample<D: Draws>(draws: &mut D, [odds]: [D::Column; 1]) -> D::Column {
-        let (rate, e) = (lanes!(draws, |odds| O::lanes(odds).ln_q.abs()), draws.noise(Noise::Exponential));
+        let (rate, e) =
+            (lanes!(draws, |odds| O::lanes(odds).ln_q.abs()), draws.noise(Noise::Exponential));
         lanes!(draws, |rate, e| (e / rate).floor())
     }
 
@@ -60,7 +61,9 @@ impl<O: Odds> Law<1, 2> for By<O> {
         let Chance { p, q, ln_p, ln_q, .. } = O::lanes(odds);
         let hazard = p.lt(1e-290).pick(times_exp(k + 1.0, ln_p), -(k + 1.0) * ln_q);
         // At 0 the tails are the given chances, to the bit.
-        Tail::of_hazard(hazard, k.ln_1p() + ln_p).settled().unless(k.eq(0.0), Tail::of(Chance::new([p, q], [ln_p, ln_q])))
+        Tail::of_hazard(hazard, k.ln_1p() + ln_p)
+            .settled()
+            .unless(k.eq(0.0), Tail::of(Chance::new([p, q], [ln_p, ln_q])))
     }
 
     #[inline(always)]
@@ -72,7 +75,7 @@ impl<O: Odds> Law<1, 2> for By<O> {
         (0.0, if O::chance(odds).ln_q == f64::NEG_INFINITY { 0.0 } else { f64::INFINITY })
     }
 
-    fn summary([odds]: [f64; 1], moment: Moment) -> Option<f64> {
+    fn summary([odds]: [f64; 1], moment: Summary) -> Option<f64> {
         let x @ Chance { p, q, ln_p, ln_q, .. } = O::chance(odds);
         match moment {
             Entropy => Some(if p < 1e-20 { 1.0 } else { times_log(q, -ln_q) / p } - ln_p),

@@ -1,5 +1,5 @@
-use crate::families::toolkit::*;
 use crate::families::lattice::{count_entropy, summed_tail};
+use crate::families::toolkit::*;
 use crate::random::counts::F32_MEAN_LIMIT;
 use crate::special::quadrature::sum_outward;
 
@@ -51,14 +51,23 @@ fn ln_mass(params @ [all, marked, drawn]: [f64; 3], k: f64, offset: f64) -> f64 
     let (mut sum, mut product) = (0.0, 1.0);
     // ln(m!) - m ln(m) + m, with the logs gathered into one.
     let mut stirling = |m: f64, sign: f64| {
-        product *= if m == 0.0 { 1.0 } else if sign > 0.0 { TAU * m } else { 1.0 / (TAU * m) };
+        product *= if m == 0.0 {
+            1.0
+        } else if sign > 0.0 {
+            TAU * m
+        } else {
+            1.0 / (TAU * m)
+        };
         if m == 0.0 { 0.0 } else { sign * remainder(m) }
     };
-    for ((count, mean), sign) in cells(params, k).into_iter().zip(means(params.map(Lane::<f64>))).zip([1.0, -1.0, -1.0, 1.0]) {
+    for ((count, mean), sign) in
+        cells(params, k).into_iter().zip(means(params.map(Lane::<f64>))).zip([1.0, -1.0, -1.0, 1.0])
+    {
         let count = count + sign * offset;
         sum += stirling(count, -1.0) - deviance(count, Point::exact(mean.0), -sign * gap);
     }
-    sum += [marked, all - marked, drawn, all - drawn].map(|m| stirling(m, 1.0)).iter().sum::<f64>() + stirling(all, -1.0);
+    sum += [marked, all - marked, drawn, all - drawn].map(|m| stirling(m, 1.0)).iter().sum::<f64>()
+        + stirling(all, -1.0);
     sum + 0.5 * ln(product)
 }
 
@@ -73,7 +82,10 @@ fn variance<R: Real>(params @ [all, ..]: [R; 3]) -> R {
 }
 
 impl Family<3, 5> for Formulas {
-    const SUPPORT: Support = Support::Integers(Bound::Derived("max(0, successes + draws - population)"), Bound::Derived("min(successes, draws)"));
+    const SUPPORT: Support = Support::Integers(
+        Bound::Derived("max(0, successes + draws - population)"),
+        Bound::Derived("min(successes, draws)"),
+    );
     const RELATIONS: &'static [Relation] = &[Relation::AtMost(1, 0), Relation::AtMost(2, 0)];
 
     #[inline(always)]
@@ -96,7 +108,9 @@ impl Family<3, 5> for Formulas {
         let (low, high) = Self::ends(params);
         let own = if low == high { return Some(0.0) } else { ln_mass(params, k, 0.0) };
         // A log near 0 is found from the mass of the other counts.
-        let others = |sign: f64, room: f64| sum_outward(&|t| exp(ln_mass(params, k, sign * (t + 1.0))), room - 1.0);
+        let others = |sign: f64, room: f64| {
+            sum_outward(&|t| exp(ln_mass(params, k, sign * (t + 1.0))), room - 1.0)
+        };
         Some(if own < -0.5 { own } else { ln_1p(-others(1.0, high - k) - others(-1.0, k - low)) })
     }
 
@@ -105,8 +119,11 @@ impl Family<3, 5> for Formulas {
         let room = lanes!(draws, |marked, drawn, low| marked.min(drawn) - low);
         // A table with one possible count is drawn as a stand-in, and then replaced.
         let all = lanes!(draws, |all, room| room.gt(0.0).pick(all, 2.0));
-        let [marked, drawn] = [marked, drawn].map(|count| lanes!(draws, |count, room| room.gt(0.0).pick(count, 1.0)));
-        let width = lanes!(draws, |all, marked, drawn| (variance([all, marked, drawn]) + 0.5).sqrt().mul_add(1.715_527_769_921_413_5, 0.898_916_162_058_898_9));
+        let [marked, drawn] =
+            [marked, drawn].map(|count| lanes!(draws, |count, room| room.gt(0.0).pick(count, 1.0)));
+        let width = lanes!(draws, |all, marked, drawn| (variance([all, marked, drawn]) + 0.5)
+            .sqrt()
+            .mul_add(1.715_527_769_921_413_5, 0.898_916_162_058_898_9));
         let peak = lanes!(draws, |all, marked, drawn| {
             let (params, (low, high)) = ([all, marked, drawn], Self::bounds([all, marked, drawn]));
             let mode = ((marked + 1.0) * (drawn + 1.0) / (all + 2.0)).floor().max(low).min(high);
@@ -120,7 +137,9 @@ impl Family<3, 5> for Formulas {
                 let (params, height) = ([all, marked, drawn], Signed(u).value());
                 let (mean, (low, high)) = (means(params)[0], Self::bounds(params));
                 let k = mean.floor() + width.mul_add(v / height, mean - mean.floor() + 0.5).floor();
-                let is_under = height.square().le((ln_poissons(cells(params, k), means(params)).value - peak).exp());
+                let is_under = height
+                    .square()
+                    .le((ln_poissons(cells(params, k), means(params)).value - peak).exp());
                 (k.ge(low) & k.le(high) & is_under).pick(k, f64::NAN)
             },
         );
@@ -133,7 +152,8 @@ impl Family<3, 5> for Formulas {
 
     fn span(params: [f64; 3]) -> Option<(f64, f64)> {
         let ((low, high), lanes) = (Self::ends(params), params.map(Lane::<f64>));
-        poisson_span(mode(params), variance(lanes).0.max(0.0) + 1.0, high).map(|(first, last)| (first.max(low), last))
+        poisson_span(mode(params), variance(lanes).0.max(0.0) + 1.0, high)
+            .map(|(first, last)| (first.max(low), last))
     }
 }
 
@@ -141,19 +161,30 @@ impl Law<3, 5> for Formulas {
     const CLOSED: Closed = Closed::Neither;
 
     fn exact_tail(params: [f64; 3], k: f64) -> Tail {
-        summed_tail(&|k, offset| ln_mass(params, k, offset), Self::ends(params), mode(params), mode(params), k)
+        summed_tail(
+            &|k, offset| ln_mass(params, k, offset),
+            Self::ends(params),
+            mode(params),
+            mode(params),
+            k,
+        )
     }
 
     fn smooth_log_prob(params: [f64; 3], k: f64, offset: f64) -> Option<f64> {
         Some(ln_mass(params, k, offset))
     }
 
-    fn summary(params @ [all, marked, drawn]: [f64; 3], moment: Moment) -> Option<f64> {
-        let ((low, high), variance, mode) = (Self::ends(params), variance(params.map(Lane::<f64>)).0, mode(params));
+    fn summary(params @ [all, marked, drawn]: [f64; 3], moment: Summary) -> Option<f64> {
+        let ((low, high), variance, mode) =
+            (Self::ends(params), variance(params.map(Lane::<f64>)).0, mode(params));
         let lean = (all - 2.0 * marked) * (all - 2.0 * drawn);
         let skewness = if lean == 0.0 { 0.0 } else { lean / (all * (all - 2.0) * variance.sqrt()) };
         let spread = all * (all + 1.0) - 6.0 * (marked * (all - marked) + drawn * (all - drawn));
-        let kurtosis = if high - low == 1.0 { skewness * skewness - 2.0 } else { (spread / variance + 6.0 * (5.0 * all - 6.0)) / ((all - 2.0) * (all - 3.0)) };
+        let kurtosis = if high - low == 1.0 {
+            skewness * skewness - 2.0
+        } else {
+            (spread / variance + 6.0 * (5.0 * all - 6.0)) / ((all - 2.0) * (all - 3.0))
+        };
         Some(match moment {
             Mean => marked * drawn / all,
             Variance | StdDev => dispersion(moment, 1.0, variance),
@@ -164,7 +195,11 @@ impl Law<3, 5> for Formulas {
             Entropy => {
                 let peak = Self::repair(params, mode)?;
                 let log = |t: f64| if t == 0.0 { peak } else { ln_mass(params, mode, t) };
-                count_entropy(&log, [mode - low, high - mode], [variance.sqrt(), skewness, kurtosis])
+                count_entropy(
+                    &log,
+                    [mode - low, high - mode],
+                    [variance.sqrt(), skewness, kurtosis],
+                )
             }
         })
     }

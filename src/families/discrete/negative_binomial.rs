@@ -1,7 +1,7 @@
-use crate::families::toolkit::*;
 use super::poisson::unbounded_poisson;
 use crate::families::continuous::gamma::gamma_entropy;
 use crate::families::lattice::count_entropy;
+use crate::families::toolkit::*;
 use crate::random::counts::F32_MEAN_LIMIT;
 use crate::random::gamma::with_gamma;
 use crate::special::incomplete::beta_tail;
@@ -56,15 +56,27 @@ impl<const LOG: bool> Success for OfMean<LOG> {
         let (small, ln_large) = (odds / (odds + 1.0), -odds.ln_1p());
         let (p, q) = (likely.pick(-small + 1.0, small), likely.pick(small, -small + 1.0));
         let ln_small = odds.ln() + ln_large;
-        let direct = Chance::new([p, q], [likely.pick(ln_large, ln_small), likely.pick(ln_small, ln_large)]);
+        let direct =
+            Chance::new([p, q], [likely.pick(ln_large, ln_small), likely.pick(ln_small, ln_large)]);
         let in_range = odds.ge(R::MIN_POSITIVE) & mean.ge(R::MIN_POSITIVE);
-        let logged = if R::FAST { Chance::of_prob(f64::NAN.into()) } else { Chance::of_logit(r.ln() - if LOG { given } else { given.ln() }) };
-        Chance::new([in_range.pick(direct.p, logged.p), in_range.pick(direct.q, logged.q)], [in_range.pick(direct.ln_p, logged.ln_p), in_range.pick(direct.ln_q, logged.ln_q)])
+        let logged = if R::FAST {
+            Chance::of_prob(f64::NAN.into())
+        } else {
+            Chance::of_logit(r.ln() - if LOG { given } else { given.ln() })
+        };
+        Chance::new(
+            [in_range.pick(direct.p, logged.p), in_range.pick(direct.q, logged.q)],
+            [in_range.pick(direct.ln_p, logged.ln_p), in_range.pick(direct.ln_q, logged.ln_q)],
+        )
     }
 
     fn chance([r, given]: [f64; 2]) -> Chance {
         let mean = if LOG { exp(given) } else { given };
-        if mean.is_normal() || !LOG { Chance::from_odds(Point::quotient(r, mean)) } else { Chance::from_logit(ln(r) - given) }
+        if mean.is_normal() || !LOG {
+            Chance::from_odds(Point::quotient(r, mean))
+        } else {
+            Chance::from_logit(ln(r) - given)
+        }
     }
 }
 
@@ -85,7 +97,8 @@ impl<S: Success> Family<2, 3> for By<S> {
 
     #[inline(always)]
     fn log_prob<R: Real>([r, _]: [R; 2], [p, q, ln_p]: [R; 3], k: R) -> Sum<R> {
-        binomial_mass([r, k], [p, q], r / (r + k) / (r + k + 1.0)).unless(k.eq(0.0), Sum::exact(r * ln_p))
+        binomial_mass([r, k], [p, q], r / (r + k) / (r + k + 1.0))
+            .unless(k.eq(0.0), Sum::exact(r * ln_p))
     }
 
     fn repair(params @ [r, _]: [f64; 2], k: f64) -> Option<f64> {
@@ -97,11 +110,13 @@ impl<S: Success> Family<2, 3> for By<S> {
             draws,
             r,
             |draws, g| {
-                let odds = lanes!(draws, |r, given| S::lanes([r, given]).q / S::lanes([r, given]).p);
+                let odds =
+                    lanes!(draws, |r, given| S::lanes([r, given]).q / S::lanes([r, given]).p);
                 lanes!(draws, |g, odds| g * odds)
             },
             |draws, ln_g| {
-                let ln_odds = lanes!(draws, |r, given| S::lanes([r, given]).ln_q - S::lanes([r, given]).ln_p);
+                let ln_odds =
+                    lanes!(draws, |r, given| S::lanes([r, given]).ln_q - S::lanes([r, given]).ln_p);
                 lanes!(draws, |ln_g, ln_odds| (ln_g + ln_odds).exp())
             },
         );
@@ -109,14 +124,19 @@ impl<S: Success> Family<2, 3> for By<S> {
     }
 
     fn samples_in_f64([r, given]: [Extent; 2]) -> bool {
-        let corners = [[r.low, given.low], [r.low, given.high], [r.high, given.low], [r.high, given.high]];
-        corners.into_iter().any(|params| (params[0] + 4.0) * S::chance(params).q > F32_MEAN_LIMIT * S::chance(params).p)
+        let corners =
+            [[r.low, given.low], [r.low, given.high], [r.high, given.low], [r.high, given.high]];
+        corners.into_iter().any(|params| {
+            (params[0] + 4.0) * S::chance(params).q > F32_MEAN_LIMIT * S::chance(params).p
+        })
     }
 
     fn span(params @ [r, _]: [f64; 2]) -> Option<(f64, f64)> {
         let Chance { p, q, .. } = S::chance(params);
         // The gamma adds an exponential tail to the Poisson's.
-        poisson_span(r * q / p, r * q / p / p, f64::INFINITY).filter(|_| p > 0.01).map(|(first, last)| (first, (last + 50.0 * q / p).ceil()))
+        poisson_span(r * q / p, r * q / p / p, f64::INFINITY)
+            .filter(|_| p > 0.01)
+            .map(|(first, last)| (first, (last + 50.0 * q / p).ceil()))
     }
 }
 
@@ -131,13 +151,17 @@ impl<S: Success> Law<2, 3> for By<S> {
         (0.0, if S::chance(params).ln_q == f64::NEG_INFINITY { 0.0 } else { f64::INFINITY })
     }
 
-    fn summary(params @ [r, _]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary(params @ [r, _]: [f64; 2], moment: Summary) -> Option<f64> {
         failures_summary(r, S::chance(params), moment)
     }
 }
 
 /// A summary of the failures before `r` successes.
-pub(super) fn failures_summary(r: f64, x @ Chance { p, q, ln_p, ln_q, .. }: Chance, moment: Moment) -> Option<f64> {
+pub(super) fn failures_summary(
+    r: f64,
+    x @ Chance { p, q, ln_p, ln_q, .. }: Chance,
+    moment: Summary,
+) -> Option<f64> {
     // r^a q^a / p^b, in logs where a chance has underflowed.
     let power = |root: bool, b: f64| match (p.min(q) > 1e-150, root) {
         (true, true) => r.sqrt() * q.sqrt() / if b == 0.0 { 1.0 } else { p },
@@ -158,6 +182,10 @@ pub(super) fn failures_summary(r: f64, x @ Chance { p, q, ln_p, ln_q, .. }: Chan
         Mode => mode,
         // So spread out that the mass is a gamma density, to all digits.
         Entropy if r.min(1.0) * ln_p < -40.0 => gamma_entropy(r, 1.0) - ln_p,
-        Entropy => count_entropy(&|offset| ln_mass(r, x, mode + offset), [mode, f64::INFINITY], [deviation, skewness, kurtosis]),
+        Entropy => count_entropy(
+            &|offset| ln_mass(r, x, mode + offset),
+            [mode, f64::INFINITY],
+            [deviation, skewness, kurtosis],
+        ),
     })
 }

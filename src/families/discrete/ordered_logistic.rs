@@ -1,8 +1,8 @@
-use crate::families::toolkit::*;
 use crate::distribution::Form;
 use crate::distribution::finite::{Finite, Listing};
 use crate::distribution::rows::{Rows, table};
-use crate::error::{Result, error};
+use crate::error::error;
+use crate::families::toolkit::*;
 use crate::simd::{exponentiate, map_lanes};
 use crate::tensor::{TensorMut, TensorRef, shape::unravel, violations::describe};
 
@@ -22,14 +22,22 @@ family! {
 
 fn check(_: &Form, values: &[TensorRef<'_>], _: &[Extent]) -> Result<()> {
     let (cuts, shape) = (&values[1], values[1].shape());
-    let Some(fall) = (1..cuts.len()).find(|&i| i % shape[shape.len() - 1] > 0 && cuts.at(i) < cuts.at(i - 1)) else { return Ok(()) };
+    let Some(fall) =
+        (1..cuts.len()).find(|&i| i % shape[shape.len() - 1] > 0 && cuts.at(i) < cuts.at(i - 1))
+    else {
+        return Ok(());
+    };
     let [before, after] = [fall - 1, fall].map(|i| describe("cutpoints", cuts, &unravel(i, shape)));
-    Err(error!(Parameter, "`cutpoints` must not fall along the last axis, but {before} and {after}"))
+    Err(error!(
+        Parameter,
+        "`cutpoints` must not fall along the last axis, but {before} and {after}"
+    ))
 }
 
 fn rows(values: &[TensorRef<'_>], batch: &[usize]) -> Result<Rows> {
     let (&borders, own_batch) = values[1].shape().split_last().unwrap_or((&0, &[]));
-    let (locs, cuts, width) = (values[0].to_row_major::<f64>()?, values[1].to_row_major::<f64>()?, borders + 1);
+    let (locs, cuts, width) =
+        (values[0].to_row_major::<f64>()?, values[1].to_row_major::<f64>()?, borders + 1);
     // The borders of each class.
     let own_rows = own_batch.iter().product();
     let (mut lows, mut highs) = (table(own_rows, width)?, table(own_rows, width)?);
@@ -38,14 +46,26 @@ fn rows(values: &[TensorRef<'_>], batch: &[usize]) -> Result<Rows> {
         lows[1..].copy_from_slice(&cuts[row * borders..][..borders]);
         highs[..borders].copy_from_slice(&lows[1..]);
     }
-    let [loc_shape, cut_shape, shape] = [(values[0].shape(), 1), (own_batch, width), (batch, width)].map(|(batch, len)| [batch, &[len]].concat());
-    let inputs = [&TensorRef::flat(&locs, &loc_shape), &TensorRef::flat(&lows, &cut_shape), &TensorRef::flat(&highs, &cut_shape)];
-    let (mut masses, mut logs) = (table(batch.iter().product(), width)?, table(batch.iter().product(), width)?);
+    let [loc_shape, cut_shape, shape] =
+        [(values[0].shape(), 1), (own_batch, width), (batch, width)]
+            .map(|(batch, len)| [batch, &[len]].concat());
+    let inputs = [
+        &TensorRef::flat(&locs, &loc_shape),
+        &TensorRef::flat(&lows, &cut_shape),
+        &TensorRef::flat(&highs, &cut_shape),
+    ];
+    let (mut masses, mut logs) =
+        (table(batch.iter().product(), width)?, table(batch.iter().product(), width)?);
     TensorMut::flat(&mut logs, &shape).map_blocks(&inputs, 8, &|_, columns, logs| {
         // The difference of two sigmoids, as a product.
-        map_lanes(columns, logs, #[inline(always)] |[loc, low, high]: [Lane<f64>; 3], [], []| {
-            ln_1m_exp(low - high) - softplus(loc - high) - softplus(low - loc)
-        });
+        map_lanes(
+            columns,
+            logs,
+            #[inline(always)]
+            |[loc, low, high]: [Lane<f64>; 3], [], []| {
+                ln_1m_exp(low - high) - softplus(loc - high) - softplus(low - loc)
+            },
+        );
         Ok(())
     })?;
     exponentiate(&logs, &mut masses);

@@ -1,7 +1,7 @@
 use crate::families::lattice::count_entropy;
 use crate::families::toolkit::*;
-use crate::special::incomplete::gamma_tail;
 use crate::random::counts::{F32_MEAN_LIMIT, poisson};
+use crate::special::incomplete::gamma_tail;
 
 family! {
     /// The Poisson distribution: the number of independent events that come at a mean `rate`.
@@ -83,7 +83,7 @@ impl<const LOG: bool> Law<1, 1> for By<LOG> {
         (0.0, if Self::rate(parameter).ln() == f64::NEG_INFINITY { 0.0 } else { f64::INFINITY })
     }
 
-    fn summary([parameter]: [f64; 1], moment: Moment) -> Option<f64> {
+    fn summary([parameter]: [f64; 1], moment: Summary) -> Option<f64> {
         let point = Self::rate(parameter);
         let (rate, root) = (point.value, if LOG { exp(0.5 * parameter) } else { parameter.sqrt() });
         let mode = (rate.ceil() - 1.0).max(0.0);
@@ -95,7 +95,11 @@ impl<const LOG: bool> Law<1, 1> for By<LOG> {
             Median => return None,
             Mode => mode,
             Entropy if rate > 1e17 => 0.5 * point.ln() + NORMAL_ENTROPY,
-            Entropy => count_entropy(&|offset| ln_poisson(mode + offset, point), [mode, f64::INFINITY], [root, 1.0 / root, 1.0 / rate]),
+            Entropy => count_entropy(
+                &|offset| ln_poisson(mode + offset, point),
+                [mode, f64::INFINITY],
+                [root, 1.0 / root, 1.0 / rate],
+            ),
         })
     }
 }

@@ -21,8 +21,10 @@ struct Formulas;
 /// The sum of `k^-s` from 2 to `n`: up to 9 term by term, then by the Euler-Maclaurin formula.
 #[inline(always)]
 fn others<R: Real>(n: R, s: R) -> R {
-    const LOGS: [f64; 4] = [LN_2, 1.098_612_288_668_109_8, 1.609_437_912_434_100_3, 1.945_910_149_055_313_2];
-    let (two, three, five, seven) = ((s * -LOGS[0]).exp(), (s * -LOGS[1]).exp(), (s * -LOGS[2]).exp(), (s * -LOGS[3]).exp());
+    const LOGS: [f64; 4] =
+        [LN_2, 1.098_612_288_668_109_8, 1.609_437_912_434_100_3, 1.945_910_149_055_313_2];
+    let (two, three, five, seven) =
+        ((s * -LOGS[0]).exp(), (s * -LOGS[1]).exp(), (s * -LOGS[2]).exp(), (s * -LOGS[3]).exp());
     // Beyond this exponent the terms from 10 on are 0, and the series must not overflow.
     let (s, span) = (s.min(400.0), (n * 0.1).ln());
     let (ten, last) = (two * five, two * five * (-s * span).exp());
@@ -71,7 +73,11 @@ impl Family<2, 1> for Formulas {
     #[inline(always)]
     fn prepare<R: Real>([n, s]: [R; 2]) -> [R; 1] {
         // In f32, 2^-s loses too much to the rounding of its exponent.
-        [if R::SINGLE { s.lt(60.0).pick(others(n, s).ln_1p(), f64::NAN) } else { others(n, s).ln_1p() }]
+        [if R::SINGLE {
+            s.lt(60.0).pick(others(n, s).ln_1p(), f64::NAN)
+        } else {
+            others(n, s).ln_1p()
+        }]
     }
 
     #[inline(always)]
@@ -98,7 +104,8 @@ impl Family<2, 1> for Formulas {
             #[inline(always)]
             |params, [u, v]| {
                 let k = propose(params, u);
-                (k.eq(1.0) | (Signed(v).value() * cover(params[1], k)).le(params[3])).pick(k, f64::NAN)
+                (k.eq(1.0) | (Signed(v).value() * cover(params[1], k)).le(params[3]))
+                    .pick(k, f64::NAN)
             },
         )
     }
@@ -130,10 +137,12 @@ impl Law<2, 1> for Formulas {
         Some(1.0)
     }
 
-    fn summary([n, s]: [f64; 2], moment: Moment) -> Option<f64> {
+    fn summary([n, s]: [f64; 2], moment: Summary) -> Option<f64> {
         let others = others_at(n, s);
         // Sums over the ranks from 2, in units of the mass of rank 2, which may have underflowed.
-        let sum = |g: &dyn Fn(f64) -> f64| sum_outward(&|t| g(t + 1.0) * exp(-s * ln_1p(0.5 * t)), n - 2.0);
+        let sum = |g: &dyn Fn(f64) -> f64| {
+            sum_outward(&|t| g(t + 1.0) * exp(-s * ln_1p(0.5 * t)), n - 2.0)
+        };
         let raw = |order: u32| sum(&|excess| (0..order).fold(1.0, |power, _| power * excess));
         let root = exp(-0.5 * s * LN_2) / (1.0 + others).sqrt();
         let (first, unit) = (raw(1), root * root);
@@ -142,8 +151,17 @@ impl Law<2, 1> for Formulas {
             Mean => 1.0 + mean,
             Variance | StdDev => dispersion(moment, root, variance()),
             Skewness if s == 0.0 => 0.0,
-            Skewness => (raw(3) - mean * (3.0 * raw(2) - 2.0 * mean * first)) / (variance() * variance().sqrt()) / root,
-            Kurtosis => (raw(4) - mean * (4.0 * raw(3) - mean * (6.0 * raw(2) - 3.0 * mean * first))) / (variance() * variance()) / unit - 3.0,
+            Skewness => {
+                (raw(3) - mean * (3.0 * raw(2) - 2.0 * mean * first))
+                    / (variance() * variance().sqrt())
+                    / root
+            }
+            Kurtosis => {
+                (raw(4) - mean * (4.0 * raw(3) - mean * (6.0 * raw(2) - 3.0 * mean * first)))
+                    / (variance() * variance())
+                    / unit
+                    - 3.0
+            }
             Median => return None,
             Mode => 1.0,
             Entropy => ln_1p(others) + root * s * root * sum(&ln_1p),

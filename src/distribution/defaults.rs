@@ -1,0 +1,186 @@
+//! Operations in terms of other operations, for distributions without a way of their own.
+
+use super::shell::{expect_ordered, sample_broadcast, scored_shape};
+use super::{Bound, RawDistribution, TailOp, unsupported};
+use crate::dtype::DType;
+use crate::error::Result;
+use crate::random::Source;
+use crate::simd::scalar::{ln, ln_1p};
+use crate::simd::{Lane, Real, exponentiate, map_lanes};
+use crate::special::coefficients::{NODES_12, WEIGHTS_12};
+use crate::special::logs::of::{ln_1m_exp, ln_add_exp};
+use crate::tensor::shape::{Shape, broadcast, join};
+use crate::tensor::{AnyTensor, AsTensor, Dense, Slabs, TensorMut, TensorRef};
+
+/// Results in f64, in the broadcast of the value and the batch.
+impl dyn RawDistribution + '_ {
+    pub(crate) fn event_size(&self) -> usize {
+        self.event_shape().iter().product()
+    }
+
+    pub(crate) fn scored_shape(&self, value: &[usize]) -> Result<Shape> {
+        scored_shape(self.batch_shape(), self.event_shape(), value)
+    }
+
+    pub(crate) fn scores(&self, value: &TensorRef<'_>) -> Result<Dense> {
+        Dense::collect(&self.scored_shape(value.shape())?, |out| self.write_log_prob(value, out))
+    }
+
+    pub(crate) fn tails(&self, op: TailOp, value: &TensorRef<'_>) -> Result<Dense> {
+        Dense::collect(&self.scored_shape(value.shape())?, |out| self.write_tail(op, value, out))
+    }
+
+    pub(crate) fn intervals(&self, low: &TensorRef<'_>, high: &TensorRef<'_>) -> Result<Dense> {
+        let shape = self.scored_shape(&broadcast(low.shape(), high.shape())?)?;
+        Dense::collect(&shape, |out| self.write_log_prob_between(low, high, out))
+    }
+
+    /// One event at each position of `shape`, from a source whose positions count events.
+    pub(crate) fn draws(&self, source: Source, part: u64, shape: &[usize]) -> Result<Dense> {
+        let source = source.part(part, self.event_size())?;
+        Dense::collect(&join(shape, self.event_shape()), |out| self.write_sample(source, out))
+    }
+
+    pub(crate) fn summary(&self, moment: super::Moment) -> Result<Dense> {
+        Dense::collect(&super::shell::moment_shape(self, moment), |out| {
+            self.write_moment(moment, out)
+        })
+    }
+
+    /// The ends of the support, in a shape that batch + event broadcasts to.
+    pub(crate) fn ends(&self, shape: &[usize]) -> Result<[Dense; 2]> {
+        let end = |upper| Dense::collect(shape, |out| self.write_end(upper, out));
+        Ok([end(false)?, end(true)?])
+    }
+}
+
+pub(crate) fn exponentials(logs: &Dense) -> Result<Dense> {
+    let mut results = Dense::zeros(logs.shape())?;
+    exponentiate(logs, &mut results);
+    Ok(results)
+}
+
+pub(crate) fn logarithms(values: &[f64]) -> Result<Dense> {
+    let mut logs = Dense::zeros(&[values.len()])?;
+    map_lanes(
+        &[values],
+        &mut logs,
+        #[inline(always)]
+        |[x]: [Lane<f64>; 1], [], []| x.ln(),
+    );
+    Ok(logs)
+}
+
+pub(super) fn write_prob(
+    d: &dyn RawDistribution,
+    value: &TensorRef<'_>,
+    out: TensorMut<'_>,
+) -> Result<()> {
+    out.fill_slabs(0, d.batch_shape(), d.event_size(), &|slab| {
+        exponentials(&d.scores(&slab.read(value, d.event_shape())?.tensor())?)
+    })
+}
+
+pub(super) fn sum_log_prob(d: &dyn RawDistribution, value: &TensorRef<'_>) -> Result<f64> {
+    Slabs::new(&d.scored_shape(value.shape())?, d.batch_shape(), d.event_size())
+        .sum(&|slab| d.scores(&slab.read(value, d.event_shape())?.tensor()))
+}
+
+pub(crate) fn sample_and_score(
+    d: &dyn RawDistribution,
+    source: Source,
+    shape: &[usize],
+    dtype: DType,
+) -> Result<[AnyTensor; 2]> {
+    let draws = AnyTensor::collect(dtype, shape, &mut |out| sample_broadcast(d, source, out))?;
+    let scores = AnyTensor::collect(DType::F64, &d.scored_shape(shape)?, &mut |out| {
+        d.write_log_prob(&draws.as_tensor()?, out)
+    })?;
+    Ok([draws, scores])
+}
+
+pub(super) fn write_end(d: &dyn RawDistribution, upper: bool, out: TensorMut<'_>) -> Result<()> {
+    match (d.support().bounds(), upper) {
+        ((Bound::Fixed(end), _), false) | ((_, Bound::Fixed(end)), true) => out.map([], |[]| end),
+        _ if d.event_shape().is_empty() => {
+            d.write_tail(TailOp::Quantile, &f64::from(upper).as_tensor(), out)
+        }
+        _ => Err(unsupported("finding the ends of this support")),
+    }
+}
+
+/// An interval with less than this share of its tail loses too much to their difference.
+pub(crate) const NARROW: f64 = 1e-3;
+
+/// A node of a rule for the mass of `low < X <= high`, and the log of its weight: Gauss's, or
+/// each count. `None` if the rule does not apply.
+pub(crate) fn node(
+    d: &dyn RawDistribution,
+    low: f64,
+    high: f64,
+    index: usize,
+) -> Option<(f64, f64)> {
+    match d.support() {
+        super::Support::Interval(..) if (high - low).is_finite() => {
+            Some(((high - low).mul_add(NODES_12[index], low), ln(WEIGHTS_12[index] * (high - low))))
+        }
+        super::Support::Integers(..) if high.floor() - low.floor() <= NODES as f64 => {
+            let count = low.floor() + (index + 1) as f64;
+            Some((count, ln(f64::from(count <= high))))
+        }
+        // So many counts with so little of the tail have a mass that is smooth.
+        super::Support::Integers(..) if (high - low).is_finite() => {
+            let width = high.floor() - low.floor();
+            Some((
+                width.mul_add(NODES_12[index], low.floor() + 0.5).round(),
+                ln(WEIGHTS_12[index] * width),
+            ))
+        }
+        _ => None,
+    }
+}
+
+pub(crate) const NODES: usize = NODES_12.len();
+
+pub(crate) fn write_between(
+    d: &dyn RawDistribution,
+    low: &TensorRef<'_>,
+    high: &TensorRef<'_>,
+    out: TensorMut<'_>,
+) -> Result<()> {
+    expect_ordered(low, high)?;
+    out.fill_slabs(0, d.batch_shape(), 8, &|slab| {
+        let (low, high) = (slab.read(low, &[])?, slab.read(high, &[])?);
+        let both =
+            |op| Ok::<_, crate::Error>([d.tails(op, &low.tensor())?, d.tails(op, &high.tensor())?]);
+        let ([before, up_to], [from, after]) = (both(TailOp::LogCdf)?, both(TailOp::LogSf)?);
+        let mut narrow = Vec::new();
+        let mut results = Dense::from_fn(&slab.shape, |i| {
+            let (whole, excluded) =
+                if from[i] < up_to[i] { (from[i], after[i]) } else { (up_to[i], before[i]) };
+            let outside = crate::simd::scalar::exp(ln_add_exp(before[i], after[i]));
+            if outside < 0.5 {
+                return ln_1p(-outside);
+            } else if whole == f64::NEG_INFINITY || low[i] == high[i] {
+                return f64::NEG_INFINITY;
+            }
+            let is_summed = !d.support().is_discrete()
+                || high[i].floor() - low[i].floor() <= NODES as f64
+                || excluded - whole > -1e-7;
+            narrow.extend(
+                node(d, low[i], high[i], 0)
+                    .filter(|_| is_summed && excluded - whole > -NARROW)
+                    .map(|_| i),
+            );
+            whole + ln_1m_exp((excluded - whole).min(0.0))
+        })?;
+        narrow.iter().for_each(|&i| results[i] = f64::NEG_INFINITY);
+        for index in (0..NODES).take_while(|_| !narrow.is_empty()) {
+            let at = |i: usize| node(d, low[i], high[i], index).unwrap_or((low[i], 0.0));
+            let logs = d.scores(&Dense::from_fn(&slab.shape, |i| at(i).0)?.tensor())?;
+            narrow.iter().for_each(|&i| results[i] = ln_add_exp(results[i], logs[i] + at(i).1));
+        }
+        Ok(results
+            .mapped(|i, log| if low[i].is_nan() || high[i].is_nan() { f64::NAN } else { log }))
+    })
+}

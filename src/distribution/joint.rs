@@ -1,0 +1,388 @@
+//! The driver of vector and matrix families. They compute in f64, a slab at a time.
+
+use smallvec::SmallVec;
+
+use super::{Driver, Form, Moment, Summary, Support, sampling, unsupported};
+use crate::dtype::DType;
+use crate::error::{Result, error};
+use crate::random::{Bulk, Noise, Slot, Source};
+use crate::tensor::shape::{Shape, broadcast_all, indexed, join, unravel};
+use crate::tensor::{Dense, TensorMut, TensorRef};
+
+/// What a family works from. Each has the batch axes that it varies along, then one axis of numbers.
+pub(crate) type Tables = SmallVec<[Dense; 4]>;
+
+/// The formulas of one parameterisation of a vector or matrix family.
+pub(crate) trait Joint: Sync {
+    fn support(&self) -> Support;
+
+    /// The axes of an event.
+    fn rank(&self) -> usize {
+        1
+    }
+
+    /// The place of a parameter that only shifts the event. The driver sees to it, and the
+    /// formulas are those around 0.
+    fn location(&self) -> Option<usize> {
+        None
+    }
+
+    /// Checks what the constraints do not. Gives the event shape and the tables.
+    fn prepare(&self, given: &Given<'_>) -> Result<(Shape, Tables)>;
+
+    /// Scores events of one distribution, which it may overwrite. A NaN for an event without one
+    /// counts as minus infinity.
+    fn log_prob(&self, at: &At<'_>, events: &mut [f64], out: &mut [f64]) -> Result<()>;
+
+    /// One event for each position of the frame.
+    fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense>;
+
+    /// A summary of element `i` of the event; the entropy is that of the whole.
+    fn summary(&self, _at: &At<'_>, _summary: Summary, _i: usize) -> Option<f64> {
+        None
+    }
+
+    /// Of two different elements.
+    fn covariance(&self, _at: &At<'_>, _i: usize, _j: usize) -> Option<f64> {
+        None
+    }
+}
+
+/// Parameters that have met their constraints.
+pub(crate) struct Given<'a> {
+    pub form: &'a Form,
+    pub values: &'a [TensorRef<'a>],
+    pub dtype: DType,
+}
+
+impl Given<'_> {
+    pub(crate) fn name(&self, place: usize) -> &'static str {
+        self.form.params[place].name
+    }
+
+    /// The batch axes of a parameter, and its own.
+    pub(crate) fn axes(&self, place: usize) -> (&[usize], &[usize]) {
+        let shape = self.values[place].shape();
+        shape.split_at(shape.len() - self.form.params[place].rank)
+    }
+
+    /// The own axes of a parameter, which must not be empty.
+    pub(crate) fn event(&self, place: usize) -> Result<Shape> {
+        match self.axes(place).1 {
+            own if own.contains(&0) => Err(error!(
+                Shape,
+                "`{}` must not be empty along its last axes, {own:?}",
+                self.name(place)
+            )),
+            own => Ok(Shape::from_slice(own)),
+        }
+    }
+
+    /// Checks that a parameter ends in the axes that go with those of another.
+    pub(crate) fn expect(&self, place: usize, own: &[usize], other: usize) -> Result<()> {
+        if self.axes(place).1 == own {
+            return Ok(());
+        }
+        let [(name, shape), (other, other_shape)] =
+            [place, other].map(|i| (self.name(i), self.values[i].shape()));
+        let reason = if name == other {
+            String::new()
+        } else {
+            format!(" to go with `{other}` {other_shape:?}")
+        };
+        Err(error!(Shape, "the shape of `{name}` must end in {own:?}{reason}, but is {shape:?}"))
+    }
+
+    pub(crate) fn table(&self, place: usize) -> Result<Dense> {
+        let (batch, own) = self.axes(place);
+        Ok(Dense::of(&self.values[place])?.reshaped(&join(batch, &[own.iter().product()])))
+    }
+
+    /// `name[1, 0]`: one element of the batch of a parameter.
+    pub(crate) fn place(&self, place: usize, row: usize) -> String {
+        indexed(self.name(place), &unravel(row, self.axes(place).0))
+    }
+}
+
+/// A table of `width` numbers for each row of the broadcast of others.
+pub(crate) fn tabulate<const N: usize>(
+    tables: [&Dense; N],
+    width: usize,
+    mut formula: impl FnMut([&[f64]; N], &mut [f64]) -> Result<()>,
+) -> Result<Dense> {
+    let batch = broadcast_all(tables.map(Dense::lead))?;
+    let mut result = Dense::zeros(&join(&batch, &[width]))?;
+    for (position, row) in result.chunks_mut(width.max(1)).enumerate() {
+        let index = unravel(position, &batch);
+        formula(tables.map(|table| table.row_at(&index)), row)?;
+    }
+    Ok(result)
+}
+
+/// One distribution of a batch.
+pub(crate) struct At<'a> {
+    /// Its row of each table.
+    pub rows: SmallVec<[&'a [f64]; 4]>,
+    pub event: &'a [usize],
+    /// The narrowest dtype among the parameters and the values.
+    pub dtype: DType,
+}
+
+impl At<'_> {
+    /// The length of the event's last axis.
+    pub(crate) fn width(&self) -> usize {
+        self.event[self.event.len() - 1]
+    }
+
+    pub(crate) fn tolerance(&self) -> f64 {
+        self.dtype.tolerance(self.width())
+    }
+}
+
+pub(crate) struct Prepared {
+    joint: &'static dyn Joint,
+    pub event: Shape,
+    tables: Tables,
+    /// The broadcast of the tables' batch axes.
+    varying: Shape,
+    location: Option<Dense>,
+    dtype: DType,
+}
+
+/// Positions that are worked on together.
+pub(crate) struct Frame<'a> {
+    prepared: &'a Prepared,
+    pub shape: &'a [usize],
+    rows: Rows<'a>,
+}
+
+/// Which distribution each position of a frame has.
+enum Rows<'a> {
+    /// By broadcasting, which repeats them with this period.
+    Periodic(usize),
+    /// By their positions in this batch shape.
+    Chosen(&'a [usize], &'a [usize]),
+}
+
+/// Takes the events of one distribution, and writes their results.
+pub(crate) type Kernel<'a> = dyn FnMut(&At<'_>, &mut [f64], &mut [f64]) -> Result<()> + 'a;
+
+impl Frame<'_> {
+    pub(crate) fn event(&self) -> &[usize] {
+        &self.prepared.event
+    }
+
+    /// The length of a table's rows.
+    pub(crate) fn width_of(&self, place: usize) -> usize {
+        self.prepared.tables[place].width()
+    }
+
+    /// A table whose batch axes broadcast to the frame.
+    pub(crate) fn table(&self, place: usize) -> Result<Dense> {
+        self.spread(&self.prepared.tables[place])
+    }
+
+    fn spread(&self, table: &Dense) -> Result<Dense> {
+        let Rows::Chosen(chosen, batch) = self.rows else { return Dense::of(&table.tensor()) };
+        let mut rows = Dense::zeros(&[chosen.len(), table.width()])?;
+        for (row, &position) in rows.chunks_mut(table.width()).zip(chosen) {
+            row.copy_from_slice(table.row_at(&unravel(position, batch)));
+        }
+        Ok(rows)
+    }
+
+    /// `width` numbers of noise for each position.
+    pub(crate) fn noise(
+        &self,
+        source: Source,
+        part: u64,
+        width: usize,
+        kind: Noise,
+    ) -> Result<Dense> {
+        sampling::noise(kind, source.part(part, width)?, &join(self.shape, &[width]))
+    }
+
+    /// A draw for each number in the rows of `inputs`, at each position.
+    pub(crate) fn draws<const N: usize>(
+        &self,
+        source: Source,
+        part: u64,
+        inputs: [&Dense; N],
+        sampler: fn(&mut Bulk<'_, f64>, [Slot; N]) -> Slot,
+    ) -> Result<Dense> {
+        let (width, tensors) = (inputs[0].width(), inputs.map(Dense::tensor));
+        let slots = std::array::from_fn(|i| Slot::parameter(i, false));
+        Dense::collect(&join(self.shape, &[width]), |out| {
+            sampling::draw_blocks::<f64>(
+                &tensors.each_ref(),
+                source.part(part, width)?,
+                out,
+                &|draws| sampler(draws, slots),
+            )
+        })
+    }
+
+    /// Runs `kernel` on the events of each distribution, in place.
+    pub(crate) fn update(
+        &self,
+        mut events: Dense,
+        kernel: &dyn Fn(&At<'_>, &mut [f64]) -> Result<()>,
+    ) -> Result<Dense> {
+        if let Rows::Periodic(1) = self.rows {
+            return kernel(&self.prepared.at(&unravel(0, self.shape), events.origin), &mut events)
+                .map(|()| events);
+        }
+        let width = events.width();
+        self.map(&mut events, width, &mut |at, events, out| {
+            out.copy_from_slice(events);
+            kernel(at, out)
+        })
+    }
+
+    /// Runs `kernel` on the positions of each distribution. `input` has as many numbers for each
+    /// position, and the result `width`.
+    pub(crate) fn map(
+        &self,
+        input: &mut Dense,
+        width: usize,
+        kernel: &mut Kernel<'_>,
+    ) -> Result<Dense> {
+        let (len, mut results) =
+            (self.shape.iter().product::<usize>(), Dense::zeros(&join(self.shape, &[width]))?);
+        let (size, dtype) = (input.len() / len.max(1), input.origin);
+        let mut group = |index: &[usize], positions: &mut dyn Iterator<Item = usize>| {
+            let positions: SmallVec<[usize; 16]> = positions.collect();
+            let (mut events, mut own) =
+                (Dense::zeros(&[positions.len(), size])?, Dense::zeros(&[positions.len(), width])?);
+            for (k, &i) in positions.iter().enumerate() {
+                events[k * size..][..size].copy_from_slice(&input[i * size..][..size]);
+            }
+            kernel(&self.prepared.at(index, dtype), &mut events, &mut own)?;
+            for (k, &i) in positions.iter().enumerate() {
+                results[i * width..][..width].copy_from_slice(&own[k * width..][..width]);
+            }
+            Ok::<_, crate::Error>(())
+        };
+        match self.rows {
+            Rows::Periodic(1) => {
+                kernel(&self.prepared.at(&unravel(0, self.shape), dtype), input, &mut results)?
+            }
+            Rows::Periodic(period) => (0..period).try_for_each(|first| {
+                group(&unravel(first, self.shape), &mut (first..len).step_by(period))
+            })?,
+            Rows::Chosen(chosen, batch) => {
+                let mut order: Vec<_> = (0..len).collect();
+                order.sort_by_key(|&i| chosen[i]);
+                for run in order.chunk_by(|&i, &j| chosen[i] == chosen[j]) {
+                    group(&unravel(chosen[run[0]], batch), &mut run.iter().copied())?;
+                }
+            }
+        }
+        Ok(results)
+    }
+}
+
+impl Prepared {
+    /// `None` for a scalar family.
+    pub(super) fn new(form: &Form, values: &[TensorRef<'_>], dtype: DType) -> Result<Option<Self>> {
+        let (Driver::Joint(joint), given) = (form.method, Given { form, values, dtype }) else {
+            return Ok(None);
+        };
+        let (event, tables) = joint.prepare(&given)?;
+        let location = joint.location().map(|place| given.table(place)).transpose()?;
+        let varying = broadcast_all(tables.iter().map(Dense::lead))?;
+        Ok(Some(Self { joint, event, tables, varying, location, dtype }))
+    }
+
+    /// The distribution at an index of a shape that the batch broadcasts to.
+    pub(crate) fn at(&self, index: &[usize], values: DType) -> At<'_> {
+        let rows = self.tables.iter().map(|table| table.row_at(index)).collect();
+        At { rows, event: &self.event, dtype: self.dtype.coarser(values) }
+    }
+
+    fn size(&self) -> usize {
+        self.event.iter().product()
+    }
+
+    /// Adds the location, or with a negative `sign` takes it off.
+    fn shift(&self, slab: &crate::tensor::Slab<'_>, sign: f64, events: &mut [f64]) -> Result<()> {
+        if let Some(location) = &self.location {
+            let shifts = slab.read(&location.tensor(), &[self.size()])?;
+            events.iter_mut().zip(&*shifts).for_each(|(x, shift)| *x += sign * shift);
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_log_prob(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
+        out.fill_slabs(0, &self.varying, self.size(), &|slab| {
+            let mut events = slab.read(value, &self.event)?;
+            self.shift(slab, -1.0, &mut events)?;
+            let frame =
+                Frame { prepared: self, shape: &slab.shape, rows: Rows::Periodic(slab.period) };
+            let mut scores = frame
+                .map(&mut events, 1, &mut |at, events, out| self.joint.log_prob(at, events, out))?;
+            if !scores.iter().fold(true, |all, score| all & score.is_finite()) {
+                for (score, event) in
+                    scores.iter_mut().zip(slab.read(value, &self.event)?.chunks(self.size()))
+                {
+                    *score = if event.iter().any(|x| x.is_nan()) {
+                        f64::NAN
+                    } else {
+                        score.max(f64::NEG_INFINITY)
+                    };
+                }
+            }
+            Ok(scores)
+        })
+    }
+
+    pub(super) fn write_sample(&self, source: Source, out: TensorMut<'_>) -> Result<()> {
+        out.fill_slabs(self.event.len(), &self.varying, self.size(), &|slab| {
+            let frame =
+                Frame { prepared: self, shape: &slab.shape, rows: Rows::Periodic(slab.period) };
+            let mut draws = self.joint.sample(&frame, source.of_events(self.size(), slab.start))?;
+            self.shift(slab, 1.0, &mut draws).map(|()| draws)
+        })
+    }
+
+    pub(super) fn sample_chosen(
+        &self,
+        batch: &[usize],
+        source: Source,
+        chosen: &[usize],
+    ) -> Result<Dense> {
+        let frame =
+            Frame { prepared: self, shape: &[chosen.len()], rows: Rows::Chosen(chosen, batch) };
+        let shifts = self.location.as_ref().map(|location| frame.spread(location)).transpose()?;
+        Ok(self
+            .joint
+            .sample(&frame, source)?
+            .mapped(|i, x| shifts.as_ref().map_or(x, |shifts| x + shifts[i])))
+    }
+
+    pub(super) fn write_moment(&self, moment: Moment, out: TensorMut<'_>) -> Result<()> {
+        let (size, mut results) = (self.size(), Dense::zeros(out.shape())?);
+        let batch = &out.shape()[..out.shape().len() - moment.events() * self.event.len()];
+        for (position, results) in
+            results.chunks_mut(size.saturating_pow(moment.events() as u32)).enumerate()
+        {
+            let index = unravel(position, batch);
+            let at = self.at(&index, self.dtype);
+            let location = self
+                .location
+                .as_ref()
+                .map(|table| table.row_at(&index))
+                .filter(|_| matches!(moment, Moment::Mean | Moment::Median | Moment::Mode));
+            for (k, slot) in results.iter_mut().enumerate() {
+                let (i, j) = (k / size, k % size);
+                let result = match moment {
+                    Moment::Covariance if i != j => self.joint.covariance(&at, i, j),
+                    _ => self.joint.summary(&at, moment.into(), j),
+                };
+                *slot = result.ok_or_else(|| unsupported(moment.name()))?
+                    + location.map_or(0.0, |location| location[j]);
+            }
+        }
+        out.assign(&results)
+    }
+}

@@ -1,0 +1,123 @@
+//! Matrix parameters: their rules, and their Cholesky factors.
+
+use super::toolkit::*;
+use crate::error::error;
+use crate::linalg::{Definiteness, asymmetry, cholesky};
+use crate::tensor::shape::unravel;
+use crate::tensor::violations::describe;
+
+/// How a parameter gives a positive definite matrix.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Matrix {
+    Itself,
+    Factor,
+    Inverse,
+}
+
+impl Matrix {
+    /// The order of a square parameter, and a table of the factors of the matrices that it gives.
+    pub(super) fn factors(self, given: &Given<'_>, place: usize) -> Result<(usize, Dense)> {
+        let (d, name) = (given.event(place)?[1], given.name(place));
+        given.expect(place, &[d, d], place)?;
+        let (matrices, value) = (given.table(place)?, &given.values[place]);
+        let mut factors = Dense::zeros(matrices.shape())?;
+        for (row, (matrix, factor)) in
+            matrices.chunks(d * d).zip(factors.chunks_mut(d * d)).enumerate()
+        {
+            let element = |i: usize, j: usize| {
+                describe(name, value, &unravel((row * d + i) * d + j, value.shape()))
+            };
+            if self == Self::Factor {
+                let above =
+                    below_diagonal(d).map(|(i, j)| (j, i)).find(|(i, j)| matrix[i * d + j] != 0.0);
+                if let Some((i, j)) =
+                    above.or((0..d).map(|i| (i, i)).find(|(i, _)| matrix[i * d + i] <= 0.0))
+                {
+                    return Err(error!(
+                        Parameter,
+                        "`{name}` must be lower triangular with a positive diagonal, but {}",
+                        element(i, j)
+                    ));
+                }
+                factor.copy_from_slice(matrix);
+            } else if let Some((i, j)) = asymmetry(matrix, d, given.dtype.tolerance(d)) {
+                return Err(error!(
+                    Parameter,
+                    "`{name}` must be symmetric, but {} and {}",
+                    element(j, i),
+                    element(i, j)
+                ));
+            } else if !self.factorise(matrix, d, factor)? {
+                return Err(error!(
+                    Parameter,
+                    "`{name}` must be positive definite, but {} is not",
+                    given.place(place, row)
+                ));
+            }
+        }
+        Ok((d, factors))
+    }
+
+    /// Says whether the matrix is positive definite.
+    fn factorise(self, matrix: &[f64], d: usize, factor: &mut [f64]) -> Result<bool> {
+        if self == Self::Itself {
+            return Ok(cholesky(matrix, d, 0.0, factor) == Definiteness::Positive);
+        }
+        // Factorised from its last row up, the precision is `U Uᵀ`, and the factor wanted `U⁻ᵀ`.
+        let reversed = Dense::from_fn(&[d, d], |i| matrix[d * d - 1 - i])?;
+        if cholesky(&reversed, d, 0.0, factor) != Definiteness::Positive {
+            return Ok(false);
+        }
+        factor.reverse();
+        let inverse = Lower(&transposed(factor, d, d)?, d).inverse()?;
+        factor.copy_from_slice(&inverse);
+        Ok(inverse.iter().all(|element| element.is_finite()))
+    }
+
+    /// The order, and the tables that [`Spread`] reads.
+    pub(super) fn tables(self, given: &Given<'_>, place: usize) -> Result<(usize, Tables)> {
+        let (d, factors) = self.factors(given, place)?;
+        let ln_dets = constants([&factors], |[factor]| Lower(factor, d).ln_det())?;
+        let matrices = if self == Self::Itself { given.table(place)? } else { Dense::zeros(&[0])? };
+        Ok((d, [factors, ln_dets, matrices].into_iter().collect()))
+    }
+}
+
+/// A positive definite matrix, from three rows of [`Matrix::tables`].
+#[derive(Clone, Copy)]
+pub(crate) struct Spread<'a> {
+    pub factor: Lower<'a>,
+    /// Of the factor.
+    pub ln_det: f64,
+    /// Empty unless it was given.
+    pub matrix: &'a [f64],
+}
+
+impl<'a> Spread<'a> {
+    pub(crate) fn new(rows: &[&'a [f64]]) -> Self {
+        Self { factor: Lower(rows[0], rows[0].len().isqrt()), ln_det: rows[1][0], matrix: rows[2] }
+    }
+
+    pub(crate) fn element(self, i: usize, j: usize) -> f64 {
+        self.matrix
+            .get(i.max(j) * self.factor.1 + i.min(j))
+            .copied()
+            .unwrap_or_else(|| self.factor.gram(i, j))
+    }
+
+    /// The root of a diagonal element, also where that is out of range.
+    pub(super) fn root(self, i: usize) -> f64 {
+        if self.matrix.is_empty() { length(self.factor.row(i)) } else { self.element(i, i).sqrt() }
+    }
+}
+
+/// A table of one number for each row of the broadcast of others.
+pub(super) fn constants<const N: usize>(
+    tables: [&Dense; N],
+    formula: impl Fn([&[f64]; N]) -> f64,
+) -> Result<Dense> {
+    tabulate(tables, 1, |rows, out| {
+        out[0] = formula(rows);
+        Ok(())
+    })
+}

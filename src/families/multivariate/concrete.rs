@@ -1,0 +1,109 @@
+use super::dirichlet::is_on_simplex;
+use crate::families::toolkit::*;
+use crate::families::weights::{lower_to_zero, masses, softmax};
+use crate::special::ln_sum_exp;
+
+family! {
+    /// The Concrete (Gumbel-softmax) distribution (Maddison, Mnih and Teh, 2017): `softmax((logits +
+    /// G)/temperature)` for standard Gumbels `G`.
+    ///
+    /// Density: `(K-1)! t^(K-1) Π softmax(logits - t ln x)/x`, for `K` classes and `t =
+    /// temperature`, against all shares but the last. A class that is ruled out has share 0, and
+    /// does not count.
+    ///
+    /// It is ZhuSuan's `Concrete` and PyTorch's `RelaxedOneHotCategorical`. Its moments have no
+    /// closed form. At a low temperature shares round to 0: score an
+    /// [`ExpConcrete`](crate::ExpConcrete) instead.
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let soft = Concrete::new(0.5f64, [0.0, 1.0, 2.0])?.sample(&mut Stream::new(1), ())?;
+    /// assert!((soft.sum() - 1.0).abs() < 1e-15);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    #[doc(alias("GumbelSoftmax", "RelaxedOneHotCategorical"))]
+    joint continuous Concrete "concrete" {
+        /// From the temperature and the logits. Minus infinity rules a class out.
+        new(temperature: Positive, logits[1]: LogWeight) => &Relaxed::<false>;
+    }
+}
+
+/// With `LOG`, of the logs of the shares.
+pub(super) struct Relaxed<const LOG: bool>;
+
+/// The log masses and the temperature.
+fn parts<'a>(at: &At<'a>) -> (&'a [f64], f64) {
+    (at.rows[1], at.rows[2][0])
+}
+
+impl<const LOG: bool> Relaxed<LOG> {
+    /// From the logs of shares. `races` is scratch space.
+    fn score((logits, t): (&[f64], f64), logs: &[f64], races: &mut [f64]) -> f64 {
+        let open = || logits.iter().zip(logs).filter(|class| *class.0 > f64::NEG_INFINITY);
+        let (count, empty) =
+            (open().count(), open().filter(|class| *class.1 == f64::NEG_INFINITY).count());
+        // As the empty shares shrink together, the density goes as this power of them.
+        let power = (count - empty) as f64 * t - if LOG { 0.0 } else { empty as f64 };
+        if logs.iter().filter(|log| log.is_finite()).count() + empty > count {
+            return f64::NEG_INFINITY;
+        } else if empty > 0 && power != 0.0 {
+            return -power * f64::INFINITY;
+        }
+        let races = &mut races[..count];
+        let floor = |log: f64| if empty > 0 { log.max(-2000.0 / t.min(1.0)) } else { log };
+        races
+            .iter_mut()
+            .zip(open())
+            .for_each(|(race, (logit, &log))| *race = logit - t * floor(log));
+        lower_to_zero(races, count);
+        let jacobian = if LOG { 0.0 } else { open().map(|class| floor(*class.1)).sum() };
+        let k = count as f64;
+        ln_gamma(k) + (k - 1.0) * ln(t) + (races.iter().sum::<f64>() - jacobian)
+            - k * ln_sum_exp(races)
+    }
+}
+
+impl<const LOG: bool> Joint for Relaxed<LOG> {
+    fn support(&self) -> Support {
+        if LOG { Support::LogSimplex } else { Support::Simplex }
+    }
+
+    fn prepare(&self, given: &Given<'_>) -> Result<(Shape, Tables)> {
+        let (event, mut tables) = masses::<true>(given)?;
+        tables.push(given.table(0)?);
+        Ok((event, tables))
+    }
+
+    fn log_prob(&self, at: &At<'_>, events: &mut [f64], out: &mut [f64]) -> Result<()> {
+        let (width, mut races) = (at.width(), Dense::zeros(at.event)?);
+        let logs = logarithms(if LOG { &[] } else { events })?;
+        for (i, (event, slot)) in events.chunks(width).zip(out).enumerate() {
+            let is_inside = if LOG {
+                ln_sum_exp(event).abs() <= at.tolerance()
+            } else {
+                is_on_simplex(event, at.tolerance())
+            };
+            let logs = if LOG { event } else { &logs[i * width..][..width] };
+            *slot = if is_inside {
+                Self::score(parts(at), logs, &mut races)
+            } else {
+                f64::NEG_INFINITY
+            };
+        }
+        Ok(())
+    }
+
+    fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
+        let width = frame.event()[0];
+        let waits = frame.noise(source, 0, width, Noise::Exponential)?;
+        let logs = frame.update(logarithms(&waits)?.reshaped(waits.shape()), &|at, events| {
+            let (logits, t) = parts(at);
+            events.iter_mut().zip(logits.iter().cycle()).for_each(|(x, logit)| *x = logit - *x);
+            // First, so that a low temperature cannot make two infinities meet.
+            lower_to_zero(events, width);
+            events.iter_mut().for_each(|x| *x /= t);
+            Ok(())
+        })?;
+        softmax(logs, LOG)
+    }
+}

@@ -1,0 +1,135 @@
+use crate::families::continuous::{beta, gamma::gamma_entropy};
+use crate::families::factors::constants;
+use crate::families::toolkit::*;
+use crate::families::weights::{ln_gammas, rest_of, softmax};
+use crate::tensor::reduce::sum;
+
+family! {
+    /// The Dirichlet distribution, of shares that add up to 1.
+    ///
+    /// Density: `Γ(Σ a) Π x^(a-1)/Γ(a)`, with `a = concentration`, against all shares but the last.
+    ///
+    /// The concentration is SciPy's and ZhuSuan's `alpha`. A draw is the softmax of the logs of
+    /// gamma draws, so it is never NaN. At a small concentration a share may round to 0, where the
+    /// density is infinite.
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let shares = Dirichlet::new([1e-3f64; 5])?.sample(&mut Stream::new(1), ())?;
+    /// assert!((shares.sum() - 1.0).abs() < 1e-15);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    joint continuous Dirichlet "dirichlet" {
+        /// From the concentrations, along the last axis.
+        new(concentration[1]: Positive) => &Formulas;
+    }
+}
+
+impl<P: crate::Float> crate::Moments<P> for Dirichlet<P> {}
+
+struct Formulas;
+
+/// The event shape of the last parameter, and tables of its concentrations and of their sums.
+pub(super) fn concentrations(given: &Given<'_>) -> Result<(Shape, Tables)> {
+    let place = given.values.len() - 1;
+    let (event, table) = (given.event(place)?, given.table(place)?);
+    let totals = constants([&table], |[a]| sum(a))?;
+    match totals.iter().position(|total| total.is_infinite()) {
+        Some(row) => Err(crate::error::error!(
+            Parameter,
+            "`concentration` must have a finite sum, but {} does not",
+            given.place(place, row)
+        )),
+        None => Ok((event, [table, totals].into_iter().collect())),
+    }
+}
+
+/// A Dirichlet draw at each position, from the first table.
+pub(super) fn draw_shares(frame: &Frame<'_>, source: Source) -> Result<Dense> {
+    let mut table = frame.table(0)?;
+    // Here each draw is a corner, by the proportions alone, and the logs would all overflow.
+    for row in table.chunks_mut(frame.event()[0]).filter(|row| sum(row) < 1e-200) {
+        row.iter_mut().for_each(|a| *a *= 1e150);
+    }
+    softmax(ln_gammas(frame, source, 0, &table)?, false)
+}
+
+pub(super) fn is_on_simplex(event: &[f64], tolerance: f64) -> bool {
+    event.iter().all(|&x| x >= 0.0) && (sum(event) - 1.0).abs() <= tolerance
+}
+
+/// As independent gammas that happen to add up to their mean, so that no large terms cancel.
+fn careful(a: &[f64], total: f64, event: &[f64]) -> f64 {
+    let own = |(&a, &x): (&f64, &f64)| match x {
+        0.0 => ln_gamma_density(a, Point::exact(0.0)),
+        _ => ln_gamma_density(a, Point::product(total, x)),
+    } + ln(total);
+    a.iter().zip(event).map(own).sum::<f64>()
+        - (ln_gamma_density(total, Point::exact(total)) + ln(total))
+}
+
+impl Joint for Formulas {
+    fn support(&self) -> Support {
+        Support::Simplex
+    }
+
+    fn prepare(&self, given: &Given<'_>) -> Result<(Shape, Tables)> {
+        let (event, mut tables) = concentrations(given)?;
+        // The log of the normaliser, and the size of its terms.
+        let normalisers = tabulate([&tables[0], &tables[1]], 2, |[a, total], out| {
+            for term in a.iter().map(|&a| -ln_gamma(a)).chain([ln_gamma(total[0])]) {
+                (out[0], out[1]) = (out[0] + term, out[1] + term.abs());
+            }
+            Ok(())
+        })?;
+        tables.push(normalisers);
+        Ok((event, tables))
+    }
+
+    fn log_prob(&self, at: &At<'_>, events: &mut [f64], out: &mut [f64]) -> Result<()> {
+        let (a, total, constant, width) = (at.rows[0], at.rows[1][0], at.rows[2], at.width());
+        for ((event, logs), slot) in
+            events.chunks(width).zip(logarithms(events)?.chunks(width)).zip(out)
+        {
+            let terms = a.iter().zip(logs).map(|(&a, &log)| times_log(a - 1.0, log));
+            let (plain, size) = terms.fold((constant[0], constant[1]), |(sum, size), term| {
+                (sum + term, size + term.abs())
+            });
+            *slot = match plain {
+                _ if !is_on_simplex(event, at.tolerance()) => f64::NEG_INFINITY,
+                _ if size <= 100.0 * plain.abs().max(1.0) && constant[1].is_finite() => plain,
+                _ => careful(a, total, event),
+            };
+        }
+        Ok(())
+    }
+
+    fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
+        draw_shares(frame, source)
+    }
+
+    fn summary(&self, at: &At<'_>, summary: Summary, i: usize) -> Option<f64> {
+        let (a, total) = (at.rows[0], at.rows[1][0]);
+        match summary {
+            Entropy => Some(
+                (a.iter().map(|&a| gamma_entropy(a, 1.0)).sum::<f64>()
+                    - gamma_entropy(total, a.len() as f64))
+                .max(f64::NEG_INFINITY),
+            ),
+            Mean => Some(a[i] / total),
+            _ if a.len() == 1 => {
+                crate::families::continuous::delta::FORMS[0].summary(&[1.0], summary)
+            }
+            // Below 1 the density is infinite on a whole face.
+            Mode if a.iter().any(|&a| a < 1.0) => Some(f64::NAN),
+            Mode if a.iter().all(|&a| a == 1.0) => Some(1.0 / total),
+            Mode => Some((a[i] - 1.0) / a.iter().map(|a| a - 1.0).sum::<f64>()),
+            _ => beta::FORMS[0].summary(&[a[i], rest_of(a, total, i)], summary),
+        }
+    }
+
+    fn covariance(&self, at: &At<'_>, i: usize, j: usize) -> Option<f64> {
+        let (a, total) = (at.rows[0], at.rows[1][0]);
+        Some(-(a[i] / total) * (a[j] / total) / (total + 1.0))
+    }
+}

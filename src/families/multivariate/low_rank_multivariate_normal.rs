@@ -1,0 +1,167 @@
+use crate::families::factors::constants;
+use crate::families::toolkit::*;
+use crate::linalg::{add_outer_product, add_row_product};
+
+family! {
+    /// The normal distribution of a vector, with covariance `factor factorᵀ + diag(diagonal)`: that
+    /// of factor analysis. Drawing and scoring take time in proportion to the dimension.
+    ///
+    /// The factor has a row for each dimension and a column for each rank. The parameters are
+    /// PyTorch's `cov_factor` and `cov_diag`.
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let d = LowRankMultivariateNormal::new([0.0; 3], [[1.0], [2.0], [3.0]], [0.5; 3])?;
+    /// assert_eq!(d.covariance()?[[1, 2]], 6.0);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    joint continuous LowRankMultivariateNormal "low_rank_multivariate_normal" {
+        /// From the mean, the factor, and the variances that are added to the diagonal.
+        new(loc[1]: Finite, factor[2]: Finite, diagonal[1]: Positive) => &Formulas;
+    }
+}
+
+impl<P: crate::Float> crate::Moments<P> for LowRankMultivariateNormal<P> {}
+
+struct Formulas;
+
+/// With `V` the factor over the roots of the diagonal, the covariance is `I + V Vᵀ` in those units.
+struct Parts<'a> {
+    factor: &'a [f64],
+    diagonal: &'a [f64],
+    roots: &'a [f64],
+    /// `Vᵀ`.
+    columns: &'a [f64],
+    /// The factor of `I + Vᵀ V`.
+    capacitance: Lower<'a>,
+    ln_det: f64,
+}
+
+impl<'a> Parts<'a> {
+    fn new(at: &At<'a>) -> Self {
+        let [factor, diagonal, roots, columns, capacitance, ln_det] =
+            std::array::from_fn(|i| at.rows[i]);
+        Self {
+            factor,
+            diagonal,
+            roots,
+            columns,
+            capacitance: Lower(capacitance, factor.len() / diagonal.len()),
+            ln_det: ln_det[0],
+        }
+    }
+
+    fn row(&self, i: usize) -> &[f64] {
+        &self.factor[i * self.capacitance.1..][..self.capacitance.1]
+    }
+
+    /// Splits an event into minus its likeliest factors, and in its place its scaled residual.
+    /// Their squared lengths add up to the event's, without the difference of Woodbury's formula.
+    fn explain(&self, event: &mut [f64], factors: &mut [f64]) -> Result<()> {
+        event.iter_mut().zip(self.roots).for_each(|(x, root)| *x /= root);
+        factors.fill(0.0);
+        // Where the factor dwarfs the diagonal, the solve is refined from its own residual.
+        let stiffness = self.capacitance.diagonal().fold(0.0, f64::max);
+        let (passes, mut step) = (
+            [0.0, 1e2, 1e5, 1e7].iter().filter(|&&limit| stiffness > limit).count(),
+            Dense::zeros(&[factors.len()])?,
+        );
+        for _ in 0..passes {
+            for ((slot, column), factor) in
+                step.iter_mut().zip(self.columns.chunks(event.len())).zip(&*factors)
+            {
+                *slot = -dot(column, event) - factor;
+            }
+            self.capacitance.solve(&mut step)?;
+            self.capacitance.solve_transposed(&mut step);
+            add_row_product(&step, self.columns, event.len(), event);
+            factors.iter_mut().zip(&*step).for_each(|(factor, step)| *factor += step);
+        }
+        Ok(())
+    }
+}
+
+impl Joint for Formulas {
+    fn support(&self) -> Support {
+        Support::REAL
+    }
+
+    fn location(&self) -> Option<usize> {
+        Some(0)
+    }
+
+    fn prepare(&self, given: &Given<'_>) -> Result<(Shape, Tables)> {
+        let (event, rank) = (given.event(0)?, given.axes(1).1[1]);
+        let d = event[0];
+        given.expect(1, &[d, rank], 0)?;
+        given.expect(2, &[d], 0)?;
+        let (factor, diagonal, roots) =
+            (given.table(1)?, given.table(2)?, given.table(2)?.mapped(|_, x| x.sqrt()));
+        let columns = tabulate([&factor, &roots], rank * d, |[factor, roots], out| {
+            out.iter_mut()
+                .enumerate()
+                .for_each(|(k, slot)| *slot = factor[k % d * rank + k / d] / roots[k % d]);
+            Ok(())
+        })?;
+        // By rotations, since forming the product would square its condition number.
+        let capacitance = tabulate([&columns], rank.saturating_mul(rank), |[columns], out| {
+            out.iter_mut().step_by(rank + 1).for_each(|slot| *slot = 1.0);
+            transposed(columns, rank, d)?
+                .chunks_mut(rank)
+                .for_each(|row| add_outer_product(out, row));
+            match out.iter().all(|x| x.is_finite()) {
+                true => Ok(()),
+                false => Err(crate::error::error!(
+                    Parameter,
+                    "`factor` over the root of `diagonal` must be finite"
+                )),
+            }
+        })?;
+        let ln_dets = constants([&capacitance, &roots], |[own, roots]| {
+            Lower(own, rank).ln_det() + roots.iter().copied().map(ln).sum::<f64>()
+        })?;
+        Ok((event, [factor, diagonal, roots, columns, capacitance, ln_dets].into_iter().collect()))
+    }
+
+    fn log_prob(&self, at: &At<'_>, events: &mut [f64], out: &mut [f64]) -> Result<()> {
+        let (parts, d) = (Parts::new(at), at.width());
+        let mut factors = Dense::zeros(&[parts.capacitance.1])?;
+        for (event, score) in events.chunks_mut(d).zip(out) {
+            parts.explain(event, &mut factors)?;
+            *score = -0.5 * (dot(event, event) + dot(&factors, &factors))
+                - (parts.ln_det + d as f64 * HALF_LN_TAU);
+        }
+        Ok(())
+    }
+
+    fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
+        let d = frame.event()[0];
+        let width = d + frame.width_of(0) / d;
+        frame.map(&mut frame.noise(source, 0, width, Noise::Normal)?, d, &mut |at, normals, out| {
+            let parts = Parts::new(at);
+            for (normals, event) in normals.chunks(width).zip(out.chunks_mut(d)) {
+                event.copy_from_slice(&normals[..d]);
+                add_row_product(&normals[d..], parts.columns, d, event);
+                event.iter_mut().zip(parts.roots).for_each(|(x, root)| *x *= root);
+            }
+            Ok(())
+        })
+    }
+
+    fn summary(&self, at: &At<'_>, summary: Summary, i: usize) -> Option<f64> {
+        let parts = Parts::new(at);
+        Some(match summary {
+            Entropy => parts.ln_det + at.width() as f64 * NORMAL_ENTROPY,
+            _ => centred_normal(
+                summary,
+                parts.diagonal[i] + dot(parts.row(i), parts.row(i)),
+                length(&[parts.roots[i], length(parts.row(i))]),
+            ),
+        })
+    }
+
+    fn covariance(&self, at: &At<'_>, i: usize, j: usize) -> Option<f64> {
+        let parts = Parts::new(at);
+        Some(dot(parts.row(i), parts.row(j)))
+    }
+}

@@ -1,0 +1,79 @@
+use crate::families::factors::{Matrix, Spread};
+use crate::families::toolkit::*;
+
+family! {
+    /// The normal distribution of a vector.
+    ///
+    /// Density: `exp(-(x - loc)ᵀ Σ⁻¹ (x - loc)/2) / √det(2π Σ)`, with `Σ = covariance`.
+    ///
+    /// The parameters are SciPy's `mean` and `cov`, and PyTorch's `covariance_matrix`, `scale_tril`
+    /// and `precision_matrix`. The matrix is factorised once, and a draw is its factor times normals.
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let pair = MultivariateNormal::new([0.0, 1.0], [[2.0, 0.5], [0.5, 1.0]])?;
+    /// let x = pair.sample(&mut Stream::new(1), 100)?;
+    /// assert_eq!((x.shape(), pair.log_prob(&x)?.shape()), (&[100, 2][..], &[100][..]));
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    #[doc(alias("mvnorm", "MultivariateNormalCholesky"))]
+    joint continuous MultivariateNormal "multivariate_normal" {
+        /// From the mean and the covariance matrix.
+        new(loc[1]: Finite, covariance[2]: Finite) => &By(Matrix::Itself);
+        /// From the mean and the lower Cholesky factor of the covariance.
+        from_cholesky(loc[1]: Finite, cholesky[2]: Finite) => &By(Matrix::Factor);
+        /// From the mean and the inverse of the covariance.
+        from_precision(loc[1]: Finite, precision[2]: Finite) => &By(Matrix::Inverse);
+    }
+}
+
+impl<P: crate::Float> crate::Moments<P> for MultivariateNormal<P> {}
+
+struct By(Matrix);
+
+/// Scores standardised events, given the log of the determinant that scales them.
+pub(super) fn score_standard(events: &[f64], ln_det: f64, out: &mut [f64]) {
+    let constant = ln_det + (events.len() / out.len()) as f64 * HALF_LN_TAU;
+    squared_norms(events, out);
+    out.iter_mut().for_each(|square| *square = -0.5 * *square - constant);
+}
+
+impl Joint for By {
+    fn support(&self) -> Support {
+        Support::REAL
+    }
+
+    fn location(&self) -> Option<usize> {
+        Some(0)
+    }
+
+    fn prepare(&self, given: &Given<'_>) -> Result<(Shape, Tables)> {
+        let (d, tables) = self.0.tables(given, 1)?;
+        given.expect(0, &[d], 1)?;
+        Ok((given.event(0)?, tables))
+    }
+
+    fn log_prob(&self, at: &At<'_>, events: &mut [f64], out: &mut [f64]) -> Result<()> {
+        let spread = Spread::new(&at.rows);
+        spread.factor.solve(events)?;
+        score_standard(events, spread.ln_det, out);
+        Ok(())
+    }
+
+    fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
+        let normals = frame.noise(source, 0, frame.event()[0], Noise::Normal)?;
+        frame.update(normals, &|at, events| Spread::new(&at.rows).factor.multiply(events))
+    }
+
+    fn summary(&self, at: &At<'_>, summary: Summary, i: usize) -> Option<f64> {
+        let spread = Spread::new(&at.rows);
+        Some(match summary {
+            Entropy => spread.ln_det + at.width() as f64 * NORMAL_ENTROPY,
+            _ => centred_normal(summary, spread.element(i, i), spread.root(i)),
+        })
+    }
+
+    fn covariance(&self, at: &At<'_>, i: usize, j: usize) -> Option<f64> {
+        Some(Spread::new(&at.rows).element(i, j))
+    }
+}

@@ -1,0 +1,117 @@
+use crate::families::continuous::student_t;
+use crate::families::factors::{Matrix, Spread, constants};
+use crate::families::toolkit::*;
+use crate::families::weights::ln_gammas;
+use crate::special::polygamma::polygamma_gap;
+
+family! {
+    /// Student's t distribution of a vector.
+    ///
+    /// Density: in proportion to `(1 + (x - loc)ᵀ Σ⁻¹ (x - loc)/df)^(-(df + d)/2)`, with `Σ =
+    /// scale_matrix` of order `d`.
+    ///
+    /// The scale matrix is the `shape` of SciPy's `multivariate_t`, and the covariance is `df/(df -
+    /// 2)` times it. A draw is a normal vector over the root of a gamma draw.
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let t = MultivariateStudentT::new(4.0, [0.0, 0.0], [[1.0, 0.5], [0.5, 1.0]])?;
+    /// assert_eq!(t.covariance()?[[0, 1]], 1.0);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    #[doc(alias("multivariate_t", "mvt"))]
+    joint continuous MultivariateStudentT "multivariate_student_t" {
+        /// From the degrees of freedom, the location and the scale matrix.
+        new(df: Positive, loc[1]: Finite, scale_matrix[2]: Finite) => &By(Matrix::Itself);
+        /// From the lower Cholesky factor of the scale matrix.
+        from_cholesky(df: Positive, loc[1]: Finite, cholesky[2]: Finite) => &By(Matrix::Factor);
+    }
+}
+
+impl<P: crate::Float> crate::Moments<P> for MultivariateStudentT<P> {}
+
+struct By(Matrix);
+
+/// The places of the tables after the scale matrix's.
+const DF: usize = 3;
+const CONSTANT: usize = 4;
+
+/// `ln(1 + |z|^2/df)`, given the rounded square.
+fn ln_spread(z: &[f64], square: f64, df: f64) -> f64 {
+    if square / df < 1e300 && square > 1e-290 {
+        ln_1p(square / df)
+    } else {
+        of::softplus(2.0 * ln(length(z)) - ln(df))
+    }
+}
+
+impl Joint for By {
+    fn support(&self) -> Support {
+        Support::REAL
+    }
+
+    fn location(&self) -> Option<usize> {
+        Some(1)
+    }
+
+    fn prepare(&self, given: &Given<'_>) -> Result<(Shape, Tables)> {
+        let ((d, mut tables), df) = (self.0.tables(given, 2)?, given.table(0)?);
+        given.expect(1, &[d], 2)?;
+        let constant = constants([&df], |[df]| {
+            ln_rising_excess(half_of(df[0]), 0.5 * d as f64) - d as f64 * HALF_LN_TAU
+        })?;
+        tables.extend([df, constant]);
+        Ok((given.event(1)?, tables))
+    }
+
+    fn log_prob(&self, at: &At<'_>, events: &mut [f64], out: &mut [f64]) -> Result<()> {
+        let (spread, df, d) = (Spread::new(&at.rows), at.rows[DF][0], at.width());
+        spread.factor.solve(events)?;
+        squared_norms(events, out);
+        for (z, slot) in events.chunks(d).zip(out) {
+            *slot = at.rows[CONSTANT][0]
+                - spread.ln_det
+                - df.midpoint(d as f64) * ln_spread(z, *slot, df);
+        }
+        Ok(())
+    }
+
+    fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
+        let (d, shapes) = (frame.event()[0], frame.table(DF)?.mapped(|_, df| half_of(df)));
+        let logs = ln_gammas(frame, source, 1, &shapes)?;
+        let shapes = Dense::broadcast(&shapes.tensor(), logs.shape())?;
+        let normals = frame.noise(source, 0, d, Noise::Normal)?;
+        let mut draws =
+            frame.update(normals, &|at, events| Spread::new(&at.rows).factor.multiply(events))?;
+        for ((event, ln_g), &a) in draws.chunks_mut(d).zip(&*logs).zip(&*shapes) {
+            let (ln_stretch, stretch) = (0.5 * (ln(a) - ln_g), exp(0.5 * (ln(a) - ln_g)));
+            event.iter_mut().for_each(|x| {
+                *x = if stretch.is_finite() { *x * stretch } else { of::times_exp(*x, ln_stretch) }
+            });
+        }
+        Ok(draws)
+    }
+
+    fn summary(&self, at: &At<'_>, summary: Summary, i: usize) -> Option<f64> {
+        let (spread, df, step) = (Spread::new(&at.rows), at.rows[DF][0], 0.5 * at.width() as f64);
+        let standard = student_t::FORMS[0].summary(&[df, 0.0, 1.0], summary)?;
+        Some(match summary {
+            Entropy => {
+                spread.ln_det - at.rows[CONSTANT][0]
+                    + (half_of(df) + step) * polygamma_gap(0, half_of(df), step)
+            }
+            Variance if df > 2.0 => spread.element(i, i) * (df / (df - 2.0)),
+            StdDev => standard * spread.root(i),
+            _ => standard,
+        })
+    }
+
+    fn covariance(&self, at: &At<'_>, i: usize, j: usize) -> Option<f64> {
+        let df = at.rows[DF][0];
+        Some(if df > 2.0 {
+            Spread::new(&at.rows).element(i, j) * (df / (df - 2.0))
+        } else {
+            f64::NAN
+        })
+    }
+}

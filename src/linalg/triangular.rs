@@ -1,0 +1,280 @@
+//! Cholesky factors, and products and solves with them. Matrices are square and row-major.
+//!
+//! Every sum runs in an order that depends on the dimension alone, so results have the same bits
+//! on any CPU, and for one vector as for many.
+
+use crate::error::Result;
+use crate::simd::scalar::ln;
+use crate::simd::{fused, vectorized};
+use crate::tensor::Dense;
+
+/// The vectors that are worked on side by side.
+const LANES: usize = 32;
+
+/// Eight interleaved partial sums. It must be inlined into [`fused`] or [`vectorized`].
+#[inline(always)]
+fn products(a: &[f64], b: &[f64]) -> f64 {
+    let ((groups, rest), (others, other_rest)) =
+        (a.as_chunks::<8>(), b[..a.len()].as_chunks::<8>());
+    let mut partial = [0.0; 8];
+    for (group, other) in groups.iter().zip(others) {
+        for j in 0..8 {
+            partial[j] = group[j].mul_add(other[j], partial[j]);
+        }
+    }
+    let mut sum = if groups.is_empty() { 0.0 } else { partial.iter().sum() };
+    for (x, &y) in rest.iter().zip(other_rest) {
+        sum = x.mul_add(y, sum);
+    }
+    sum
+}
+
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    fused(
+        #[inline(always)]
+        || products(a, b),
+    )
+}
+
+/// The length of a vector, also where its square is out of range.
+pub(crate) fn length(vector: &[f64]) -> f64 {
+    let unit = vector.iter().fold(f64::MIN_POSITIVE, |unit, x| unit.max(x.abs()));
+    match dot(vector, vector) {
+        square @ 1e-290..1e290 => square.sqrt(),
+        _ => unit * vector.iter().map(|x| (x / unit) * (x / unit)).sum::<f64>().sqrt(),
+    }
+}
+
+/// Writes the squared length of each vector.
+pub(crate) fn squared_norms(vectors: &[f64], out: &mut [f64]) {
+    let d = vectors.len() / out.len().max(1);
+    vectorized(
+        out,
+        #[inline(always)]
+        |out| {
+            for (i, slot) in out.iter_mut().enumerate() {
+                *slot = products(&vectors[i * d..][..d], &vectors[i * d..]);
+            }
+        },
+    );
+}
+
+/// Where a symmetric matrix stands.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Definiteness {
+    Positive,
+    /// Within the tolerance of a singular matrix that has no negative direction.
+    Singular,
+    Indefinite,
+}
+
+/// Writes the factor of `matrix`, from its lower triangle. A pivot that is 0, or by up to
+/// `tolerance` of its diagonal element below, leaves a column of zeros.
+pub(crate) fn cholesky(
+    matrix: &[f64],
+    d: usize,
+    tolerance: f64,
+    factor: &mut [f64],
+) -> Definiteness {
+    factor.fill(0.0);
+    vectorized(
+        factor,
+        #[inline(always)]
+        |factor| {
+            let mut verdict = Definiteness::Positive;
+            for i in 0..d {
+                let (done, row) = factor.split_at_mut(i * d);
+                for j in 0..i {
+                    let (left, pivot) =
+                        (matrix[i * d + j] - products(&row[..j], &done[j * d..]), done[j * d + j]);
+                    let slack =
+                        tolerance.sqrt() * matrix[i * d + i].sqrt() * matrix[j * d + j].sqrt();
+                    match pivot > 0.0 {
+                        true => row[j] = left / pivot,
+                        false if left.abs() <= slack => {}
+                        false => return Definiteness::Indefinite,
+                    }
+                }
+                match matrix[i * d + i] - products(&row[..i], row) {
+                    pivot if pivot > 0.0 => row[i] = pivot.sqrt(),
+                    pivot if pivot >= -tolerance * matrix[i * d + i] => {
+                        verdict = Definiteness::Singular
+                    }
+                    _ => return Definiteness::Indefinite,
+                }
+            }
+            verdict
+        },
+    )
+}
+
+/// The first `(row, column)` below the diagonal whose mirror image differs by more than
+/// `tolerance` of the geometric mean of their two diagonal elements.
+pub(crate) fn asymmetry(matrix: &[f64], d: usize, tolerance: f64) -> Option<(usize, usize)> {
+    let root = |i: usize| matrix[i * d + i].abs().sqrt();
+    below_diagonal(d).find(|&(i, j)| {
+        (matrix[i * d + j] - matrix[j * d + i]).abs() > tolerance * root(i) * root(j)
+    })
+}
+
+/// Each `(row, column)` below the diagonal, row by row.
+pub(crate) fn below_diagonal(d: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..d).flat_map(|i| (0..i).map(move |j| (i, j)))
+}
+
+/// A lower triangular matrix, and its order.
+#[derive(Clone, Copy)]
+pub(crate) struct Lower<'a>(pub &'a [f64], pub usize);
+
+impl<'a> Lower<'a> {
+    pub(crate) fn row(self, i: usize) -> &'a [f64] {
+        &self.0[i * self.1..][..self.1]
+    }
+
+    pub(crate) fn diagonal(self) -> impl Iterator<Item = f64> + 'a {
+        (0..self.1).map(move |i| self.row(i)[i])
+    }
+
+    pub(crate) fn ln_det(self) -> f64 {
+        self.diagonal().map(ln).sum()
+    }
+
+    /// Whether this is the factor of a correlation matrix.
+    pub(crate) fn is_correlation(self, tolerance: f64) -> bool {
+        (0..self.1).all(|i| {
+            let row = self.row(i);
+            row[i] >= 0.0
+                && row[i + 1..].iter().all(|&x| x == 0.0)
+                && (dot(row, row) - 1.0).abs() <= tolerance
+        })
+    }
+
+    /// An element of `L Lᵀ`.
+    pub(crate) fn gram(self, i: usize, j: usize) -> f64 {
+        dot(&self.row(i)[..=i.min(j)], self.row(j))
+    }
+
+    /// Replaces each vector `x` by `L⁻¹ x`.
+    pub(crate) fn solve(self, vectors: &mut [f64]) -> Result<()> {
+        self.apply::<true>(vectors)
+    }
+
+    /// Replaces each vector `x` by `L x`.
+    pub(crate) fn multiply(self, vectors: &mut [f64]) -> Result<()> {
+        self.apply::<false>(vectors)
+    }
+
+    /// Replaces each vector `x` by `L⁻ᵀ x`.
+    pub(crate) fn solve_transposed(self, vectors: &mut [f64]) {
+        vectorized(
+            vectors,
+            #[inline(always)]
+            |vectors| {
+                for x in vectors.chunks_mut(self.1) {
+                    for i in (0..self.1).rev() {
+                        x[i] /= self.row(i)[i];
+                        let known = -x[i];
+                        for (slot, &element) in x[..i].iter_mut().zip(self.row(i)) {
+                            *slot = known.mul_add(element, *slot);
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    /// `L⁻¹ M` for a square `M`.
+    pub(crate) fn divide(self, matrix: &[f64]) -> Result<Dense> {
+        let mut columns = transposed(matrix, self.1, self.1)?;
+        self.solve(&mut columns)?;
+        transposed(&columns, self.1, self.1)
+    }
+
+    pub(crate) fn inverse(self) -> Result<Dense> {
+        self.divide(&Dense::from_fn(&[self.1, self.1], |i| f64::from(i % (self.1 + 1) == 0))?)
+    }
+
+    fn apply<const SOLVE: bool>(self, vectors: &mut [f64]) -> Result<()> {
+        let d = self.1;
+        let mut scratch = Dense::zeros(&[if vectors.len() > 2 * d { LANES } else { 0 }, d])?;
+        vectorized(
+            vectors,
+            #[inline(always)]
+            |vectors| {
+                for group in vectors.chunks_mut(LANES * d) {
+                    if group.len() <= 2 * d {
+                        for x in group.chunks_mut(d) {
+                            self.apply_to_lanes::<SOLVE, 1>(x.as_chunks_mut().0);
+                        }
+                        continue;
+                    }
+                    let tile = &mut scratch.as_chunks_mut::<LANES>().0[..d];
+                    for (lane, x) in (0..LANES).zip(group.chunks_exact(d)) {
+                        tile.iter_mut().zip(x).for_each(
+                            #[inline(always)]
+                            |(lanes, &x)| lanes[lane] = x,
+                        );
+                    }
+                    self.apply_to_lanes::<SOLVE, LANES>(tile);
+                    for (lane, x) in (0..LANES).zip(group.chunks_exact_mut(d)) {
+                        tile.iter().zip(x).for_each(
+                            #[inline(always)]
+                            |(lanes, x)| *x = lanes[lane],
+                        );
+                    }
+                }
+            },
+        );
+        Ok(())
+    }
+
+    /// `tile[i]` holds element `i` of each vector.
+    #[inline(always)]
+    fn apply_to_lanes<const SOLVE: bool, const N: usize>(self, tile: &mut [[f64; N]]) {
+        for step in 0..self.1 {
+            // A product goes upwards, so that it reads elements not yet replaced.
+            let i = if SOLVE { step } else { self.1 - 1 - step };
+            let (row, mut sums) = (self.row(i), tile[i]);
+            for sum in &mut sums {
+                *sum *= if SOLVE { 1.0 } else { row[i] };
+            }
+            for (&element, lanes) in row[..i].iter().zip(&*tile) {
+                for lane in 0..N {
+                    sums[lane] =
+                        (if SOLVE { -element } else { element }).mul_add(lanes[lane], sums[lane]);
+                }
+            }
+            for sum in &mut sums {
+                *sum /= if SOLVE { row[i] } else { 1.0 };
+            }
+            tile[i] = sums;
+        }
+    }
+}
+
+/// Each matrix of this many rows and columns, transposed.
+pub(crate) fn transposed(matrices: &[f64], rows: usize, columns: usize) -> Result<Dense> {
+    let (mut result, size) = (Dense::zeros(&[matrices.len()])?, (rows * columns).max(1));
+    for (from, to) in matrices.chunks(size).zip(result.chunks_mut(size)) {
+        for (i, row) in from.chunks(columns).enumerate() {
+            row.iter().enumerate().for_each(|(j, &element)| to[j * rows + i] = element);
+        }
+    }
+    Ok(result)
+}
+
+/// Turns the factor of `A` into that of `A + v vᵀ`, by Givens rotations, which spoil `v`.
+pub(crate) fn add_outer_product(factor: &mut [f64], v: &mut [f64]) {
+    let d = v.len();
+    for k in 0..d {
+        let (a, b) = (factor[k * d + k], v[k]);
+        let unit = a.abs().max(b.abs());
+        let length = unit * ((a / unit) * (a / unit) + (b / unit) * (b / unit)).sqrt();
+        let (cos, sin) = (a / length, b / length);
+        factor[k * d + k] = length;
+        for i in k + 1..d {
+            let old = factor[i * d + k];
+            (factor[i * d + k], v[i]) = (cos * old + sin * v[i], cos * v[i] - sin * old);
+        }
+    }
+}
