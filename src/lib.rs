@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 
+mod compose;
 mod distribution;
+mod divergence;
 pub mod draw;
 mod dtype;
 mod dynamic;
@@ -15,12 +17,18 @@ pub mod special;
 mod tensor;
 pub mod testing;
 
-pub use distribution::{
-    Bound, Constraint, Distribution, DistributionExt, Moment, Moments, MomentsExt, ParamValues,
-    Parameter, Params, RawDistribution, Support, TailOp, Tails, TailsExt, Univariate,
+pub use compose::{
+    Censored, Components, Hurdle, Independent, Mixture, Transformed, Truncated, ZeroInflated,
+    transforms,
 };
+pub use distribution::{
+    Bound, CensoredData, Constraint, Distribution, DistributionExt, Mark, Moment, Moments,
+    MomentsExt, ParamValues, Parameter, Params, RawDistribution, Support, TailOp, Tails, TailsExt,
+    Univariate,
+};
+pub use divergence::{Estimate, kl_divergence, kl_divergence_estimate};
 pub use dtype::{DType, Draw, Element, Float, HasDType, Integer, Scalar, Stored};
-pub use dynamic::{AnyDistribution, FamilyInfo};
+pub use dynamic::{AnyDistribution, Argument, FamilyInfo};
 pub use error::{Error, ErrorKind, Result};
 #[doc(no_inline)]
 pub use families::*;
@@ -31,7 +39,7 @@ pub use tensor::{
 };
 pub use {half, ndarray, num_complex};
 
-/// The families, [`Stream`], and the traits whose methods they have.
+/// The families, the wrappers, [`Stream`], and the traits whose methods they have.
 ///
 /// Each trait is also exported without its name, so that its methods still resolve when another
 /// prelude, such as rand's, brings the same name.
@@ -43,11 +51,12 @@ pub mod prelude {
     pub use crate::families::*;
     #[doc(no_inline)]
     pub use crate::{
-        AnyDistribution, AnyTensor, AsTensor, DType, Distribution, DistributionExt, Moments,
-        MomentsExt, RawDistribution, Stream, Tails, TailsExt, Univariate,
+        AnyDistribution, AnyTensor, AsTensor, Censored, DType, Distribution, DistributionExt,
+        Hurdle, Independent, Mixture, Moments, MomentsExt, RawDistribution, Stream, Tails,
+        TailsExt, Transformed, Truncated, Univariate, ZeroInflated, transforms::TransformExt,
     };
     pub use crate::{
         AsTensor as _, Distribution as _, DistributionExt as _, Moments as _, MomentsExt as _,
-        RawDistribution as _, Tails as _, TailsExt as _,
+        RawDistribution as _, Tails as _, TailsExt as _, transforms::TransformExt as _,
     };
 }

@@ -40,6 +40,13 @@ fn peak(work: impl FnOnce() -> variate::Result<()>) -> usize {
 
 #[test]
 fn memory() -> variate::Result<()> {
+    let mut pair = MultivariateNormal::new([0.0; 2], [[1.0, 0.0], [0.0, 1.0]])?;
+    let mut refit = |spread: f64| {
+        pair.set_params(([1.0; 2], [[spread, 0.5], [0.5, 1.0]]))?;
+        pair.log_prob_sum([[0.0; 2]; 8]).map(drop)
+    };
+    (0..50).try_for_each(|_| refit(2.0))?;
+    assert_eq!(peak(|| refit(3.0)), 0, "a factorisation allocates after its warm-up");
     let (stream, mut out) = (&mut Stream::new(1), [0.0; 8]);
     let mut model = Normal::new([0.0; 8], 1.0)?;
     let mut step = |loc: f64| {
@@ -59,6 +66,21 @@ fn memory() -> variate::Result<()> {
     assert!(peak(|| gamma.sample_into(stream, &mut large)) < budget);
     assert!(peak(|| gamma.log_prob_sum(&large).map(drop)) < budget);
     assert!(peak(|| gamma.log_prob(large.t()).map(drop)) < budget + 4 * large.len());
+    let rows = large.as_slice().unwrap_or_default().split_at(200_000).0;
+    let kernels = Normal::new(&rows[..500], 0.1)?;
+    let regression = Normal::new(
+        variate::ndarray::aview1(&rows[..20_000]).insert_axis(variate::ndarray::Axis(1)),
+        &rows[..500],
+    )?;
+    let list: Vec<_> =
+        rows[..500].iter().map(|&loc| Normal::new(loc, 0.1)).collect::<Result<_, _>>()?;
+    for (mixture, x) in [
+        (Mixture::new([1.0; 500], kernels)?, rows),
+        (Mixture::new([1.0; 500], list)?, rows),
+        (Mixture::new([1.0; 500], regression)?, &rows[..20_000]),
+    ] {
+        assert!(peak(|| mixture.log_prob_sum(x).map(drop)) < budget, "memory of rows x components");
+    }
     let mut transposed = Array2::zeros((3_000, 3_000).f());
     assert!(peak(|| Poisson::new(4.0)?.sample_into(stream, &mut transposed)) < budget);
     Ok(())

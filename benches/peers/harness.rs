@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 pub const LEN: usize = 65_536;
 const BUDGET: Duration = Duration::from_millis(400);
 
-/// One pass over `LEN` elements.
+/// One pass over the elements.
 pub type Work<'a> = &'a mut dyn FnMut();
 
 /// Whether the command line selects this row: it holds every word given there.
@@ -23,13 +23,13 @@ pub fn heading(title: &str, columns: [&str; 2]) {
 }
 
 /// The best time of each, in nanoseconds an element. Taking turns gives all the same noise.
-fn best_times(work: &mut [Work<'_>]) -> Vec<f64> {
+fn best_times(len: usize, work: &mut [Work<'_>]) -> Vec<f64> {
     let (mut best, start, mut rounds) = (vec![f64::INFINITY; work.len()], Instant::now(), 0);
     while rounds < 3 || start.elapsed() < BUDGET {
         for (best, work) in best.iter_mut().zip(&mut *work) {
             let start = Instant::now();
             black_box(&mut *work)();
-            *best = best.min(start.elapsed().as_secs_f64() * 1e9 / LEN as f64);
+            *best = best.min(start.elapsed().as_secs_f64() * 1e9 / len as f64);
         }
         rounds += 1;
     }
@@ -38,10 +38,15 @@ fn best_times(work: &mut [Work<'_>]) -> Vec<f64> {
 
 /// Prints one row. `work` is ours, the peer's, and perhaps ours with construction counted.
 pub fn row(name: &str, target: f64, work: &mut [Work<'_>]) {
+    row_of(LEN, name, target, work);
+}
+
+/// The same, for work on `len` elements.
+pub fn row_of(len: usize, name: &str, target: f64, work: &mut [Work<'_>]) {
     if !selected(name) {
         return;
     }
-    let times = best_times(work);
+    let times = best_times(len, work);
     let ratio = times[1] / times[0];
     let built = times.get(2).map_or(String::new(), |time| format!("{:.2}x", times[1] / time));
     let verdict = if ratio < target { "  missed" } else { "" };

@@ -4,6 +4,7 @@
 mod core;
 mod families;
 mod harness;
+mod models;
 mod run_time;
 
 fn main() {
@@ -13,6 +14,7 @@ fn main() {
     pool.install(|| {
         core::run();
         run_time::run();
+        models::run();
         families::run();
     });
 }

@@ -29,17 +29,8 @@ fn main() -> io::Result<()> {
         if line.is_empty() {
             return Ok(());
         }
-        match request::answer(line).and_then(|tensor| Ok((printer(&tensor)?, tensor))) {
-            Ok((print, tensor)) => {
-                write!(out, r#"{{"value": "#)?;
-                nested(&mut out, tensor.shape(), &mut (0..).map(print))?;
-                writeln!(
-                    out,
-                    r#", "dtype": "{}", "shape": {:?}}}"#,
-                    tensor.dtype(),
-                    tensor.shape()
-                )?;
-            }
+        match request::answer(line).and_then(printable) {
+            Ok(fields) => write_answer(&mut out, &fields)?,
             Err(error) => writeln!(
                 out,
                 r#"{{"error": {}, "kind": "{}"}}"#,
@@ -52,6 +43,34 @@ fn main() -> io::Result<()> {
     result.or_else(
         |error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) },
     )
+}
+
+/// One tensor without a name, or several with names.
+type Fields = Vec<(AnyTensor, Printer)>;
+
+fn printable(answer: Vec<AnyTensor>) -> Result<Fields> {
+    answer.into_iter().map(|tensor| printer(&tensor).map(|print| (tensor, print))).collect()
+}
+
+fn write_answer(out: &mut impl Write, fields: &Fields) -> io::Result<()> {
+    write!(out, r#"{{"value": "#)?;
+    if let [(tensor, print)] = &fields[..]
+        && tensor.name().is_none()
+    {
+        nested(out, tensor.shape(), &mut (0..).map(print))?;
+        return writeln!(
+            out,
+            r#", "dtype": "{}", "shape": {:?}}}"#,
+            tensor.dtype(),
+            tensor.shape()
+        );
+    }
+    write!(out, "{{")?;
+    for (i, (tensor, print)) in fields.iter().enumerate() {
+        write!(out, "{}{}: ", if i > 0 { ", " } else { "" }, json!(tensor.name()))?;
+        nested(out, tensor.shape(), &mut (0..).map(print))?;
+    }
+    writeln!(out, "}}}}")
 }
 
 /// Gives the element at a row-major position, as JSON.

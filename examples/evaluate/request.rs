@@ -2,11 +2,12 @@
 
 use serde_json::{Map, Value};
 use variate::prelude::*;
-use variate::{Error, ErrorKind, Moment, Result, Scalar, TailOp, constant};
+use variate::{CensoredData, Error, ErrorKind, Mark, Moment, Result, Scalar, TailOp, constant};
 
 const SPEC_KEYS: [&str; 5] = ["version", "family", "params", "dtype", "sample_dtype"];
 const OTHER_OPS: &str = "sample, sample_range, sample_one, prob, log_prob, log_prob_sum, \
-    log_prob_between, batch_shape, event_shape, support, dtype, param_dtype";
+    log_prob_between, log_prob_censored, sample_and_log_prob, responsibilities, kl_divergence, \
+    kl_divergence_estimate, batch_shape, event_shape, support, dtype, param_dtype";
 
 struct Request(Map<String, Value>);
 
@@ -36,11 +37,40 @@ impl Request {
         Ok(naturals.into_iter().map(|len| usize::try_from(len).unwrap_or(usize::MAX)).collect())
     }
 
-    fn stream(&self) -> Result<Stream> {
-        match self.naturals("seed", ErrorKind::Value)?[..] {
-            [seed] => Ok(Stream::new(seed)),
-            _ => Err(Error::new(ErrorKind::Value, "`seed` must be one number")),
+    fn natural(&self, key: &str) -> Result<u64> {
+        match self.naturals(key, ErrorKind::Value)?[..] {
+            [number] => Ok(number),
+            _ => Err(Error::new(ErrorKind::Value, format!("`{key}` must be one number"))),
         }
+    }
+
+    fn stream(&self) -> Result<Stream> {
+        self.natural("seed").map(Stream::new)
+    }
+
+    fn other(&self) -> Result<AnyDistribution> {
+        AnyDistribution::from_json(&self.get("other")?.to_string())
+    }
+
+    /// `x`, with the `marks` "exact", "left", "right", or for an interval its upper end.
+    fn censored(&self) -> Result<CensoredData> {
+        let mark = |mark: &Value| match (mark.as_str(), mark.as_f64()) {
+            (Some("exact"), _) => Ok(Mark::Exact),
+            (Some("left"), _) => Ok(Mark::Left),
+            (Some("right"), _) => Ok(Mark::Right),
+            (_, Some(end)) => Ok(Mark::Interval(end)),
+            _ => Err(Error::new(
+                ErrorKind::Value,
+                format!(
+                    r#"a mark is "exact", "left", "right" or the end of an interval, not {mark}"#
+                ),
+            )),
+        };
+        let marks = self.get("marks")?;
+        let marks =
+            marks.as_array().map_or(std::slice::from_ref(marks), Vec::as_slice).iter().map(mark);
+        let x = AnyTensor::from_json(&self.get("x")?.to_string(), DType::F64)?;
+        CensoredData::new(x.into_array::<f64>()?, marks.collect::<Result<Vec<_>>>()?)
     }
 }
 
@@ -53,7 +83,8 @@ fn value(json: &Value, d: &AnyDistribution) -> Result<AnyTensor> {
     Ok(wide.cast(d.param_dtype()).ok().filter(|narrow| bits(narrow) == bits(&wide)).unwrap_or(wide))
 }
 
-pub fn answer(line: &str) -> Result<AnyTensor> {
+/// One tensor, or several with names.
+pub fn answer(line: &str) -> Result<Vec<AnyTensor>> {
     let parsed = serde_json::from_str(line);
     let request = Request(
         parsed
@@ -67,9 +98,25 @@ pub fn answer(line: &str) -> Result<AnyTensor> {
     let op = request.get("op")?;
     let op = op.as_str().map_or_else(|| op.to_string(), str::to_owned);
 
-    let is_one = op.ends_with("_one") && op != "sample_one";
-    let result = call(&request, &d, if is_one { &op[..op.len() - 4] } else { &op })?;
-    if is_one { result.reshape(()) } else { Ok(result) }
+    match op.as_str() {
+        "sample_and_log_prob" => {
+            let (draws, scores) =
+                d.sample_and_log_prob(&mut request.stream()?, request.lengths("shape")?)?;
+            Ok(vec![draws.with_name("sample"), scores.with_name("log_prob")])
+        }
+        "kl_divergence_estimate" => {
+            let draws = usize::try_from(request.natural("draws")?).unwrap_or(usize::MAX);
+            let kl = d.kl_divergence_estimate(&request.other()?, &mut request.stream()?, draws)?;
+            Ok(vec![
+                AnyTensor::from(kl.value).with_name("estimate"),
+                AnyTensor::from(kl.standard_error).with_name("standard_error"),
+            ])
+        }
+        op => match op.strip_suffix("_one").filter(|op| *op != "sample") {
+            Some(op) => Ok(vec![call(&request, &d, op)?.reshape(())?]),
+            None => Ok(vec![call(&request, &d, op)?]),
+        },
+    }
 }
 
 fn call(request: &Request, d: &AnyDistribution, op: &str) -> Result<AnyTensor> {
@@ -100,6 +147,9 @@ fn call(request: &Request, d: &AnyDistribution, op: &str) -> Result<AnyTensor> {
             Some([low, high]) => d.log_prob_between(value(low, d)?, value(high, d)?),
             _ => Err(Error::new(ErrorKind::Value, "`x` must be [low, high]")),
         },
+        "log_prob_censored" => d.log_prob_censored(&request.censored()?),
+        "responsibilities" => d.responsibilities(x()?),
+        "kl_divergence" => d.kl_divergence(&request.other()?),
         "batch_shape" => shape(d.batch_shape()),
         "event_shape" => shape(d.event_shape()),
         "support" => Ok(d.support().to_string().into()),

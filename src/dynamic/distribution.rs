@@ -4,13 +4,12 @@ use std::{fmt, ops::Range, sync::Arc};
 
 use rand::Rng;
 
-use super::FamilyInfo;
+use crate::compose::{responsibilities_shape, write_responsibilities};
 use crate::distribution::shell::{self, between_shape, named, scored_shape};
-use crate::distribution::{
-    Distribution, Engine, Moment, RawDistribution, Support, TailOp, forward_raw,
-};
-use crate::dtype::{DType, Element, Float, Scalar, with_element};
-use crate::error::{Result, error};
+use crate::distribution::{CensoredData, Moment, RawDistribution, TailOp, forward_raw, outline};
+use crate::divergence::{self, Estimate};
+use crate::dtype::{DType, Element, Scalar, with_element};
+use crate::error::Result;
 use crate::random::Stream;
 use crate::tensor::{AnyInput, AnyTensor, AsShape, TensorMut, TensorRef, hold_count};
 
@@ -32,105 +31,14 @@ use crate::tensor::{AnyInput, AnyTensor, AsShape, TensorMut, TensorRef, hold_cou
 /// ```
 #[derive(Clone)]
 pub struct AnyDistribution {
-    inner: Arc<dyn RawDistribution>,
-    param_dtype: DType,
-    dtype: DType,
+    pub(super) inner: Arc<dyn RawDistribution>,
+    pub(super) param_dtype: DType,
+    pub(super) dtype: DType,
 }
 
 type Writer<'a> = &'a dyn Fn(&TensorRef<'_>, TensorMut<'_>) -> Result<()>;
 
-/// `dtype`, if a distribution may give its draws in it.
-pub(super) fn check_sample_dtype(
-    d: &dyn RawDistribution,
-    param_dtype: DType,
-    dtype: DType,
-) -> Result<DType> {
-    let (dtype, discrete) = (dtype.as_base(), d.support().is_discrete());
-    let is_coin = d.name() == "bernoulli" && d.support() == Support::BINARY;
-    named(d, || match discrete {
-        true if dtype.is_integer() || dtype.is_floating() || (dtype == DType::BOOL && is_coin) => {
-            Ok(dtype)
-        }
-        true => Err(error!(Dtype, "draws must be integers or floats, not {dtype}")),
-        false if dtype == param_dtype => Ok(dtype),
-        false => {
-            Err(error!(Dtype, "draws have the dtype of the parameters, {param_dtype}, not {dtype}"))
-        }
-    })
-}
-
-pub(super) fn check_param_dtype(dtype: DType) -> Result<DType> {
-    let refused = || error!(Dtype, "distribution parameters must be floats, not {dtype}");
-    Some(dtype.as_base()).filter(|dtype| dtype.is_floating()).ok_or_else(refused)
-}
-
 impl AnyDistribution {
-    /// The family of this name, with the parameterisation that the names of `params` select.
-    /// Draws of a discrete family are i32 until [`with_dtype`](Self::with_dtype) says otherwise.
-    pub fn new<N: AsRef<str>, T: Into<AnyTensor>>(
-        family: &str,
-        params: impl IntoIterator<Item = (N, T)>,
-    ) -> Result<Self> {
-        let (names, values): (Vec<N>, Vec<AnyTensor>) =
-            params.into_iter().map(|(name, value)| (name, value.into())).unzip();
-        let given = names.iter().map(N::as_ref).zip(values).collect();
-        FamilyInfo::find(family)?.build(given, DType::F64).map(Self::of_engine)
-    }
-
-    pub(super) fn of_engine(engine: Engine) -> Self {
-        let dtype = if engine.support().is_discrete() { DType::I32 } else { engine.dtype };
-        Self { param_dtype: engine.dtype, dtype, inner: Arc::new(engine) }
-    }
-
-    /// Erases the types of any distribution, your own too.
-    pub fn from_typed<P: Float, S: Element>(
-        distribution: impl Distribution<P, S> + 'static,
-    ) -> Self {
-        Self {
-            param_dtype: distribution.param_dtype(),
-            dtype: distribution.dtype(),
-            inner: Arc::new(distribution),
-        }
-    }
-
-    /// This as a typed distribution, for generic code, if `P` and `S` are its dtypes.
-    pub fn to_typed<P: Float, S: Element>(&self) -> Result<Box<dyn Distribution<P, S>>> {
-        struct Typed(AnyDistribution);
-        impl RawDistribution for Typed {
-            forward_raw!(mut this => this.0);
-        }
-        impl<P: Float, S: Element> Distribution<P, S> for Typed {}
-
-        let (own, asked) = ((self.param_dtype, self.dtype), (P::DTYPE, S::DTYPE));
-        if own != asked {
-            return Err(error!(Dtype, "{}: its dtypes are {own:?}, not {asked:?}", self.name()));
-        }
-        Ok(Box::new(Typed(self.clone())))
-    }
-
-    /// The same distribution, with draws of this dtype.
-    pub fn with_dtype(&self, dtype: DType) -> Result<Self> {
-        Ok(Self { dtype: check_sample_dtype(self, self.param_dtype, dtype)?, ..self.clone() })
-    }
-
-    /// The same built-in family, with its float parameters rounded to this dtype, and results in it.
-    pub fn with_param_dtype(&self, dtype: DType) -> Result<Self> {
-        let dtype = named(self, || check_param_dtype(dtype))?;
-        let rebuilt = Self::of_engine(self.rebuild(dtype)?);
-        if self.support().is_discrete() { rebuilt.with_dtype(self.dtype) } else { Ok(rebuilt) }
-    }
-
-    fn rebuild(&self, float: DType) -> Result<Engine> {
-        let family = FamilyInfo::find(self.name()).map_err(|_| {
-            error!(Unsupported, "{}: only a built-in family can be rebuilt", self.name())
-        })?;
-        let copy = |(name, value): (_, &TensorRef<'_>)| {
-            let dtype = if value.dtype().is_floating() { float } else { value.dtype() };
-            Ok((name, named(self, || AnyTensor::converted(value, dtype))?))
-        };
-        family.build(self.params().iter().map(copy).collect::<Result<_>>()?, float)
-    }
-
     /// The dtype of the draws.
     pub fn dtype(&self) -> DType {
         self.dtype
@@ -205,6 +113,24 @@ impl AnyDistribution {
                 shell::sample_rows_into(self, source, shape, rows, out.as_output(self.dtype)?)
             })
         })
+    }
+
+    /// The draws of `sample`, and their log densities.
+    pub fn sample_and_log_prob(
+        &self,
+        stream: &mut Stream,
+        shape: impl AsShape,
+    ) -> Result<(AnyTensor, AnyTensor)> {
+        shape
+            .with_dims(|shape| {
+                shell::sample_and_log_prob(
+                    self,
+                    stream.next_call(),
+                    shape,
+                    [self.dtype, self.param_dtype],
+                )
+            })
+            .map(Into::into)
     }
 
     /// One draw from a single scalar distribution.
@@ -350,20 +276,53 @@ impl AnyDistribution {
         })
     }
 
+    /// The log likelihood of each observation, exact or censored.
+    pub fn log_prob_censored(&self, data: &CensoredData) -> Result<AnyTensor> {
+        self.scored(self.param_dtype, Ok(data.low.tensor()), &|_, out| data.write_scores(self, out))
+    }
+
+    /// Of a mixture: the chance of each component given each value, along a last axis.
+    pub fn responsibilities<K>(&self, value: impl AnyInput<K>) -> Result<AnyTensor> {
+        named(self, || {
+            let value = value.try_as_tensor()?;
+            AnyTensor::collect(
+                self.param_dtype,
+                &responsibilities_shape(self, value.shape())?,
+                &mut |out| write_responsibilities(self, &value, out),
+            )
+        })
+    }
+
+    /// See [`kl_divergence`](crate::kl_divergence).
+    pub fn kl_divergence(&self, other: &Self) -> Result<AnyTensor> {
+        AnyTensor::rounded(&divergence::closed_form(self, other)?.tensor(), self.param_dtype)
+    }
+
+    /// See [`kl_divergence_estimate`](crate::kl_divergence_estimate).
+    pub fn kl_divergence_estimate(
+        &self,
+        other: &Self,
+        stream: &mut Stream,
+        draws: usize,
+    ) -> Result<Estimate> {
+        divergence::estimate(self, other, stream.next_call(), draws)
+    }
+
     /// Like [`moment`](Self::moment), into `out`.
     pub fn moment_into(&self, moment: Moment, out: &mut AnyTensor) -> Result<()> {
         named(self, || {
             self.write_moment(
                 moment,
-                out.as_output(self.param_dtype)?.expect_shape(self.batch_shape())?,
+                out.as_output(self.param_dtype)?
+                    .expect_shape(&shell::moment_shape(self, moment))?,
             )
         })
     }
 
-    /// Any summary, in the batch shape.
+    /// Any summary.
     pub fn moment(&self, moment: Moment) -> Result<AnyTensor> {
         named(self, || {
-            AnyTensor::collect(self.param_dtype, self.batch_shape(), &mut |out| {
+            AnyTensor::collect(self.param_dtype, &shell::moment_shape(self, moment), &mut |out| {
                 self.write_moment(moment, out)
             })
         })
@@ -406,7 +365,7 @@ shorthands!(cdf cdf_into cdf_one Cdf,
     quantile_from_log quantile_from_log_into quantile_from_log_one QuantileFromLog,
     isf_from_log isf_from_log_into isf_from_log_one IsfFromLog;
     mean Mean, variance Variance, std_dev StdDev, skewness Skewness, kurtosis Kurtosis,
-    median Median, mode Mode, entropy Entropy);
+    median Median, mode Mode, entropy Entropy, covariance Covariance);
 
 impl RawDistribution for AnyDistribution {
     forward_raw!(this => (*this.inner));
@@ -415,15 +374,15 @@ impl RawDistribution for AnyDistribution {
         if let Some(unshared) = Arc::get_mut(&mut self.inner) {
             return unshared.replace_params(values);
         }
-        let mut own = self.rebuild(self.param_dtype)?;
+        let mut own = Self::rebuild(self, self.param_dtype)?;
         own.replace_params(values)?;
-        self.inner = Arc::new(own);
+        self.inner = own.inner;
         Ok(())
     }
 }
 
 impl fmt::Debug for AnyDistribution {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}<{}, {}> {:?}", self.name(), self.param_dtype, self.dtype, self.params())
+        write!(f, "{}<{}, {}> {:?}", outline(self), self.param_dtype, self.dtype, self.params())
     }
 }

@@ -1,9 +1,12 @@
 //! Families by name, on tensors whose dtypes are known at run time.
 
+mod construction;
 mod distribution;
 mod registry;
 #[cfg(feature = "serde")]
 mod spec;
+mod wrappers;
 
 pub use distribution::AnyDistribution;
 pub use registry::FamilyInfo;
+pub use wrappers::Argument;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::distribution::{Engine, Form, Parameter, Support};
+use crate::distribution::{Driver, Engine, Form, Parameter, Support};
 use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::families::ALL;
@@ -49,6 +49,45 @@ pub(super) fn suggestion<'a>(name: &str, candidates: impl Iterator<Item = &'a st
     nearest.map(|nearest| format!("; did you mean `{nearest}`?")).unwrap_or_default()
 }
 
+fn signatures<'a>(forms: &[impl AsRef<[&'a str]>]) -> String {
+    forms
+        .iter()
+        .map(|names| format!("({})", names.as_ref().join(", ")))
+        .collect::<Vec<_>>()
+        .join(" or ")
+}
+
+/// The place of the list of names that are exactly those given, and the values in its order.
+pub(super) fn arrange<'a, T>(
+    family: &str,
+    forms: &[impl AsRef<[&'a str]>],
+    mut given: Vec<(&str, T)>,
+) -> Result<(usize, Vec<T>)> {
+    let known = || forms.iter().flat_map(|names| names.as_ref().iter().copied());
+    let (takes, names) =
+        (|| signatures(forms), given.iter().map(|param| param.0).collect::<Vec<_>>());
+    if let Some(name) = names.iter().find(|name| !known().any(|known| known == **name)) {
+        return Err(error!(
+            Parameter,
+            "{family}: takes {}, not `{name}`{}",
+            takes(),
+            suggestion(name, known())
+        ));
+    }
+    let fits =
+        |form: &[&str]| form.len() == names.len() && form.iter().all(|name| names.contains(name));
+    let Some(place) = forms.iter().position(|form| fits(form.as_ref())) else {
+        return Err(error!(
+            Parameter,
+            "{family}: takes {}, but was given ({})",
+            takes(),
+            names.join(", ")
+        ));
+    };
+    given.sort_by_key(|given| forms[place].as_ref().iter().position(|name| *name == given.0));
+    Ok((place, given.into_iter().map(|param| param.1).collect()))
+}
+
 impl FamilyInfo {
     /// Every family.
     pub fn all() -> impl Iterator<Item = Self> {
@@ -57,12 +96,18 @@ impl FamilyInfo {
 
     /// The family of this name. An unknown name is an error that suggests the nearest.
     pub fn find(name: &str) -> Result<Self> {
+        let wrappers = || super::wrappers::ALL.iter().map(|wrapper| wrapper.0);
         Self::all().find(|family| family.name() == name).ok_or_else(|| {
-            error!(
-                Family,
-                "unknown family `{name}`{}",
-                suggestion(name, Self::all().map(Self::name))
-            )
+            match wrappers().any(|known| known == name) {
+                true => {
+                    error!(Family, "`{name}` is no family, but a wrapper of other distributions")
+                }
+                false => error!(
+                    Family,
+                    "unknown family `{name}`{}",
+                    suggestion(name, Self::all().map(Self::name).chain(wrappers()))
+                ),
+            }
         })
     }
 
@@ -73,7 +118,12 @@ impl FamilyInfo {
 
     /// The set that its draws lie in.
     pub fn support(self) -> Support {
-        self.0[0].method.support(None)
+        self.0[0].support(None)
+    }
+
+    /// The axes of one draw: 0 for a scalar family, 1 for vectors and 2 for matrices.
+    pub fn event_rank(self) -> usize {
+        if let Driver::Joint(joint) = self.0[0].method { joint.rank() } else { 0 }
     }
 
     /// The parameters of each parameterisation, in order. The first is that of `new`.
@@ -84,36 +134,16 @@ impl FamilyInfo {
     /// The rules between parameters, in words.
     pub fn relations(self) -> impl Iterator<Item = String> {
         let form = &self.0[0];
-        form.method.relations().iter().map(|relation| relation.describe(form.params))
+        form.relations().iter().map(|relation| relation.describe(form.params))
     }
 
-    fn signatures(self) -> String {
-        let one =
-            |params: &[Parameter]| params.iter().map(|p| p.name).collect::<Vec<_>>().join(", ");
-        self.forms().map(|params| format!("({})", one(params))).collect::<Vec<_>>().join(" or ")
+    fn names(self) -> Vec<Vec<&'static str>> {
+        self.forms().map(|params| params.iter().map(|param| param.name).collect()).collect()
     }
 
     /// The parameterisation with exactly these parameters, and the values in its order.
-    pub(super) fn arrange<T>(self, mut given: Vec<(&str, T)>) -> Result<(&'static Form, Vec<T>)> {
-        let known = || self.forms().flatten().map(|param| param.name);
-        let (family, names) = (self.name(), given.iter().map(|param| param.0).collect::<Vec<_>>());
-        if let Some(name) = names.iter().find(|name| !known().any(|known| known == **name)) {
-            let (takes, hint) = (self.signatures(), suggestion(name, known()));
-            return Err(error!(Parameter, "{family}: takes {takes}, not `{name}`{hint}"));
-        }
-        let fits = |form: &&Form| {
-            form.params.len() == names.len() && form.params.iter().all(|p| names.contains(&p.name))
-        };
-        let form = self.0.iter().find(fits).ok_or_else(|| {
-            error!(
-                Parameter,
-                "{family}: takes {}, but was given ({})",
-                self.signatures(),
-                names.join(", ")
-            )
-        })?;
-        given.sort_by_key(|given| form.params.iter().position(|param| param.name == given.0));
-        Ok((form, given.into_iter().map(|param| param.1).collect()))
+    pub(super) fn arrange<T>(self, given: Vec<(&str, T)>) -> Result<(&'static Form, Vec<T>)> {
+        arrange(self.name(), &self.names(), given).map(|(form, values)| (&self.0[form], values))
     }
 
     /// Builds with the dtype of the float parameters, or `fallback` if there are none.
@@ -127,6 +157,6 @@ impl FamilyInfo {
 
 impl fmt::Debug for FamilyInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.name(), self.signatures())
+        write!(f, "{}{}", self.name(), signatures(&self.names()))
     }
 }

@@ -2,11 +2,13 @@
 
 use super::masses::{Bracket, EDGES, Edges, cdf_at};
 use super::report::require;
+use super::subject::to_vec;
 use super::{Outcome, Subject};
 use crate::simd::scalar::ln;
 use crate::special::saddle::times_log;
+use crate::tensor::reduce::sum;
 use crate::tensor::shape::unravel;
-use crate::{DType, Result, Support};
+use crate::{DType, Moment, Result, Support, TensorRef};
 
 /// Whether `count` of `trials` is too far from a chance of `p` to happen by luck in any of `tests`.
 /// Each of the two statistical checks has half the false-alarm rate, and each tail half of that.
@@ -81,15 +83,15 @@ pub(super) fn goodness(subject: &Subject<'_>, draws: &[f64], edges: &Edges) -> R
         "{outsider:?} was drawn, but the support is {}",
         subject.raw.support()
     );
-    if !subject.raw.event_shape().is_empty() || width == 0 {
-        return Ok(Outcome::Skipped(
-            "it needs a scalar family and a batch that is not empty".into(),
-        ));
+    if width == 0 {
+        return Ok(Outcome::Skipped("it needs a batch that is not empty".into()));
+    } else if !subject.raw.event_shape().is_empty() {
+        return marginals(subject, draws);
     }
     let cdf = edges.cdf(subject)?;
     if cdf.is_none()
         && (subject.dtype.size() == Some(2) && subject.dtype.is_floating()
-            || matches!(subject.raw.support(), Support::Atoms(_)))
+            || matches!(subject.raw.support(), Support::Atoms(_) | Support::Mixed(..)))
     {
         return Ok(Outcome::Skipped("draws as coarse as these need a cdf".into()));
     }
@@ -147,12 +149,63 @@ pub(super) fn goodness(subject: &Subject<'_>, draws: &[f64], edges: &Edges) -> R
     Ok(Outcome::Passed)
 }
 
+/// Of vectors and matrices: their own draws are in the support, and a NaN in one shows.
+fn own_draws(subject: &Subject<'_>) -> Result<Outcome> {
+    let draws = subject.draw(subject.source(5), &[subject.rows().min(1000)], None)?;
+    let scores = to_vec(&subject.log_prob(&draws.as_tensor()?)?)?;
+    // A draw that has rounded onto the edge of the support may have density 0.
+    let is_coarse = subject.param_dtype.size() == Some(2) && !subject.raw.support().is_discrete();
+    let stray =
+        scores.iter().find(|score| score.is_nan() || **score == f64::NEG_INFINITY && !is_coarse);
+    require!(stray.is_none(), "one of its own draws scores {stray:?}");
+    let mut spoilt = to_vec(&draws)?;
+    spoilt[0] = f64::NAN;
+    let score = to_vec(&subject.log_prob(&TensorRef::flat(&spoilt, draws.shape()))?)?[0];
+    require!(score.is_nan(), "`log_prob` of an event with a NaN is {score}");
+    Ok(Outcome::Passed)
+}
+
+/// Of vectors and matrices: each element's draws have the mean that is stated.
+fn marginals(subject: &Subject<'_>, draws: &[f64]) -> Result<Outcome> {
+    let stated = |moment| match subject.raw.summary(moment) {
+        Err(error) if error.kind() == crate::ErrorKind::Unsupported => Ok(None),
+        result => result.map(Some),
+    };
+    let (Some(means), Some(deviations)) = (stated(Moment::Mean)?, stated(Moment::StdDev)?) else {
+        return Ok(Outcome::Skipped("a vector needs a mean and a standard deviation".into()));
+    };
+    let (width, rows) = (subject.width(), subject.rows());
+    // By Chebyshev, the mean of a group strays by `REACH` standard errors at most this often.
+    const REACH: f64 = 4.0;
+    let (group, chance) = ((rows / 64).max(1), 1.0 / (REACH * REACH));
+    for element in 0..width {
+        let column: Vec<_> = draws[element..].iter().step_by(width).copied().collect();
+        let rounding = 2.0
+            * subject.dtype.coarser(subject.param_dtype).epsilon()
+            * (means[element].abs() + deviations[element])
+            + 1e-12 * means[element].abs();
+        let reach = REACH * deviations[element] / (group as f64).sqrt() + rounding;
+        let strays = column
+            .chunks_exact(group)
+            .filter(|draws| (sum(draws) / group as f64 - means[element]).abs() > reach)
+            .count();
+        require!(
+            strays as f64 <= chance * (rows / group) as f64
+                || !is_surprising(subject, strays, rows / group, chance, width),
+            "element {element} of the draws has mean {}, not {}",
+            sum(&column) / rows as f64,
+            means[element]
+        );
+    }
+    Ok(Outcome::Passed)
+}
+
 pub(super) fn density(subject: &Subject<'_>, edges: &Edges) -> Result<Outcome> {
     let (raw, width) = (subject.raw, subject.width());
-    if !raw.event_shape().is_empty() || width == 0 {
-        return Ok(Outcome::Skipped(
-            "it needs a scalar family and a batch that is not empty".into(),
-        ));
+    if width == 0 {
+        return Ok(Outcome::Skipped("it needs a batch that is not empty".into()));
+    } else if !raw.event_shape().is_empty() {
+        return own_draws(subject);
     }
     let (least, most) = raw.support().fixed_ends();
     for x in [f64::NAN, least - 1.0, most + 1.0] {
@@ -170,9 +223,10 @@ pub(super) fn density(subject: &Subject<'_>, edges: &Edges) -> Result<Outcome> {
     let scores = subject.at_points(&edges.0, |x, out| raw.write_log_prob(x, out))?;
     let false_nan = scores.iter().position(|score| score.is_nan()).map(|i| edges.0[i]);
     require!(false_nan.is_none(), "`log_prob` of {false_nan:?} is NaN");
-    let (Some(cdf), false) =
-        (cdf_at(subject, edges.0.iter().copied())?, matches!(raw.support(), Support::Atoms(_)))
-    else {
+    let (Some(cdf), false) = (
+        cdf_at(subject, edges.0.iter().copied())?,
+        matches!(raw.support(), Support::Atoms(_) | Support::Mixed(..)),
+    ) else {
         return Ok(Outcome::Passed);
     };
     for (i, Bracket { low, high }) in edges.integrals(subject)?.into_iter().enumerate() {

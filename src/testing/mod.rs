@@ -14,8 +14,8 @@
 //! | `shape` | Draws have shape sample + batch + event, values broadcast, and empty tensors work. |
 //! | `reproducibility` | A seed gives the same draws, whole or by rows; other seeds and calls give others. |
 //! | `independence` | Draws are uncorrelated along the sample and across the batch. |
-//! | `fit` | Draws follow the cdf, or without one the integral of `prob`. |
-//! | `density` | `prob` integrates to the cdf, if there is one, and `log_prob` is NaN only for NaN. |
+//! | `fit` | Draws follow the cdf, or without one the integral of `prob`. Vectors have their stated mean. |
+//! | `density` | `prob` integrates to the cdf, if there is one, and `log_prob` is NaN only for NaN. Drawn vectors are in the support. |
 
 mod contracts;
 mod dtypes;
@@ -100,6 +100,12 @@ impl Harness {
                     "{self:?} needs a rate between 0 and 1, and {least} draws"
                 ))),
             );
+            return report;
+        }
+        if let Err(error) = subject.draw(subject.source(0), &[1], None)
+            && error.kind() == crate::ErrorKind::Unsupported
+        {
+            report.push("dtype", Ok(Outcome::Skipped(format!("every check needs draws: {error}"))));
             return report;
         }
         report.push("dtype", contracts::dtype(&subject, stated));

@@ -6,21 +6,18 @@ use variate::{Moment, TailOp};
 use crate::common::*;
 use crate::samplers::misfit;
 
-fn scalar_lines(name: &str) -> Vec<serde_json::Value> {
-    let is_vector = |family: &str| matches!(family, "dirichlet" | "multinomial");
-    let mut lines = lines(&format!("tests/cases/{name}.jsonl"));
-    lines.retain(|line| !is_vector(line["family"].as_str().unwrap()));
-    lines
+fn cases(name: &str) -> Vec<serde_json::Value> {
+    lines(&format!("tests/cases/{name}.jsonl"))
 }
 
 #[test]
 fn hard_values() {
     let mut faults = Vec::new();
-    for line in scalar_lines("values") {
+    for line in cases("values") {
         let (d, op) = (build(&line), line["op"].as_str().unwrap());
         // Each as f64, and in the parameter dtype, which runs the f32 kernels.
         for dtype in [DType::F64, d.param_dtype()] {
-            let x = || AnyTensor::from(number(&line["x"])).cast(dtype).unwrap();
+            let x = || tensor(&line["x"]).cast(dtype).unwrap();
             let got = match (
                 TailOp::ALL.iter().find(|o| o.name() == op),
                 Moment::ALL.iter().find(|m| m.name() == op),
@@ -44,7 +41,7 @@ fn hard_values() {
 #[test]
 fn hard_samplers() {
     let mut faults = Vec::new();
-    for line in scalar_lines("samplers") {
+    for line in cases("samplers") {
         for d in [build_wide(&line), build_wide(&stack(&[&line, &line]))] {
             let draws = values(&d.sample(&mut Stream::new(1), 200_000).unwrap());
             let support = number(&line["low"])..=number(&line["high"]);

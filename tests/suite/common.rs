@@ -15,12 +15,49 @@ pub fn table(name: &str) -> Vec<Value> {
     lines(&format!("{folder}/{name}.jsonl"))
 }
 
-/// Every family, or those that `VARIATE_FAMILIES` lists.
+/// Every scalar family, or those that `VARIATE_FAMILIES` lists.
 pub fn families() -> impl Iterator<Item = FamilyInfo> {
     let chosen = std::env::var("VARIATE_FAMILIES").ok();
-    FamilyInfo::all().filter(move |f| {
+    FamilyInfo::all().filter(|family| family.event_rank() == 0).filter(move |f| {
         chosen.as_ref().is_none_or(|names| names.split(',').any(|name| name == f.name()))
     })
+}
+
+/// The lines of a table of specs and their true values.
+pub fn models(name: &str) -> Vec<Value> {
+    table(&format!("models/{name}"))
+}
+
+pub fn tensor(json: &Value) -> AnyTensor {
+    AnyTensor::from_json(&json.to_string(), DType::F64).unwrap()
+}
+
+/// Of the vector families and the wrappers, one that can be drawn from for each way to build it.
+pub fn composites() -> Vec<AnyDistribution> {
+    fn outline(spec: &Value) -> String {
+        let inner = |(name, value): (&String, &Value)| match value {
+            Value::Object(part) if part.contains_key("family") => outline(value),
+            Value::Array(parts) if parts[0].is_object() => {
+                parts.iter().map(|part| part["family"].to_string()).collect()
+            }
+            Value::String(transform) => transform.clone(),
+            _ => name.clone(),
+        };
+        format!(
+            "{}{:?}",
+            spec["family"],
+            spec["params"].as_object().unwrap().iter().map(inner).collect::<Vec<_>>()
+        )
+    }
+    let mut seen = std::collections::HashSet::new();
+    let specs = [models("vectors"), models("wrappers")]
+        .concat()
+        .into_iter()
+        .map(|line| line["spec"].clone());
+    specs
+        .filter(|spec| spec["family"] != "unnormalized_multinomial" && seen.insert(outline(spec)))
+        .map(|spec| build(&spec))
+        .collect()
 }
 
 pub fn number(value: &Value) -> f64 {

@@ -15,7 +15,7 @@ fn evaluate_answers_each_kind_of_op() -> variate::Result<()> {
     let ask = |rest: &str| {
         request::answer(&format!(
             r#"{{"family": "poisson", "params": {{"rate": [2, 3]}}, "dtype": "f32", "note": 1, {rest}}}"#
-        ))
+        )).map(|mut answer| answer.remove(0))
     };
     let d = Poisson::new([2.0f32, 3.0])?;
     assert_eq!(ask(r#""op": "log_prob", "x": [[1], [2.0]]"#)?, d.log_prob([[1], [2]])?.into());

@@ -12,7 +12,7 @@ use crate::errors::fails;
 fn contents(d: &AnyDistribution) -> impl PartialEq + std::fmt::Debug + use<> {
     let params = d.params();
     let params = params.iter().map(|(name, value)| {
-        (name, value.dtype(), value.to_array::<f64>().unwrap().mapv(f64::to_bits))
+        (name.to_owned(), value.dtype(), value.to_array::<f64>().unwrap().mapv(f64::to_bits))
     });
     (d.name().to_owned(), d.dtype(), d.param_dtype(), params.collect::<Vec<_>>())
 }

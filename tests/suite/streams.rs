@@ -16,12 +16,13 @@ fn subjects() -> Vec<AnyDistribution> {
             .iter()
             .for_each(|group| subjects.extend([build_wide(group[0]), build_wide(&stack(group))]));
     }
-    subjects
+    [subjects, composites()].concat()
 }
 
 /// Draws, and every kind of result on them.
 fn results(d: &AnyDistribution, elements: usize) -> Vec<Vec<Option<u64>>> {
-    let (stream, width) = (&mut Stream::new(5), d.batch_shape().iter().product::<usize>());
+    let (stream, width) =
+        (&mut Stream::new(5), d.batch_shape().iter().chain(d.event_shape()).product::<usize>());
     let x = d.sample(stream, elements / width).unwrap();
     let mut results =
         vec![d.log_prob(&x).unwrap(), d.prob(&x).unwrap(), d.log_prob_sum(&x).unwrap().into(), x];
@@ -29,8 +30,8 @@ fn results(d: &AnyDistribution, elements: usize) -> Vec<Vec<Option<u64>>> {
         d.sample(stream, 3).unwrap(),
         Uniform::new(0.0, 1.0).unwrap().sample(stream, [2, 1]).unwrap(),
     );
-    results.extend([TailOp::Cdf, TailOp::LogSf].map(|op| d.tail(op, &few).unwrap()));
-    results.extend([d.quantile(&levels).unwrap(), d.moment(Moment::Variance).unwrap()]);
+    results.extend([TailOp::Cdf, TailOp::LogSf].into_iter().flat_map(|op| d.tail(op, &few)));
+    results.extend([d.quantile(&levels), d.moment(Moment::Variance)].into_iter().flatten());
     results.extend(d.sample_one(stream).map(|draw| draw.to_f64().into()));
     results.iter().map(bits).collect()
 }
@@ -59,7 +60,9 @@ fn one_two_and_seven_threads_give_the_same_bits() {
     let pools = [1, 2, 7]
         .map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
     for d in subjects().iter().step_by(3) {
-        let [one, two, seven] = pools.each_ref().map(|pool| pool.install(|| results(d, 140_001)));
+        let [one, two, seven] = pools.each_ref().map(|pool| {
+            pool.install(|| results(d, if d.name() == "truncated" { 40_001 } else { 140_001 }))
+        });
         assert!(one == two && one == seven, "{d:?}");
     }
 }
@@ -80,7 +83,9 @@ fn shards_join_into_the_whole() {
 
 #[test]
 fn a_score_does_not_depend_on_its_neighbours() {
-    for d in subjects().into_iter().filter(|d| d.batch_shape().is_empty()) {
+    for d in
+        subjects().into_iter().filter(|d| d.batch_shape().is_empty() && d.event_shape().is_empty())
+    {
         let x = d.sample(&mut Stream::new(1), 600).unwrap();
         let x = x.cast(d.param_dtype()).unwrap_or(x);
         let one = |x64: f64| {

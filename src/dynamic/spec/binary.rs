@@ -2,38 +2,64 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Numbers, Spec, VERSION, check_version};
+use super::{Numbers, Spec, VERSION, Value, check_version, deeper};
 use crate::dtype::{DType, Scalar};
-use crate::error::Result;
+use crate::error::{Result, error};
 
 /// The order of fields and variants is part of the format.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Record {
     version: u32,
     family: String,
-    params: Vec<(String, Tensor)>,
+    params: Vec<(String, Token)>,
     dtype: Option<DType>,
     sample_dtype: Option<DType>,
 }
 
+/// The `count` members of a nested value follow it in the same list, so reading the format itself
+/// never recurses.
 #[derive(Serialize, Deserialize)]
-enum Tensor {
+enum Token {
     Floats { shape: Vec<usize>, data: Vec<f64> },
     Integers { shape: Vec<usize>, data: Vec<i64> },
+    Family { name: String, count: usize },
+    Transform { name: String, count: usize },
+    List { count: usize },
+}
+
+fn push(name: &str, value: &Value, tokens: &mut Vec<(String, Token)>) {
+    let token = match value {
+        // Integer parameters are within 2^53, so they pass through f64 unharmed.
+        Value::Numbers(Numbers { shape, data }) if matches!(data.first(), Some(Scalar::Int(_))) => {
+            Token::Integers {
+                shape: shape.clone(),
+                data: data.iter().map(|n| n.to_f64() as i64).collect(),
+            }
+        }
+        Value::Numbers(Numbers { shape, data }) => {
+            Token::Floats { shape: shape.clone(), data: data.iter().map(|x| x.to_f64()).collect() }
+        }
+        Value::Family(spec) => {
+            Token::Family { name: spec.family.clone(), count: spec.params.len() }
+        }
+        Value::Transform(spec) => {
+            Token::Transform { name: spec.family.clone(), count: spec.params.len() }
+        }
+        Value::List(items) => Token::List { count: items.len() },
+    };
+    tokens.push((name.to_owned(), token));
+    match value {
+        Value::Family(spec) | Value::Transform(spec) => {
+            spec.params.iter().for_each(|(name, value)| push(name, value, tokens))
+        }
+        Value::List(items) => items.iter().for_each(|item| push("", item, tokens)),
+        Value::Numbers(_) => {}
+    }
 }
 
 pub(super) fn write(spec: &Spec) -> Record {
-    let tensor = |Numbers { shape, data }: &Numbers| match data.first() {
-        // Integer parameters are within 2^53, so they pass through f64 unharmed.
-        Some(Scalar::Int(_)) => Tensor::Integers {
-            shape: shape.clone(),
-            data: data.iter().map(|n| n.to_f64() as i64).collect(),
-        },
-        _ => {
-            Tensor::Floats { shape: shape.clone(), data: data.iter().map(|x| x.to_f64()).collect() }
-        }
-    };
-    let params = spec.params.iter().map(|(name, value)| (name.clone(), tensor(value))).collect();
+    let mut params = Vec::new();
+    spec.params.iter().for_each(|(name, value)| push(name, value, &mut params));
     Record {
         version: VERSION,
         family: spec.family.clone(),
@@ -43,18 +69,41 @@ pub(super) fn write(spec: &Spec) -> Record {
     }
 }
 
+type Tokens = std::vec::IntoIter<(String, Token)>;
+
+/// The next value. A list holds no list.
+fn pop(tokens: &mut Tokens, depth: usize, in_list: bool) -> Result<(String, Value)> {
+    let malformed = || error!(Spec, "the nesting of the spec is malformed");
+    let (name, token) = tokens.next().ok_or_else(malformed)?;
+    let mut spec = |family, count, depth| {
+        let params = (0..count).map(|_| pop(tokens, depth, false)).collect::<Result<_>>();
+        params.map(|params| Spec { family, params, ..Spec::default() })
+    };
+    let value = match token {
+        Token::Floats { shape, data } => {
+            Value::Numbers(Numbers { shape, data: data.into_iter().map(Scalar::Float).collect() })
+        }
+        Token::Integers { shape, data } => Value::Numbers(Numbers {
+            shape,
+            data: data.into_iter().map(|n| Scalar::Int(n.into())).collect(),
+        }),
+        Token::Family { name, count } => Value::Family(spec(name, count, deeper(depth)?)?),
+        Token::Transform { name, count } => Value::Transform(spec(name, count, deeper(depth)?)?),
+        Token::List { .. } if in_list => return Err(malformed()),
+        Token::List { count } => {
+            Value::List((0..count).map(|_| Ok(pop(tokens, depth, true)?.1)).collect::<Result<_>>()?)
+        }
+    };
+    Ok((name, value))
+}
+
 pub(super) fn read(
     Record { version, family, params, dtype, sample_dtype }: Record,
 ) -> Result<Spec> {
     check_version(version.into())?;
-    let numbers = |tensor| match tensor {
-        Tensor::Floats { shape, data } => {
-            Numbers { shape, data: data.into_iter().map(Scalar::Float).collect() }
-        }
-        Tensor::Integers { shape, data } => {
-            Numbers { shape, data: data.into_iter().map(|n| Scalar::Int(n.into())).collect() }
-        }
-    };
-    let params = params.into_iter().map(|(name, tensor)| (name, numbers(tensor))).collect();
+    let (mut tokens, mut params) = (params.into_iter(), Vec::new());
+    while tokens.len() > 0 {
+        params.push(pop(&mut tokens, 0, false)?);
+    }
     Ok(Spec { family, params, dtype, sample_dtype })
 }

@@ -1,33 +1,49 @@
 //! Distributions as versioned specs, in text and binary formats.
 
 mod binary;
+mod building;
+mod numbers;
 mod text;
 mod tree;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
-use super::distribution::{check_param_dtype, check_sample_dtype};
-use super::{AnyDistribution, FamilyInfo};
-use crate::distribution::{Builtin, Engine, Parameter, RawDistribution};
-use crate::dtype::{DType, Element, Float, Scalar, with_element};
+use self::building::Specified;
+use self::numbers::Numbers;
+use super::AnyDistribution;
+use super::wrappers::{Given, arguments};
+use crate::compose::transforms::Transform;
+use crate::distribution::RawDistribution;
+use crate::dtype::{DType, Element, Float};
 use crate::error::{Result, error};
-use crate::tensor::shape::{element_count, indexed, unravel};
-use crate::tensor::{AnyTensor, TensorRef, cast};
+use crate::tensor::AnyTensor;
 
 const VERSION: u32 = 1;
+/// Wrappers nest no deeper, since each level may multiply the time of a tail.
+const MAX_NESTING: usize = 10;
 
-/// A spec as read, before validation.
-struct Spec {
+/// A spec as read, before validation: of a distribution, or of a transform.
+#[derive(Default)]
+pub struct Spec {
     family: String,
-    params: Vec<(String, Numbers)>,
+    params: Vec<(String, Value)>,
     dtype: Option<DType>,
     sample_dtype: Option<DType>,
 }
 
-/// A tensor that has no dtype yet.
-struct Numbers {
-    shape: Vec<usize>,
-    data: Vec<Scalar>,
+enum Value {
+    Numbers(Numbers),
+    Family(Spec),
+    Transform(Spec),
+    List(Vec<Value>),
+}
+
+fn deeper(depth: usize) -> Result<usize> {
+    if depth < MAX_NESTING {
+        Ok(depth + 1)
+    } else {
+        Err(error!(Spec, "a spec is nested more than {MAX_NESTING} deep"))
+    }
 }
 
 fn check_version(version: i128) -> Result<()> {
@@ -40,85 +56,52 @@ fn check_version(version: i128) -> Result<()> {
     }
 }
 
-impl Numbers {
-    fn of(tensor: &TensorRef<'_>) -> Self {
-        Self {
-            shape: tensor.shape().to_vec(),
-            data: (0..tensor.len()).map(|i| tensor.at(i)).collect(),
+impl Value {
+    fn of_transform(transform: &dyn Transform) -> Result<Self> {
+        let recipe = transform.recipe();
+        if let Some(steps) = recipe.steps {
+            return steps
+                .iter()
+                .map(|step| Self::of_transform(step))
+                .collect::<Result<_>>()
+                .map(Self::List);
+        } else if !recipe.is_built_in {
+            return Err(error!(
+                Unsupported,
+                "{}: only a built-in transform has a spec",
+                transform.name()
+            ));
         }
-    }
-
-    /// The tensor, or the first element that the dtype does not hold.
-    fn to_tensor(&self, name: &str, dtype: DType) -> Result<Result<AnyTensor, String>> {
-        let (count, given) = (element_count(&self.shape)?, self.data.len());
-        if count != given {
-            return Err(error!(Shape, "`{name}` has shape {:?}, but {given} numbers", self.shape));
-        }
-        let offender =
-            |i: usize| format!("{} = {}", indexed(name, &unravel(i, &self.shape)), self.data[i]);
-        with_element!(dtype, T => {
-            let held = self.data.iter().enumerate().map(|(i, &value)| cast::<T>(value).ok_or_else(|| offender(i)));
-            match held.collect::<Result<Vec<T>, String>>() {
-                Ok(data) => AnyTensor::from_flat(data, &self.shape).map(Ok),
-                Err(offender) => Ok(Err(offender)),
-            }
-        }, Ok(Err(name.to_owned())))
-    }
-
-    fn to_param(&self, param: &Parameter, float: DType) -> Result<AnyTensor> {
-        let Parameter { name, constraint, .. } = *param;
-        if constraint.is_integer() {
-            return self
-                .to_tensor(name, DType::I64)?
-                .map_err(|it| error!(Parameter, "`{name}` must be {constraint}, but {it}"));
-        }
-        self.to_tensor(name, float)?.map_err(|it| {
-            error!(Parameter, "`{name}` must be within the range of {float}, but {it}")
-        })
+        let params = transform
+            .params()
+            .iter()
+            .map(|(name, value)| (name.to_owned(), Self::Numbers(Numbers::of(value))))
+            .collect();
+        Ok(Self::Transform(Spec { family: transform.name().to_owned(), params, ..Spec::default() }))
     }
 }
 
 impl Spec {
     fn of(d: &dyn RawDistribution, [dtype, sample_dtype]: [DType; 2]) -> Result<Self> {
-        let params = d.params();
-        let foreign = |_| error!(Unsupported, "{}: only a built-in family has a spec", d.name());
-        FamilyInfo::find(d.name())
-            .and_then(|family| family.arrange(params.iter().collect()))
-            .map_err(foreign)?;
-        let params =
-            params.iter().map(|(name, value)| (name.to_owned(), Numbers::of(value))).collect();
+        Ok(Self { dtype: Some(dtype), sample_dtype: Some(sample_dtype), ..Self::nested(d, 0)? })
+    }
+
+    fn nested(d: &dyn RawDistribution, depth: usize) -> Result<Self> {
+        let part = |part| Self::nested(part, deeper(depth)?).map(Value::Family);
+        let value = |given| match given {
+            Given::Tensor(tensor) => Ok(Value::Numbers(Numbers::of(&tensor.as_tensor()?))),
+            Given::One(one) => part(one),
+            Given::Many(parts) => {
+                parts.into_iter().map(part).collect::<Result<_>>().map(Value::List)
+            }
+            Given::Transform(transform) => Value::of_transform(&transform),
+        };
+        let params = arguments(d)?.into_iter().map(|(name, given)| Ok((name, value(given)?)));
         Ok(Self {
             family: d.name().to_owned(),
-            params,
-            dtype: Some(dtype),
-            sample_dtype: Some(sample_dtype),
+            params: params.collect::<Result<_>>()?,
+            ..Self::default()
         })
-    }
-
-    fn engine(&self, default: DType) -> Result<Engine> {
-        let given = self.params.iter().map(|(name, numbers)| (name.as_str(), numbers)).collect();
-        let (form, numbers) = FamilyInfo::find(&self.family)?.arrange(given)?;
-        let named = |error: crate::Error| error.within(form.name);
-        let float = check_param_dtype(self.dtype.unwrap_or(default)).map_err(named)?;
-        let build = |float| {
-            let values = numbers
-                .iter()
-                .zip(form.params)
-                .map(|(numbers, param)| numbers.to_param(param, float));
-            values
-                .collect::<Result<_>>()
-                .map_err(named)
-                .map(|values| Engine::new(form, values, float))
-        };
-        build(float)?.map_err(|error| match build(DType::F64) {
-            Ok(Ok(_)) => error!(Parameter, "{error}, once rounded to {float}"),
-            _ => error,
-        })
-    }
-
-    fn build(&self) -> Result<AnyDistribution> {
-        let built = AnyDistribution::of_engine(self.engine(DType::F64)?);
-        self.sample_dtype.map_or(Ok(built.clone()), |dtype| built.with_dtype(dtype))
     }
 
     fn write<S: Serializer>(spec: Result<Self>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -139,23 +122,6 @@ impl Spec {
             false => binary::read(binary::Record::deserialize(deserializer)?),
         };
         spec.and_then(build).map_err(de::Error::custom)
-    }
-
-    /// Builds a family's own type. A dtype that the spec states must be the type's.
-    fn typed<T: Builtin>(self, type_name: &str) -> Result<T> {
-        let engine = self.engine(T::DTYPES[0])?;
-        for (stated, own) in [self.dtype, self.sample_dtype].into_iter().zip(T::DTYPES) {
-            if let Some(stated) = stated.filter(|stated| stated.as_base() != own) {
-                return Err(error!(
-                    Dtype,
-                    "the spec states {stated} where this `{type_name}` has {own}"
-                ));
-            }
-        }
-        let dtype = check_sample_dtype(&engine, T::DTYPES[0], T::DTYPES[1]);
-        let built = T::from_engine(engine)
-            .ok_or_else(|| error!(Family, "a spec of `{}` is no `{type_name}`", self.family))?;
-        dtype.map(|_| built)
     }
 }
 
@@ -180,7 +146,7 @@ impl AnyDistribution {
         text::read(&parse(json)?)?.build()
     }
 
-    /// The spec of a built-in family, which reads back without loss.
+    /// The spec of a built-in family or wrapper, which reads back without loss.
     pub fn to_json(&self) -> Result<String> {
         let tree = text::write(&Spec::of(self, [self.param_dtype(), self.dtype()])?);
         serde_json::to_string(&tree).map_err(|error| error!(Spec, "{error}"))
@@ -223,23 +189,37 @@ impl<'de> Deserialize<'de> for DType {
 }
 
 macro_rules! typed_specs {
-    (continuous { $($_a:ident::$real:ident,)* } discrete { $($_b:ident::$count:ident,)* }) => {
-        $(typed_specs!($real<P>);)*
-        $(typed_specs!($count<P, T>);)*
+    ($($_group:ident { $($_file:ident::$type:ident $([$draw:ident])?,)* })*) => {
+        $($(typed_specs!([P: Float $(, $draw: Element)?] $type<P $(, $draw)?>);)*)*
     };
-    ($type:ident<P $(, $draw:ident)?>) => {
-        impl<P: Float $(, $draw: Element)?> Serialize for crate::$type<P $(, $draw)?> {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+    ([$($generics:tt)*] $type:ident<$($argument:ident),*>) => {
+        impl<$($generics)*> Serialize for crate::$type<$($argument),*> {
+            fn serialize<W: Serializer>(&self, serializer: W) -> Result<W::Ok, W::Error> {
                 Spec::write(Spec::of(self, Self::DTYPES), serializer)
             }
         }
 
-        impl<'de, P: Float $(, $draw: Element)?> Deserialize<'de> for crate::$type<P $(, $draw)?> {
-            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                Spec::read(deserializer, |spec| spec.typed(stringify!($type)))
+        impl<'de, $($generics)*> Deserialize<'de> for crate::$type<$($argument),*> {
+            fn deserialize<R: Deserializer<'de>>(deserializer: R) -> Result<Self, R::Error> {
+                Spec::read(deserializer, |spec| spec.typed())
             }
         }
     };
+    ($($wrapper:ident),*) => {$(
+        typed_specs!([D: Specified] $wrapper<D>);
+
+        impl<D: Specified> Specified for crate::$wrapper<D> {
+            const DTYPES: [DType; 2] = D::DTYPES;
+
+            fn from_spec(spec: &Spec) -> Result<Self> {
+                match spec.typed_wrapper()? {
+                    Some(super::wrappers::Wrapped::$wrapper(wrapper)) => Ok(wrapper),
+                    _ => Err(spec.is_no::<Self>()),
+                }
+            }
+        }
+    )*};
 }
 
 crate::families::with_families!(typed_specs);
+typed_specs!(Censored, Hurdle, Independent, Mixture, Transformed, Truncated, ZeroInflated);

@@ -1,7 +1,7 @@
 //! The spec in formats that people read, such as JSON.
 
 use super::tree::Node;
-use super::{Numbers, Spec, VERSION, check_version};
+use super::{Numbers, Spec, VERSION, Value, check_version, deeper};
 use crate::dtype::{DType, Scalar};
 use crate::dynamic::registry::suggestion;
 use crate::error::{Result, error};
@@ -20,26 +20,36 @@ fn nest(shape: &[usize], data: &[Scalar]) -> Node {
     }
 }
 
-pub(super) fn write(spec: &Spec) -> Node {
-    let tensor = |Numbers { shape, data }: &Numbers| match data.is_empty() {
+fn params(spec: &Spec) -> Node {
+    Node::Map(spec.params.iter().map(|(name, own)| (name.clone(), node(own))).collect())
+}
+
+fn node(value: &Value) -> Node {
+    match value {
         // Nested lists would lose the axes after the first empty one.
-        true => {
+        Value::Numbers(Numbers { shape, data }) if data.is_empty() => {
             let lengths = shape.iter().map(|&len| Node::Number(Scalar::Int(len as i128)));
             map([("shape", Node::List(lengths.collect())), ("data", Node::List(Vec::new()))])
         }
-        false => nest(shape, data),
-    };
+        Value::Numbers(Numbers { shape, data }) => nest(shape, data),
+        Value::Family(spec) => {
+            map([("family", Node::Text(spec.family.clone())), ("params", params(spec))])
+        }
+        Value::Transform(spec) if spec.params.is_empty() => Node::Text(spec.family.clone()),
+        Value::Transform(spec) => {
+            map([("transform", Node::Text(spec.family.clone())), ("params", params(spec))])
+        }
+        Value::List(items) => Node::List(items.iter().map(node).collect()),
+    }
+}
+
+pub(super) fn write(spec: &Spec) -> Node {
     let dtype =
         |dtype: Option<DType>| dtype.map_or(Node::Null, |dtype| Node::Text(dtype.name().into()));
     map([
         ("version", Node::Number(Scalar::Int(VERSION.into()))),
         ("family", Node::Text(spec.family.clone())),
-        (
-            "params",
-            Node::Map(
-                spec.params.iter().map(|(name, value)| (name.clone(), tensor(value))).collect(),
-            ),
-        ),
+        ("params", params(spec)),
         ("dtype", dtype(spec.dtype)),
         ("sample_dtype", dtype(spec.sample_dtype)),
     ])
@@ -78,7 +88,49 @@ fn integer(node: &Node) -> Option<i128> {
     }
 }
 
+/// What a parameter of this name holds.
+fn value(name: &str, node: &Node, depth: usize) -> Result<Value> {
+    let transform = |family: &str, params| {
+        Value::Transform(Spec { family: family.to_owned(), params, ..Spec::default() })
+    };
+    Ok(match (name, node) {
+        ("components" | "transform", Node::List(items)) => {
+            Value::List(items.iter().map(|item| value(name, item, depth)).collect::<Result<_>>()?)
+        }
+        ("base" | "components", _) => Value::Family(
+            nested(node, deeper(depth)?).map_err(|error| error.within(&format!("`{name}`")))?,
+        ),
+        ("transform", Node::Text(family)) => transform(family, Vec::new()),
+        ("transform", _) => match fields("a transform", node, ["transform", "params"])? {
+            [Some(Node::Text(family)), None] => transform(family, Vec::new()),
+            [Some(Node::Text(family)), Some(Node::Map(params))] => {
+                transform(family, values(params, deeper(depth)?)?)
+            }
+            _ => {
+                return Err(error!(
+                    Spec,
+                    "a transform needs `transform`, a name, and perhaps `params`, a map"
+                ));
+            }
+        },
+        _ => Value::Numbers(numbers(name, node, false)?),
+    })
+}
+
+/// An optional bound may be null.
+fn values(params: &[(String, Node)], depth: usize) -> Result<Vec<(String, Value)>> {
+    let has_base = params.iter().any(|param| param.0 == "base");
+    let given = params.iter().filter(|(name, node)| {
+        !(has_base && matches!((name.as_str(), node), ("low" | "high", Node::Null)))
+    });
+    given.map(|(name, node)| Ok((name.clone(), value(name, node, depth)?))).collect()
+}
+
 pub(super) fn read(node: &Node) -> Result<Spec> {
+    nested(node, 0)
+}
+
+fn nested(node: &Node, depth: usize) -> Result<Spec> {
     // The version comes first: a later one may have keys that this one lacks.
     if let Node::Map(entries) = node
         && let Some((_, version)) =
@@ -101,10 +153,9 @@ pub(super) fn read(node: &Node) -> Result<Spec> {
         (_, Some(Ok(code))) => DType::from_code(code),
         _ => Err(error!(Dtype, "a dtype must be a name, such as \"f32\"")),
     };
-    let param = |(name, node): &(String, Node)| Ok((name.clone(), numbers(name, node, false)?));
     Ok(Spec {
         family: family.clone(),
-        params: params.iter().map(param).collect::<Result<_>>()?,
+        params: values(params, depth)?,
         dtype: dtype.map(dtype_of).transpose()?,
         sample_dtype: sample_dtype.map(dtype_of).transpose()?,
     })

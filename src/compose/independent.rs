@@ -1,0 +1,151 @@
+//! Batch axes as event axes.
+
+use super::toolkit::*;
+
+wrapper! {
+    /// A batch of distributions as one distribution of a vector or matrix: its last batch axes become
+    /// the event, so `log_prob` sums over them.
+    ///
+    /// The number of axes is ZhuSuan's `group_ndims` and PyTorch's `reinterpreted_batch_ndims`.
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let points = Independent::new(Normal::new([[0.0, 1.0, 2.0]; 5], 1.0)?, 1)?;
+    /// assert_eq!((points.batch_shape(), points.event_shape()), (&[5][..], &[3][..]));
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    Independent(Grouping) with base
+}
+
+impl<P: Float, S: Element, D: Moments<P, S>> Moments<P, S> for Independent<D> {}
+
+impl<D: RawDistribution> Independent<D> {
+    /// Makes the last `axes` batch axes of `base` part of the event.
+    pub fn new<P: Float, S: Element>(base: D, axes: usize) -> Result<Self>
+    where
+        D: Distribution<P, S>,
+    {
+        Self::of(base, AnyTensor::from(axes as u64), P::DTYPE)
+    }
+
+    pub(crate) fn of(base: D, axes: AnyTensor, dtype: DType) -> Result<Self> {
+        Wrapper::new(vec![base], Own { values: vec![("axes", axes)], dtype }, ()).map(Self)
+    }
+}
+
+pub(crate) struct Grouping {
+    batch: Shape,
+    event: Shape,
+    axes: usize,
+    support: Support,
+}
+
+impl Core for Grouping {
+    const NAME: &'static str = "independent";
+    type Setting = ();
+
+    fn new(parts: &Parts<'_>, own: &mut Own, (): &()) -> Result<Self> {
+        let (base, given) = (parts.base(), own.values[0].1.as_tensor()?);
+        if !given.dtype().is_integer() {
+            return Err(error!(Dtype, "`axes` must have an integer dtype, not {}", given.dtype()));
+        }
+        let batch = base.batch_shape();
+        let axes = (0..=batch.len())
+            .find(|&axes| given.shape().is_empty() && given.at(0).to_f64() == axes as f64);
+        let axes = axes.ok_or_else(|| error!(Parameter, "`axes` must be one number from 0 to {}, the rank of the batch shape {batch:?}, but is {}", batch.len(), own.values[0].1))?;
+        own.values[0].1 = AnyTensor::from(axes as i64);
+        let (batch, grouped) = batch.split_at(batch.len() - axes);
+        Ok(Self {
+            batch: batch.into(),
+            event: join(grouped, base.event_shape()),
+            axes,
+            support: base.support(),
+        })
+    }
+
+    fn shapes(&self) -> (&[usize], &[usize]) {
+        (&self.batch, &self.event)
+    }
+
+    fn support(&self) -> Support {
+        self.support
+    }
+
+    fn parts(&self) -> (&'static str, bool, usize) {
+        ("base", false, self.axes)
+    }
+
+    fn sample(
+        &self,
+        _: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        source: Source,
+        out: TensorMut<'_>,
+    ) -> Result<()> {
+        parts.base().write_sample(source, out)
+    }
+
+    fn log_prob(&self, parts: &Parts<'_>, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
+        out.fill_slabs(0, &self.batch, self.event.iter().product(), &|slab| {
+            parts.base().scores(&slab.read(value, &self.event)?.tensor())?.summed(self.axes)
+        })
+    }
+
+    fn sample_and_score(
+        &self,
+        _: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        source: Source,
+        shape: &[usize],
+        dtype: DType,
+    ) -> Result<[AnyTensor; 2]> {
+        let [draws, scores] = parts.base().sample_and_score(source, shape, dtype)?;
+        Ok([
+            draws,
+            AnyTensor::copied(&Dense::of(&scores.as_tensor()?)?.summed(self.axes)?.tensor())?,
+        ])
+    }
+
+    fn end(&self, parts: &Parts<'_>, upper: bool, out: TensorMut<'_>) -> Result<()> {
+        parts.base().write_end(upper, out)
+    }
+
+    fn tail(
+        &self,
+        _: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        op: TailOp,
+        values: Dense,
+    ) -> Result<Dense> {
+        parts.base().tails(op, &values.tensor())
+    }
+
+    fn between(
+        &self,
+        _: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        low: Dense,
+        high: Dense,
+    ) -> Result<Dense> {
+        parts.base().intervals(&low.tensor(), &high.tensor())
+    }
+
+    fn moment(&self, _: &dyn RawDistribution, parts: &Parts<'_>, moment: Moment) -> Result<Dense> {
+        let own = parts.base().summary(moment)?;
+        let (size, block) = (self.event.iter().product::<usize>(), parts.base().event_size());
+        match moment {
+            Moment::Entropy => own.summed(self.axes),
+            Moment::Covariance => {
+                Dense::from_fn(&join(&self.batch, &join(&self.event, &self.event)), |k| {
+                    let (row, column) = (k / size, k % size);
+                    if row % size / block == column / block {
+                        own[row * block + column % block]
+                    } else {
+                        0.0
+                    }
+                })
+            }
+            _ => Ok(own),
+        }
+    }
+}

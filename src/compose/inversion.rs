@@ -1,0 +1,117 @@
+//! Quantiles from a distribution's own tails. All elements search in step, since a tail is
+//! computed for a whole tensor.
+
+use super::toolkit::*;
+use crate::distribution::element::has_reached;
+use crate::special::Level;
+use crate::special::solve::{CountSearch, RootSearch, Step, miss};
+
+pub(super) fn level(op: TailOp, p: f64) -> Level {
+    if op.is_log() { Level::from_log(p, op.is_upper()) } else { Level::new(p, op.is_upper()) }
+}
+
+/// `result`, or where a distribution lacks the operation, NaN.
+pub(super) fn if_supported(result: Result<Dense>, shape: &[usize]) -> Result<Dense> {
+    match result {
+        Err(error) if error.kind() == crate::ErrorKind::Unsupported => {
+            Dense::from_fn(shape, |_| f64::NAN)
+        }
+        result => result,
+    }
+}
+
+enum Search {
+    Root(RootSearch),
+    Count(CountSearch),
+}
+
+impl Search {
+    fn new(support: Support, ends: (f64, f64), guess: f64) -> (Self, Step) {
+        if support.is_discrete() {
+            let (search, step) = CountSearch::new(ends, guess);
+            return (Self::Count(search), step);
+        }
+        let (search, step) = RootSearch::new(ends, guess);
+        (Self::Root(search), step)
+    }
+}
+
+/// The quantiles that `op` asks for, in the shape of `levels`, to which the batch broadcasts. A
+/// guess may be NaN.
+pub(super) fn invert(
+    d: &dyn RawDistribution,
+    op: TailOp,
+    levels: &Dense,
+    guesses: &Dense,
+) -> Result<Dense> {
+    let ([low, high], is_smooth) =
+        (d.ends(levels.shape())?, matches!(d.support(), Support::Interval(..)));
+    let smaller: Vec<_> = levels.iter().map(|&p| level(op, p)).collect();
+    let start = |i: usize| {
+        let (search, step) = Search::new(d.support(), (low[i], high[i]), guesses[i]);
+        match smaller[i].ln_mass {
+            _ if levels[i].is_nan() => (search, Step::Found(f64::NAN)),
+            f64::NEG_INFINITY => {
+                (search, Step::Found(if smaller[i].is_upper() { high[i] } else { low[i] }))
+            }
+            _ => (search, step),
+        }
+    };
+    let mut searches: Vec<_> = (0..levels.len()).map(start).collect();
+    // Each search halves its floats at worst, so this ends.
+    while searches.iter().any(|search| matches!(search.1, Step::Try(_))) {
+        let points = Dense::from_fn(levels.shape(), |i| {
+            if let Step::Try(x) = searches[i].1 { x } else { f64::NAN }
+        })?;
+        let (tails, densities) = if is_smooth {
+            (
+                by_side(&points, &|i| smaller[i].is_upper(), &|upper, x| {
+                    d.tails(TailOp::of(false, upper, true), x)
+                })?,
+                d.scores(&points.tensor())?,
+            )
+        } else {
+            (
+                d.tails(TailOp::of(false, op.is_upper(), op.is_log()), &points.tensor())?,
+                Dense::zeros(&[0])?,
+            )
+        };
+        for (i, (search, step)) in
+            searches.iter_mut().enumerate().filter(|pair| !points[pair.0].is_nan())
+        {
+            let is_enough = || has_reached(op, tails[i], levels[i]);
+            *step = match search {
+                Search::Count(search) => search.step(points[i], is_enough),
+                Search::Root(search) if !is_smooth => {
+                    search.step(points[i], if is_enough() { 1.0 } else { -1.0 }, f64::NAN)
+                }
+                Search::Root(search) => match miss(smaller[i], tails[i], || densities[i]) {
+                    // In a gap of the support, the least such point is wanted.
+                    (0.0, 0.0) => search.step(points[i], f64::MIN_POSITIVE, f64::NAN),
+                    (value, slope) => search.step(points[i], value, slope),
+                },
+            };
+        }
+    }
+    Dense::from_fn(
+        levels.shape(),
+        |i| if let Step::Found(x) = searches[i].1 { x } else { f64::NAN },
+    )
+}
+
+/// For each element, the operation of the upper or of the lower side.
+pub(super) fn by_side(
+    values: &Dense,
+    is_upper: &dyn Fn(usize) -> bool,
+    operation: &dyn Fn(bool, &TensorRef<'_>) -> Result<Dense>,
+) -> Result<Dense> {
+    let mut results = values.only(|_| false)?;
+    for upper in [false, true] {
+        let own = values.only(|i| is_upper(i) == upper)?;
+        if own.iter().any(|x| !x.is_nan()) {
+            let own = operation(upper, &own.tensor())?;
+            results = results.mapped(|i, other| if is_upper(i) == upper { own[i] } else { other });
+        }
+    }
+    Ok(results)
+}

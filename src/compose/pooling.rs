@@ -1,0 +1,82 @@
+//! The moments of a mixture, from those of its components.
+
+use super::blend::{Blend, List};
+use super::toolkit::*;
+
+/// Any moment but the median, the mode and the entropy.
+pub(super) fn moment(blend: &Blend, parts: List<'_>, moment: Moment) -> Result<Dense> {
+    let Blend { batch, event, .. } = blend;
+    let (size, count, shape) = (event.iter().product::<usize>(), blend.count(), join(batch, event));
+    let weights = blend.weights.spread(&join(batch, &[count]))?;
+    let of_each = |moment| blend.stacked(parts, event, &|part| part.summary(moment));
+    // For element `i` of batch + event: each possible component's weight, and its place.
+    let members = |i: usize| {
+        (i / size * count..(i / size + 1) * count)
+            .map(|k| (weights[k], k * size + i % size))
+            .filter(|member| member.0 > 0.0)
+            .collect::<Vec<_>>()
+    };
+    let average = |i: usize, term: &dyn Fn(usize) -> f64| {
+        members(i).into_iter().map(|(weight, k)| weight * term(k)).sum::<f64>()
+    };
+
+    let means = of_each(Moment::Mean)?;
+    if moment == Moment::Mean {
+        return Dense::from_fn(&shape, |i| average(i, &|k| means[k]));
+    }
+    // From the heaviest component's mean, so that no gap is lost in the rounding of a large mean.
+    let mut gaps = Dense::zeros(means.shape())?;
+    for i in 0..shape.iter().product() {
+        let origin = members(i)
+            .into_iter()
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map_or(0.0, |member| means[member.1]);
+        let shift = average(i, &|k| means[k] - origin);
+        members(i).into_iter().for_each(|(_, k)| gaps[k] = means[k] - origin - shift);
+    }
+    if moment == Moment::Covariance {
+        let own = blend.stacked(parts, &join(event, event), &|part| part.summary(moment))?;
+        return Dense::from_fn(&join(&shape, event), |pair| {
+            average(pair / size, &|k| {
+                own[k * size + pair % size] + gaps[k] * gaps[k - k % size + pair % size]
+            })
+        });
+    }
+    let deviations = of_each(Moment::StdDev)?;
+    let skewness = matches!(moment, Moment::Skewness | Moment::Kurtosis)
+        .then(|| of_each(Moment::Skewness))
+        .transpose()?;
+    let kurtosis = (moment == Moment::Kurtosis).then(|| of_each(Moment::Kurtosis)).transpose()?;
+    Dense::from_fn(&shape, |i| {
+        // In units that keep the fourth powers in range.
+        let unit = members(i)
+            .into_iter()
+            .fold(f64::MIN_POSITIVE, |unit, (_, k)| unit.max(deviations[k]).max(gaps[k].abs()));
+        let scaled = |k: usize| (deviations[k] / unit, gaps[k] / unit);
+        // A component of one point has no shape, and needs none.
+        let shape = |table: &Option<Dense>, k: usize| {
+            table.as_ref().filter(|_| deviations[k] > 0.0).map_or(0.0, |table| table[k])
+        };
+        let variance = average(i, &|k| scaled(k).0 * scaled(k).0 + scaled(k).1 * scaled(k).1);
+        let third = |k: usize| {
+            let (s, g) = scaled(k);
+            shape(&skewness, k) * s * s * s + g * (3.0 * s * s + g * g)
+        };
+        let fourth = |k: usize| {
+            let (s, g) = scaled(k);
+            let own = (shape(&kurtosis, k) + 3.0) * s * s * s * s;
+            if own.is_infinite() {
+                own
+            } else {
+                own + g * (4.0 * shape(&skewness, k) * s * s * s + g * (6.0 * s * s + g * g))
+            }
+        };
+        match moment {
+            Moment::Skewness => average(i, &third) / variance / variance.sqrt(),
+            Moment::Kurtosis => average(i, &fourth) / variance / variance - 3.0,
+            _ if unit.is_infinite() => average(i, &|k| deviations[k]) + f64::INFINITY,
+            Moment::StdDev => variance.sqrt() * unit,
+            _ => variance * unit * unit,
+        }
+    })
+}

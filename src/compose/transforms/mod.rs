@@ -1,0 +1,118 @@
+//! Invertible maps with their log-Jacobians, for [`Transformed`](crate::Transformed) and for
+//! sampling or optimising without constraints.
+//!
+//! ```
+//! use variate::prelude::*;
+//! use variate::transforms::{self, Affine, Exp};
+//!
+//! let shifted = Exp.then(Affine::new(1.0, 2.0)?)?;
+//! assert_eq!(shifted.forward(0.0)?[[]], 3.0);
+//!
+//! let onto = transforms::onto_support(&Dirichlet::new([1.0, 2.0, 3.0])?)?;
+//! assert_eq!(onto.forward([0.3, -2.0])?.shape(), [3]);
+//! # Ok::<(), variate::Error>(())
+//! ```
+
+mod chain;
+mod matrix;
+mod scalar;
+mod transform;
+mod vector;
+
+use std::sync::Arc;
+
+pub use chain::Chain;
+pub use matrix::{CorrelationCholesky, PositiveDefinite};
+pub use scalar::{Affine, Exp, Interval, Power, Sigmoid, Softplus, Tanh};
+pub(crate) use transform::Recipe;
+pub use transform::{Transform, TransformExt};
+pub use vector::{LogStickBreaking, Ordered, StickBreaking};
+
+use super::toolkit::*;
+use crate::distribution::shell::named;
+use crate::distribution::{Kind, Part};
+
+/// The transform from unconstrained space onto the support of a continuous distribution.
+///
+/// | support | transform |
+/// |---|---|
+/// | an interval, with ends for each element | [`Interval`] |
+/// | the simplex; its logs | [`StickBreaking`]; [`LogStickBreaking`] |
+/// | ordered vectors | [`Ordered`] |
+/// | positive definite matrices | [`PositiveDefinite`] |
+/// | factors of correlation matrices | [`CorrelationCholesky`] |
+///
+/// A support with masses is an error of kind `Unsupported`.
+#[doc(alias("biject_to", "bijector", "unconstrain"))]
+pub fn onto_support(distribution: &(impl RawDistribution + ?Sized)) -> Result<Arc<dyn Transform>> {
+    fn of(d: &dyn RawDistribution) -> Result<Arc<dyn Transform>> {
+        // Ends for each element would not describe the image of vectors.
+        if let (Support::Interval(..), [_, ..], Some(Kind::Wrapper(parts, _))) =
+            (d.support(), d.event_shape(), d.structure().0)
+            && let [(_, Part::One(base)), (_, Part::Other(transform))] = parts[..]
+            && let Some(transform) = transform.downcast_ref::<Arc<dyn Transform>>()
+        {
+            return Ok(Arc::new(Chain::new([of(base)?, transform.clone()])?));
+        }
+        Ok(match d.support() {
+            Support::Interval(Bound::Fixed(low), Bound::Fixed(high)) => {
+                Arc::new(Interval::new(low, high)?)
+            }
+            Support::Interval(..) => {
+                let [low, high] = d.ends(&join(d.batch_shape(), d.event_shape()))?;
+                Arc::new(Interval::of([
+                    AnyTensor::copied(&low.tensor())?,
+                    AnyTensor::copied(&high.tensor())?,
+                ])?)
+            }
+            Support::Simplex => Arc::new(StickBreaking),
+            Support::LogSimplex => Arc::new(LogStickBreaking),
+            Support::Ordered => Arc::new(Ordered),
+            Support::PositiveDefinite => Arc::new(PositiveDefinite),
+            Support::CorrelationCholesky => Arc::new(CorrelationCholesky),
+            other => return Err(error!(Unsupported, "no transform is onto {other}")),
+        })
+    }
+    named(distribution, || of(&distribution))
+}
+
+/// A built-in transform by name: its parameters, and how to make it from them.
+pub(crate) type Entry =
+    (&'static str, &'static [&'static str], fn(Vec<AnyTensor>) -> Result<Arc<dyn Transform>>);
+
+pub(crate) const ALL: &[Entry] = &[
+    ("affine", &["loc", "scale"], |values| Ok(Arc::new(Affine::of(values)?))),
+    ("correlation_cholesky", &[], |_| Ok(Arc::new(CorrelationCholesky))),
+    ("exp", &[], |_| Ok(Arc::new(Exp))),
+    ("interval", &["low", "high"], |values| Ok(Arc::new(Interval::of(values)?))),
+    ("log_stick_breaking", &[], |_| Ok(Arc::new(LogStickBreaking))),
+    ("ordered", &[], |_| Ok(Arc::new(Ordered))),
+    ("positive_definite", &[], |_| Ok(Arc::new(PositiveDefinite))),
+    ("power", &["exponent"], |values| Ok(Arc::new(Power::of(values)?))),
+    ("sigmoid", &[], |_| Ok(Arc::new(Sigmoid))),
+    ("softplus", &[], |_| Ok(Arc::new(Softplus))),
+    ("stick_breaking", &[], |_| Ok(Arc::new(StickBreaking))),
+    ("tanh", &[], |_| Ok(Arc::new(Tanh))),
+];
+
+/// The transform, with its float parameters rounded to this dtype.
+pub(crate) fn with_dtype(
+    transform: Arc<dyn Transform>,
+    dtype: DType,
+) -> Result<Arc<dyn Transform>> {
+    let params = transform.params();
+    if params.floats().all(|param| param.value.dtype() == dtype) {
+        return Ok(transform.clone());
+    }
+    let rounded = params
+        .floats()
+        .map(|param| AnyTensor::converted(&param.value, dtype))
+        .collect::<Result<Vec<_>>>()?;
+    transform.with_params(
+        &params
+            .floats()
+            .zip(&rounded)
+            .map(|(param, value)| Ok((&*param.name, value.as_tensor()?)))
+            .collect::<Result<Vec<_>>>()?,
+    )
+}

@@ -1,0 +1,321 @@
+//! Transforms of numbers.
+
+use std::f64::consts::LN_2;
+use std::sync::Arc;
+
+use super::{Recipe, Transform};
+use crate::compose::toolkit::*;
+use crate::distribution::{Constraint, Parameter, Params};
+use crate::simd::{Lane, Mask, Real, map_lanes};
+use crate::special::is_negative;
+use crate::special::logs::{ln_1m_exp, ln_logistic, ln_quotient, logit, sigmoid, softplus, tanh};
+use crate::tensor::shape::broadcast_all;
+use crate::tensor::violations::{Condition, describe};
+use crate::tensor::walk::Few;
+
+/// A monotone function with `N` parameters. Each formula must be `#[inline(always)]`.
+trait Curve<const N: usize> {
+    fn forward<R: Real>(params: [R; N], x: R) -> R;
+    fn inverse<R: Real>(params: [R; N], y: R) -> R;
+    fn ln_slope<R: Real>(params: [R; N], x: R) -> R;
+
+    /// Rules beyond the constraints.
+    fn check(_params: &[TensorRef<'_>]) -> Result<()> {
+        Ok(())
+    }
+}
+
+fn write(
+    params: &[AnyTensor],
+    value: &TensorRef<'_>,
+    out: TensorMut<'_>,
+    kernel: fn(&[&[f64]], &mut [f64]) -> bool,
+) -> Result<()> {
+    let params = params.iter().map(AnyTensor::as_tensor).collect::<Result<Few<_>>>()?;
+    out.map_blocks(&params.iter().chain([value]).collect::<Few<_>>(), 4, &|_, columns, results| {
+        kernel(columns, results);
+        Ok(())
+    })
+}
+
+fn validate<C: Curve<N>, const N: usize>(
+    rules: [(&'static str, Constraint); N],
+    values: &[AnyTensor],
+) -> Result<()> {
+    let values = values.iter().map(AnyTensor::as_tensor).collect::<Result<Vec<_>>>()?;
+    for ((name, constraint), value) in rules.into_iter().zip(&values) {
+        Parameter { name, constraint, rank: 0 }.check(value, values[0].dtype())?;
+    }
+    broadcast_all(values.iter().map(TensorRef::shape))?;
+    C::check(&values)
+}
+
+fn expect_nonzero(name: &str, value: &TensorRef<'_>) -> Result<()> {
+    match (0..value.len()).find(|&i| value.at(i).to_f64() == 0.0) {
+        Some(i) => Err(error!(
+            Parameter,
+            "`{name}` must not be 0, but {}",
+            describe(name, value, &unravel(i, value.shape()))
+        )),
+        None => Ok(()),
+    }
+}
+
+/// Declares the type of a [`Curve`].
+macro_rules! curve {
+    ($(#[$doc:meta])* $type:ident $name:literal) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        pub struct $type;
+
+        impl Transform for $type {
+            curve!(@ $name, _this => &[]);
+        }
+    };
+    ($(#[$doc:meta])* $type:ident $name:literal, $(#[$about:meta])* new($($param:ident: $rule:ident),+)) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct $type(Vec<AnyTensor>);
+
+        impl $type {
+            $(#[$about])*
+            pub fn new<P: Float>($($param: impl AsTensor<P>),+) -> Result<Self> {
+                Self::of([$(AnyTensor::from($param.into_array()?)),+])
+            }
+
+            pub(super) fn of(values: impl Into<Vec<AnyTensor>>) -> Result<Self> {
+                let values = values.into();
+                let checked = validate::<Self, _>([$((stringify!($param), Constraint::$rule)),+], &values);
+                checked.map(|()| Self(values)).map_err(|error| error.within($name))
+            }
+        }
+
+        impl Transform for $type {
+            curve!(@ $name, this => &this.0);
+
+            fn params(&self) -> Params<'_> {
+                [$(stringify!($param)),+].into_iter().zip(self.0.iter().filter_map(|value| value.as_tensor().ok())).collect()
+            }
+
+            fn with_params(&self, values: &[(&str, TensorRef<'_>)]) -> Result<Arc<dyn Transform>> {
+                Ok(Arc::new(Self::of(self.params().merged(values)?)?))
+            }
+        }
+    };
+    (@ $name:literal, $this:ident => $values:expr) => {
+        fn name(&self) -> &str {
+            $name
+        }
+
+        fn recipe(&self) -> Recipe<'_> {
+            Recipe::NAMED
+        }
+
+        curve!(@@ $this => $values; write_forward forward, write_inverse inverse, write_log_jacobian ln_slope);
+    };
+    (@@ $this:ident => $values:expr; $($method:ident $formula:ident),*) => {$(
+        fn $method(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
+            let $this = self;
+            write($values, value, out, |columns, results| {
+                map_lanes(columns, results, #[inline(always)] |params, [x]: [Lane<f64>; 1], []| <Self as Curve<_>>::$formula(params, x))
+            })
+        }
+    )*};
+}
+
+curve! {
+    /// `loc + scale x`.
+    Affine "affine",
+    /// The scale may be negative, but not 0.
+    new(loc: Finite, scale: Finite)
+}
+
+impl Curve<2> for Affine {
+    #[inline(always)]
+    fn forward<R: Real>([loc, scale]: [R; 2], x: R) -> R {
+        scale.mul_add(x, loc)
+    }
+
+    #[inline(always)]
+    fn inverse<R: Real>([loc, scale]: [R; 2], y: R) -> R {
+        (y - loc).is_finite().pick((y - loc) / scale, y / scale - loc / scale)
+    }
+
+    #[inline(always)]
+    fn ln_slope<R: Real>([_, scale]: [R; 2], x: R) -> R {
+        x.eq(x).pick(scale.abs().ln(), x)
+    }
+
+    fn check(params: &[TensorRef<'_>]) -> Result<()> {
+        expect_nonzero("scale", &params[1])
+    }
+}
+
+curve! {
+    /// `exp(x)`, onto the positive numbers.
+    Exp "exp"
+}
+
+impl Curve<0> for Exp {
+    #[inline(always)]
+    fn forward<R: Real>([]: [R; 0], x: R) -> R {
+        x.exp()
+    }
+
+    #[inline(always)]
+    fn inverse<R: Real>([]: [R; 0], y: R) -> R {
+        y.ln()
+    }
+
+    #[inline(always)]
+    fn ln_slope<R: Real>([]: [R; 0], x: R) -> R {
+        x
+    }
+}
+
+curve! {
+    /// `ln(1 + exp(x))`, onto the positive numbers.
+    Softplus "softplus"
+}
+
+impl Curve<0> for Softplus {
+    #[inline(always)]
+    fn forward<R: Real>([]: [R; 0], x: R) -> R {
+        softplus(x)
+    }
+
+    #[inline(always)]
+    fn inverse<R: Real>([]: [R; 0], y: R) -> R {
+        y + ln_1m_exp(-y)
+    }
+
+    #[inline(always)]
+    fn ln_slope<R: Real>([]: [R; 0], x: R) -> R {
+        -softplus(-x)
+    }
+}
+
+curve! {
+    /// `1/(1 + exp(-x))`, onto 0 to 1.
+    #[doc(alias("Logistic", "expit"))]
+    Sigmoid "sigmoid"
+}
+
+impl Curve<0> for Sigmoid {
+    #[inline(always)]
+    fn forward<R: Real>([]: [R; 0], x: R) -> R {
+        sigmoid(x)
+    }
+
+    #[inline(always)]
+    fn inverse<R: Real>([]: [R; 0], y: R) -> R {
+        logit(y)
+    }
+
+    #[inline(always)]
+    fn ln_slope<R: Real>([]: [R; 0], x: R) -> R {
+        ln_logistic(x)
+    }
+}
+
+curve! {
+    /// `tanh(x)`, onto -1 to 1.
+    Tanh "tanh"
+}
+
+impl Curve<0> for Tanh {
+    #[inline(always)]
+    fn forward<R: Real>([]: [R; 0], x: R) -> R {
+        tanh(x)
+    }
+
+    #[inline(always)]
+    fn inverse<R: Real>([]: [R; 0], y: R) -> R {
+        ((y.abs() * 2.0 / (-y.abs() + 1.0)).ln_1p() * 0.5).copysign(y)
+    }
+
+    #[inline(always)]
+    fn ln_slope<R: Real>([]: [R; 0], x: R) -> R {
+        x.abs().lt(0.5).pick((-tanh(x).square()).ln_1p(), ln_logistic(x * 2.0) + 2.0 * LN_2)
+    }
+}
+
+curve! {
+    /// `x^exponent`, of `x ≥ 0`.
+    Power "power",
+    /// The exponent may be negative, but not 0.
+    new(exponent: Finite)
+}
+
+impl Curve<1> for Power {
+    #[inline(always)]
+    fn forward<R: Real>([exponent]: [R; 1], x: R) -> R {
+        (x.ln() * exponent).exp()
+    }
+
+    #[inline(always)]
+    fn inverse<R: Real>([exponent]: [R; 1], y: R) -> R {
+        (y.ln() / exponent).exp()
+    }
+
+    #[inline(always)]
+    fn ln_slope<R: Real>([exponent]: [R; 1], x: R) -> R {
+        x.ge(0.0).pick(exponent.abs().ln() + (exponent - 1.0).times_log(x.ln()), f64::NAN)
+    }
+
+    fn check(params: &[TensorRef<'_>]) -> Result<()> {
+        expect_nonzero("exponent", &params[0])
+    }
+}
+
+curve! {
+    /// A rising map onto an interval: `x` itself if it has no end, `low + exp(x)` or `high - exp(-x)`
+    /// if it has one, and `low + (high - low) sigmoid(x)` if it has two.
+    Interval "interval",
+    /// From the ends, which may be infinite, with `low < high`.
+    new(low: Extended, high: Extended)
+}
+
+/// The result for an interval with two ends, only the lower, only the upper, or none.
+#[inline(always)]
+fn by_ends<R: Real>([low, high]: [R; 2], [both, lower, upper, none]: [R; 4]) -> R {
+    low.is_finite().pick(high.is_finite().pick(both, lower), high.is_finite().pick(upper, none))
+}
+
+impl Curve<2> for Interval {
+    #[inline(always)]
+    fn forward<R: Real>(ends @ [low, high]: [R; 2], x: R) -> R {
+        // From the nearer end, which keeps the digits there.
+        let inside = (sigmoid(-x.abs()) * 2.0)
+            .copysign(-x)
+            .mul_add(high * 0.5 - low * 0.5, is_negative(x).pick(low, high));
+        let distance = low.is_finite().pick(x, -x).exp();
+        by_ends(ends, [inside, low + distance, high - distance, x])
+    }
+
+    #[inline(always)]
+    fn inverse<R: Real>([low, high]: [R; 2], y: R) -> R {
+        let (above, below) =
+            (low.is_finite().pick(y - low, 1.0), high.is_finite().pick(high - y, 1.0));
+        (low.is_finite() | high.is_finite()).pick(ln_quotient(above, below), y)
+    }
+
+    #[inline(always)]
+    fn ln_slope<R: Real>(ends @ [low, high]: [R; 2], x: R) -> R {
+        by_ends(
+            ends,
+            [(high * 0.5 - low * 0.5).ln() + LN_2 + ln_logistic(x), x, -x, x.eq(x).pick(0.0, x)],
+        )
+    }
+
+    fn check(params: &[TensorRef<'_>]) -> Result<()> {
+        let found = Condition::Less.violations(&params[0], &params[1], 1)?;
+        let Some(index) = found.first.first() else { return Ok(()) };
+        Err(error!(
+            Parameter,
+            "`low` must be less than `high`, but {} and {}",
+            describe("low", &params[0], index),
+            describe("high", &params[1], index)
+        ))
+    }
+}

@@ -1,0 +1,209 @@
+//! The trait of transforms, and its typed methods.
+
+use std::sync::Arc;
+
+use ndarray::ArrayD;
+
+use super::Chain;
+use crate::compose::toolkit::*;
+use crate::distribution::Params;
+use crate::tensor::shape::split_event;
+use crate::tensor::{AsTensorMut, collect};
+
+/// An invertible, differentiable map, on tensors of any dtype. Its typed methods are in
+/// [`TransformExt`].
+///
+/// A transform of numbers needs a name and the three `write_` methods. [`TensorMut::map`] does the
+/// broadcasting and the casts, and [`TensorMut::map_events`] the same for vectors.
+///
+/// ```
+/// use variate::transforms::Transform;
+/// use variate::{Result, TensorMut, TensorRef, prelude::*};
+///
+/// struct Sinh;
+///
+/// impl Transform for Sinh {
+///     fn name(&self) -> &str { "sinh" }
+///
+///     fn write_forward(&self, x: &TensorRef, out: TensorMut) -> Result<()> {
+///         out.map([x], |[x]| x.sinh())
+///     }
+///
+///     fn write_inverse(&self, y: &TensorRef, out: TensorMut) -> Result<()> {
+///         out.map([y], |[y]| y.asinh())
+///     }
+///
+///     fn write_log_jacobian(&self, x: &TensorRef, out: TensorMut) -> Result<()> {
+///         out.map([x], |[x]| x.cosh().ln())
+///     }
+/// }
+///
+/// assert_eq!(Transformed::new(Normal::new(0.0, 1.0)?, Sinh)?.cdf_one(0.0)?, 0.5);
+/// # Ok::<(), variate::Error>(())
+/// ```
+#[doc(alias("Bijector"))]
+pub trait Transform: Send + Sync {
+    /// The name, in snake case.
+    fn name(&self) -> &str;
+
+    /// How many last axes it takes as one input, and how many it gives.
+    fn ranks(&self) -> (usize, usize) {
+        (0, 0)
+    }
+
+    /// The parameters. Their batch axes broadcast with the values.
+    fn params(&self) -> Params<'_> {
+        Params::default()
+    }
+
+    /// A copy with the named parameters replaced.
+    fn with_params(&self, _values: &[(&str, TensorRef<'_>)]) -> Result<Arc<dyn Transform>> {
+        Err(unsupported("replacing the parameters of this transform"))
+    }
+
+    /// The shape of the image of a tensor. By default, its broadcast with the parameters.
+    fn forward_shape(&self, shape: &[usize]) -> Result<Vec<usize>> {
+        let (lead, event) = split_event(shape, self.ranks().0)?;
+        let mut batch = Shape::from_slice(lead);
+        for param in &self.params().0 {
+            batch = broadcast(&batch, split_event(param.value.shape(), param.rank)?.0)?;
+        }
+        Ok(join(&batch, event).to_vec())
+    }
+
+    /// The shape of the preimage of a tensor. By default, the same as that of its image.
+    fn inverse_shape(&self, shape: &[usize]) -> Result<Vec<usize>> {
+        self.forward_shape(shape)
+    }
+
+    /// For a transform of vectors or matrices, the set that its images lie in.
+    fn support(&self) -> Support {
+        Support::REAL
+    }
+
+    /// Fills `out` with the image of `x`.
+    fn write_forward(&self, x: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()>;
+
+    /// Fills `out` with the preimage of `y`: NaN where it has none.
+    fn write_inverse(&self, y: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()>;
+
+    /// Fills `out` with the log of the size of the Jacobian determinant at each input in `x`.
+    fn write_log_jacobian(&self, x: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()>;
+
+    #[doc(hidden)]
+    fn recipe(&self) -> Recipe<'_> {
+        Recipe { is_built_in: false, steps: None }
+    }
+}
+
+/// How a transform is made. Only this crate can make or read one.
+pub struct Recipe<'a> {
+    pub(crate) is_built_in: bool,
+    pub(crate) steps: Option<&'a [Arc<dyn Transform>]>,
+}
+
+impl Recipe<'_> {
+    pub(super) const NAMED: Self = Self { is_built_in: true, steps: None };
+}
+
+/// Results in f64.
+impl dyn Transform + '_ {
+    fn jacobian_shape(&self, shape: &[usize]) -> Result<Vec<usize>> {
+        Ok(split_event(&self.forward_shape(shape)?, self.ranks().1)?.0.to_vec())
+    }
+
+    pub(crate) fn images(&self, x: &Dense) -> Result<Dense> {
+        Dense::collect(&self.forward_shape(x.shape())?, |out| self.write_forward(&x.tensor(), out))
+    }
+
+    pub(crate) fn preimages(&self, y: &Dense) -> Result<Dense> {
+        let mut x = Dense::collect(&self.inverse_shape(y.shape())?, |out| {
+            self.write_inverse(&y.tensor(), out)
+        })?;
+        x.origin = y.origin;
+        Ok(x)
+    }
+
+    pub(crate) fn log_jacobians(&self, x: &Dense) -> Result<Dense> {
+        Dense::collect(&self.jacobian_shape(x.shape())?, |out| {
+            self.write_log_jacobian(&x.tensor(), out)
+        })
+    }
+}
+
+impl std::fmt::Debug for dyn Transform + '_ {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.recipe().steps {
+            Some(steps) => steps.fmt(f),
+            None => write!(f, "{} {:?}", self.name(), self.params()),
+        }
+    }
+}
+
+macro_rules! pointers {
+    ($($pointer:ty),*) => {$(
+        impl<T: Transform + ?Sized> Transform for $pointer {
+            pointers!(@
+                name() -> &str;
+                ranks() -> (usize, usize);
+                params() -> Params<'_>;
+                with_params(values: &[(&str, TensorRef<'_>)]) -> Result<Arc<dyn Transform>>;
+                forward_shape(shape: &[usize]) -> Result<Vec<usize>>;
+                inverse_shape(shape: &[usize]) -> Result<Vec<usize>>;
+                support() -> Support;
+                write_forward(x: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()>;
+                write_inverse(y: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()>;
+                write_log_jacobian(x: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()>;
+                recipe() -> Recipe<'_>;
+            );
+        }
+    )*};
+    (@ $($method:ident($($name:ident: $rust:ty),*) -> $result:ty;)*) => {$(
+        fn $method(&self, $($name: $rust),*) -> $result {
+            (**self).$method($($name),*)
+        }
+    )*};
+}
+
+pointers!(&T, Box<T>, Arc<T>);
+
+macro_rules! methods {
+    ($($(#[$doc:meta])* $name:ident $into:ident($value:ident): $shape:ident $write:ident;)*) => {$(
+        $(#[$doc])*
+        fn $name<P: Float>(&self, $value: impl AsTensor<P>) -> Result<ArrayD<P>> {
+            let (this, value): (&dyn Transform, _) = (&self, $value.as_tensor());
+            let result = this.$shape(value.shape()).and_then(|shape| collect(&shape, |out| this.$write(&value, out)));
+            result.map_err(|error| error.within(self.name()))
+        }
+
+        #[doc = concat!("Like [`", stringify!($name), "`](Self::", stringify!($name), "), into `out`.")]
+        fn $into<P: Float>(&self, $value: impl AsTensor<P>, mut out: impl AsTensorMut<P>) -> Result<()> {
+            let (this, value): (&dyn Transform, _) = (&self, $value.as_tensor());
+            let out = this.$shape(value.shape()).and_then(|shape| out.as_tensor_mut().expect_shape(&shape));
+            out.and_then(|out| this.$write(&value, out)).map_err(|error| error.within(self.name()))
+        }
+    )*};
+}
+
+/// The typed methods of every [`Transform`]. Results are computed in f64 and rounded once.
+pub trait TransformExt: Transform {
+    methods! {
+        /// The image of `x`.
+        forward forward_into(x): forward_shape write_forward;
+        /// The preimage of `y`: NaN where it has none.
+        inverse inverse_into(y): inverse_shape write_inverse;
+        /// The log of the size of the Jacobian determinant at each input in `x`.
+        #[doc(alias("log_abs_det_jacobian"))]
+        log_jacobian log_jacobian_into(x): jacobian_shape write_log_jacobian;
+    }
+
+    /// This transform, and then `next`.
+    fn then(self, next: impl Transform + 'static) -> Result<Chain>
+    where
+        Self: Sized + 'static,
+    {
+        Chain::new([Arc::new(self) as Arc<dyn Transform>, Arc::new(next)])
+    }
+}
+
+impl<T: Transform + ?Sized> TransformExt for T {}

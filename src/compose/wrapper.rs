@@ -1,0 +1,357 @@
+//! What all wrappers share: their parts, their parameters, and replacing those.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::toolkit::*;
+use crate::distribution::{Params, Part, Structure, defaults};
+
+/// The parts of a wrapper without their types, so that its code is compiled once.
+pub(crate) struct Parts<'a> {
+    pub all: SmallVec<[&'a dyn RawDistribution; 2]>,
+}
+
+impl<'a> Parts<'a> {
+    pub(super) fn base(&self) -> &'a dyn RawDistribution {
+        self.all[0]
+    }
+}
+
+/// A wrapper's own parameters, and the dtype of the float ones.
+#[derive(Clone)]
+pub(crate) struct Own {
+    pub values: Vec<(&'static str, AnyTensor)>,
+    pub dtype: DType,
+}
+
+impl Own {
+    pub(super) fn get(&self, name: &str) -> Option<&AnyTensor> {
+        self.values.iter().find(|value| value.0 == name).map(|value| &value.1)
+    }
+}
+
+/// What a kind of wrapper works out from its parts and parameters, and its operations. `whole` is
+/// the wrapper itself.
+pub(crate) trait Core: Send + Sync + Sized + 'static {
+    const NAME: &'static str;
+    /// The axes of an own parameter that are not batch axes.
+    const RANK: usize = 0;
+    /// What else a wrapper is made from.
+    type Setting: Clone + Send + Sync;
+
+    /// Validates, and may bring the parameters into their stored form.
+    fn new(parts: &Parts<'_>, own: &mut Own, setting: &Self::Setting) -> Result<Self>;
+
+    /// The batch and event shapes.
+    fn shapes(&self) -> (&[usize], &[usize]);
+    fn support(&self) -> Support;
+
+    /// The name of the parts, whether they are a list, and how many of their last batch axes are
+    /// not the wrapper's.
+    fn parts(&self) -> (&'static str, bool, usize) {
+        ("base", false, 0)
+    }
+
+    /// The setting as a part with a name and parameters, if it is one.
+    fn setting<'a>(
+        &self,
+        _setting: &'a Self::Setting,
+    ) -> Option<(&'static str, Part<'a>, Params<'a>)> {
+        None
+    }
+
+    /// The setting with some of those parameters replaced.
+    fn reset(setting: &Self::Setting, _values: &[(&str, TensorRef<'_>)]) -> Result<Self::Setting> {
+        Ok(setting.clone())
+    }
+
+    fn sample(
+        &self,
+        whole: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        source: Source,
+        out: TensorMut<'_>,
+    ) -> Result<()>;
+    fn log_prob(&self, parts: &Parts<'_>, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()>;
+
+    fn sample_and_score(
+        &self,
+        whole: &dyn RawDistribution,
+        _parts: &Parts<'_>,
+        source: Source,
+        shape: &[usize],
+        dtype: DType,
+    ) -> Result<[AnyTensor; 2]> {
+        defaults::sample_and_score(whole, source, shape, dtype)
+    }
+
+    fn end(&self, parts: &Parts<'_>, upper: bool, out: TensorMut<'_>) -> Result<()>;
+
+    /// Of a scalar wrapper, for one slab of values or checked levels.
+    fn tail(
+        &self,
+        whole: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        op: TailOp,
+        values: Dense,
+    ) -> Result<Dense>;
+
+    /// Of a scalar wrapper, for one slab of intervals that are in order.
+    fn between(
+        &self,
+        whole: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        low: Dense,
+        high: Dense,
+    ) -> Result<Dense>;
+
+    /// Any but the median and the covariance of a scalar wrapper.
+    fn moment(
+        &self,
+        whole: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        moment: Moment,
+    ) -> Result<Dense>;
+}
+
+pub(crate) struct Wrapper<D, C: Core> {
+    pub(super) parts: Vec<D>,
+    own: Own,
+    pub(super) setting: C::Setting,
+    pub(super) core: Arc<C>,
+}
+
+fn erased<D: RawDistribution>(parts: &[D]) -> Parts<'_> {
+    Parts { all: parts.iter().map(|part| part as _).collect() }
+}
+
+impl<D: RawDistribution, C: Core> Wrapper<D, C> {
+    pub(super) fn new(parts: Vec<D>, mut own: Own, setting: C::Setting) -> Result<Self> {
+        let core =
+            C::new(&erased(&parts), &mut own, &setting).map_err(|error| error.within(C::NAME))?;
+        Ok(Self { parts, own, setting, core: Arc::new(core) })
+    }
+
+    /// Around a part for which `core` was made, without parameters of its own.
+    pub(super) fn around(part: D, setting: C::Setting, core: Arc<C>) -> Self {
+        Self {
+            parts: vec![part],
+            own: Own { values: Vec::new(), dtype: DType::F64 },
+            setting,
+            core,
+        }
+    }
+
+    pub(super) fn erased(&self) -> Parts<'_> {
+        erased(&self.parts)
+    }
+
+    fn path(&self, index: usize) -> String {
+        let (name, is_list, _) = self.core.parts();
+        if is_list { format!("{name}.{index}") } else { name.to_owned() }
+    }
+
+    /// Replaces parameters whose names exist. After an error, some may have been replaced.
+    fn apply(&mut self, values: &[(&str, TensorRef<'_>)]) -> Result<()> {
+        for index in 0..self.parts.len() {
+            let inner = beneath(&self.path(index), values);
+            if !inner.is_empty() {
+                self.parts[index].replace_params(&inner)?;
+            }
+        }
+        let mut own = self.own.clone();
+        for (name, stored) in &mut own.values {
+            if let Some((_, value)) = values.iter().rfind(|value| value.0 == *name) {
+                *stored = AnyTensor::copied(value)?;
+            }
+        }
+        let inner = self
+            .core
+            .setting(&self.setting)
+            .map(|part| beneath(part.0, values))
+            .unwrap_or_default();
+        let setting =
+            if inner.is_empty() { self.setting.clone() } else { C::reset(&self.setting, &inner)? };
+        let core = Arc::new(C::new(&self.erased(), &mut own, &setting)?);
+        (self.own, self.setting, self.core) = (own, setting, core);
+        Ok(())
+    }
+
+    fn expect_scalar(&self, operation: &str) -> Result<()> {
+        if self.event_shape().is_empty() {
+            Ok(())
+        } else {
+            Err(unsupported(&format!("{operation} of a vector")))
+        }
+    }
+}
+
+/// The values whose names start with this path, under the rest of their names.
+pub(super) fn beneath<'n, 'v>(
+    path: &str,
+    values: &[(&'n str, TensorRef<'v>)],
+) -> Vec<(&'n str, TensorRef<'v>)> {
+    values
+        .iter()
+        .filter_map(|(name, value)| {
+            Some((name.strip_prefix(path)?.strip_prefix('.')?, value.clone()))
+        })
+        .collect()
+}
+
+impl<D: RawDistribution, C: Core> RawDistribution for Wrapper<D, C> {
+    fn name(&self) -> &str {
+        C::NAME
+    }
+
+    fn batch_shape(&self) -> &[usize] {
+        self.core.shapes().0
+    }
+
+    fn event_shape(&self) -> &[usize] {
+        self.core.shapes().1
+    }
+
+    fn support(&self) -> Support {
+        self.core.support()
+    }
+
+    fn params(&self) -> Params<'_> {
+        let own = |all| {
+            let values = self
+                .own
+                .values
+                .iter()
+                .filter_map(|(name, value)| Some((*name, value.as_tensor().ok()?)));
+            values.fold(all, |all: Params<'_>, (name, value)| all.with(name, value, C::RANK))
+        };
+        // Weights, the own parameters with an axis, come before their components.
+        let all = if C::RANK > 0 { own(Params::default()) } else { Params::default() };
+        let all = self.parts.iter().enumerate().fold(all, |all, (i, part)| {
+            all.with_part(&self.path(i), part.params().absorbing(self.core.parts().2))
+        });
+        let all = if C::RANK > 0 { all } else { own(all) };
+        self.core
+            .setting(&self.setting)
+            .into_iter()
+            .fold(all, |all, (name, _, params)| all.with_part(name, params))
+    }
+
+    fn replace_params(&mut self, values: &[(&str, TensorRef<'_>)]) -> Result<()> {
+        let saved = self.params().copies(values.iter().map(|value| value.0))?;
+        self.apply(values).or_else(|error| {
+            let saved = saved.iter().zip(values).map(|(old, new)| Ok((new.0, old.as_tensor()?)));
+            // A part that cannot take its old values back has not taken new ones.
+            let _ = self.apply(&saved.collect::<Result<Vec<_>>>()?);
+            Err(error)
+        })
+    }
+
+    fn write_sample(&self, source: Source, out: TensorMut<'_>) -> Result<()> {
+        self.core.sample(self, &self.erased(), source, out)
+    }
+
+    fn write_log_prob(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
+        self.core.log_prob(&self.erased(), value, out)
+    }
+
+    fn sample_and_score(
+        &self,
+        source: Source,
+        shape: &[usize],
+        dtype: DType,
+    ) -> Result<[AnyTensor; 2]> {
+        self.core.sample_and_score(self, &self.erased(), source, shape, dtype)
+    }
+
+    fn write_end(&self, upper: bool, out: TensorMut<'_>) -> Result<()> {
+        self.core.end(&self.erased(), upper, out)
+    }
+
+    fn write_tail(&self, op: TailOp, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
+        self.expect_scalar(op.name())?;
+        expect_levels(op, value)?;
+        out.fill_slabs(0, self.batch_shape(), 8, &|slab| {
+            self.core.tail(self, &self.erased(), op, slab.read(value, &[])?)
+        })
+    }
+
+    fn write_log_prob_between(
+        &self,
+        low: &TensorRef<'_>,
+        high: &TensorRef<'_>,
+        out: TensorMut<'_>,
+    ) -> Result<()> {
+        self.expect_scalar("log_prob_between")?;
+        expect_ordered(low, high)?;
+        out.fill_slabs(0, self.batch_shape(), 8, &|slab| {
+            self.core.between(self, &self.erased(), slab.read(low, &[])?, slab.read(high, &[])?)
+        })
+    }
+
+    fn write_moment(&self, moment: Moment, out: TensorMut<'_>) -> Result<()> {
+        match moment {
+            Moment::Median if self.event_shape().is_empty() => {
+                self.write_tail(TailOp::Quantile, &0.5.as_tensor(), out)
+            }
+            Moment::Covariance if self.event_shape().is_empty() => {
+                self.write_moment(Moment::Variance, out)
+            }
+            _ => out.assign(&self.core.moment(self, &self.erased(), moment)?),
+        }
+    }
+
+    fn structure(&self) -> Structure<'_> {
+        let ((name, is_list, _), parts) = (self.core.parts(), self.erased());
+        let parts =
+            (name, if is_list { Part::Many(parts.all.to_vec()) } else { Part::One(parts.base()) });
+        Structure::wrapper(
+            [parts]
+                .into_iter()
+                .chain(self.core.setting(&self.setting).map(|setting| (setting.0, setting.1)))
+                .collect(),
+            &*self.core,
+        )
+    }
+}
+
+impl<D: Clone, C: Core> Clone for Wrapper<D, C> {
+    fn clone(&self) -> Self {
+        Self {
+            parts: self.parts.clone(),
+            own: self.own.clone(),
+            setting: self.setting.clone(),
+            core: self.core.clone(),
+        }
+    }
+}
+
+/// Declares the public type of a wrapper.
+macro_rules! wrapper {
+    ($(#[$doc:meta])* $type:ident($core:ty) $(with $base:ident)?) => {
+        $(#[$doc])*
+        #[derive(Clone)]
+        pub struct $type<D>(Wrapper<D, $core>);
+
+        $(impl<D> $type<D> {
+            /// The distribution that this is made from.
+            pub fn $base(&self) -> &D {
+                &self.0.parts[0]
+            }
+        })?
+
+        impl<D: RawDistribution> RawDistribution for $type<D> {
+            crate::distribution::forward_raw!(mut this => this.0);
+        }
+
+        impl<P: Float, S: Element, D: Distribution<P, S>> Distribution<P, S> for $type<D> {}
+
+        impl<D: RawDistribution> std::fmt::Debug for $type<D> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                write!(f, "{} {:?}", crate::distribution::outline(self), self.params())
+            }
+        }
+    };
+}
+pub(super) use wrapper;

@@ -1,0 +1,118 @@
+//! The divergence of any pair, from draws.
+
+use std::mem::discriminant;
+
+use ndarray::ArrayD;
+
+use super::common_batch;
+use crate::distribution::{Distribution, RawDistribution, Support};
+use crate::dtype::{DType, Element, Float};
+use crate::error::{Result, error};
+use crate::random::{Source, Stream};
+use crate::tensor::shape::{element_count, join};
+use crate::tensor::{Dense, Slabs};
+
+/// A Monte Carlo estimate.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The mean over the draws.
+    pub value: ArrayD<f64>,
+    /// Its standard error. That is 0 where a draw has shown the value to be infinite.
+    pub standard_error: ArrayD<f64>,
+}
+
+/// An estimate of `KL(p ‖ q)` for any two distributions of the same event, from draws of `p`, in
+/// the broadcast of their batch shapes. It takes one call of the stream, and little memory.
+///
+/// Masses cannot be compared with densities, nor densities on sets of different dimensions: such a
+/// pair is an error.
+///
+/// ```
+/// use variate::{kl_divergence_estimate, prelude::*};
+///
+/// let (p, q) = (Normal::new(0.0, 1.0)?, Laplace::new(0.0, 1.0)?);
+/// let kl = kl_divergence_estimate(&p, &q, &mut Stream::new(1), 100_000)?;
+/// assert!((kl.value[[]] - 0.072_093).abs() < 5.0 * kl.standard_error[[]]);
+/// # Ok::<(), variate::Error>(())
+/// ```
+pub fn kl_divergence_estimate<P: Float, S: Element, T: Element>(
+    p: &(impl Distribution<P, S> + ?Sized),
+    q: &(impl Distribution<P, T> + ?Sized),
+    stream: &mut Stream,
+    draws: usize,
+) -> Result<Estimate> {
+    estimate(&p, &q, stream.next_call(), draws)
+}
+
+/// Whether densities on the two are against the same measure.
+fn are_comparable(a: Support, b: Support) -> bool {
+    let is_flat = |support| matches!(support, Support::Interval(..) | Support::Ordered);
+    discriminant(&a) == discriminant(&b)
+        || a.is_atomic() && b.is_atomic()
+        || is_flat(a) && is_flat(b)
+}
+
+fn average(
+    p: &dyn RawDistribution,
+    q: &dyn RawDistribution,
+    source: Source,
+    draws: usize,
+) -> Result<Estimate> {
+    let batch = common_batch(p, q)?;
+    if draws < 2 {
+        return Err(error!(Value, "`draws` must be at least 2, not {draws}"));
+    } else if !are_comparable(p.support(), q.support()) {
+        return Err(error!(
+            Value,
+            "probabilities on {} cannot be compared with those on {}",
+            p.support(),
+            q.support()
+        ));
+    }
+    let (whole, size) = (join(&[draws], &batch), p.event_size());
+    element_count(&join(&whole, p.event_shape()))?;
+    let [mut means, mut squares, mut infinite] =
+        [Dense::zeros(&batch)?, Dense::zeros(&batch)?, Dense::zeros(&batch)?];
+    for slab in Slabs::new(&whole, &batch, size).all() {
+        let source = source.of_events(size, slab.start).part(0, size)?;
+        let [x, own] =
+            p.sample_and_score(source, &join(&slab.shape, p.event_shape()), DType::F64)?;
+        let (own, other) = (Dense::of(&own.as_tensor()?)?, q.scores(&x.as_tensor()?)?);
+        for (position, (own, other)) in (slab.start..).zip(own.iter().zip(&*other)) {
+            let (i, count) = (position % means.len(), (position / means.len() + 1) as f64);
+            match own - other {
+                // Welford's recurrence.
+                term if term.is_finite() => {
+                    let gap = term - means[i];
+                    means[i] += gap / count;
+                    squares[i] += gap * (term - means[i]);
+                }
+                f64::INFINITY if own.is_finite() => infinite[i] = f64::INFINITY,
+                _ => {
+                    return Err(error!(
+                        Value,
+                        "a draw of {} has rounded to where the log densities are {own} and {other}",
+                        p.name()
+                    ));
+                }
+            }
+        }
+    }
+    let errors = squares.mapped(|i, square| {
+        if infinite[i] > 0.0 { 0.0 } else { (square / draws as f64 / (draws - 1) as f64).sqrt() }
+    });
+    Ok(Estimate {
+        value: means.mapped(|i, mean| mean + infinite[i]).tensor().to_array()?,
+        standard_error: errors.tensor().to_array()?,
+    })
+}
+
+pub(crate) fn estimate(
+    p: &dyn RawDistribution,
+    q: &dyn RawDistribution,
+    source: Source,
+    draws: usize,
+) -> Result<Estimate> {
+    average(p, q, source, draws).map_err(|error| error.within("kl_divergence_estimate"))
+}

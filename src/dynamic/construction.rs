@@ -1,0 +1,155 @@
+//! Making an [`AnyDistribution`]: by name, from a typed one, or from another in other dtypes.
+
+use std::sync::Arc;
+
+use super::wrappers::{Given, Wrapped, arguments, is_wrapper};
+use super::{AnyDistribution, Argument, FamilyInfo};
+use crate::compose::transforms;
+use crate::distribution::shell::named;
+use crate::distribution::{Distribution, Engine, RawDistribution, Support, forward_raw};
+use crate::dtype::{DType, Element, Float};
+use crate::error::{Result, error};
+use crate::tensor::AnyTensor;
+
+/// `dtype`, if a distribution may give its draws in it.
+pub(super) fn check_sample_dtype(
+    d: &dyn RawDistribution,
+    param_dtype: DType,
+    dtype: DType,
+) -> Result<DType> {
+    let (dtype, discrete) = (dtype.as_base(), d.support().is_discrete());
+    fn is_bernoulli(d: &dyn RawDistribution) -> bool {
+        d.name() == "bernoulli" || d.structure().base().is_some_and(is_bernoulli)
+    }
+    let is_coin = d.support() == Support::BINARY && is_bernoulli(d);
+    named(d, || match discrete {
+        true if dtype.is_integer() || dtype.is_floating() || (dtype == DType::BOOL && is_coin) => {
+            Ok(dtype)
+        }
+        true => Err(error!(Dtype, "draws must be integers or floats, not {dtype}")),
+        false if dtype == param_dtype => Ok(dtype),
+        false => {
+            Err(error!(Dtype, "draws have the dtype of the parameters, {param_dtype}, not {dtype}"))
+        }
+    })
+}
+
+pub(super) fn check_param_dtype(dtype: DType) -> Result<DType> {
+    let refused = || error!(Dtype, "distribution parameters must be floats, not {dtype}");
+    Some(dtype.as_base()).filter(|dtype| dtype.is_floating()).ok_or_else(refused)
+}
+
+impl AnyDistribution {
+    /// The family or wrapper of this name, with the parameterisation that the names of `params`
+    /// select. Draws of a discrete family are i32 until [`with_dtype`](Self::with_dtype) says
+    /// otherwise; a wrapper has the dtypes of its parts.
+    pub fn new<N: AsRef<str>, T: Into<Argument>>(
+        family: &str,
+        params: impl IntoIterator<Item = (N, T)>,
+    ) -> Result<Self> {
+        let (names, values): (Vec<N>, Vec<_>) =
+            params.into_iter().map(|(name, value)| (name, value.into().0)).unzip();
+        Self::assemble(family, names.iter().map(N::as_ref).zip(values).collect(), DType::F64)
+    }
+
+    /// `fallback` is the parameter dtype of a family without a float parameter.
+    pub(super) fn assemble(
+        family: &str,
+        given: Vec<(&str, Given<Self>)>,
+        fallback: DType,
+    ) -> Result<Self> {
+        if !is_wrapper(family) {
+            let info = FamilyInfo::find(family)?;
+            let tensors =
+                given.into_iter().map(|(name, value)| Ok((name, value.into_tensor(family, name)?)));
+            return info.build(tensors.collect::<Result<_>>()?, fallback).map(Self::of_engine);
+        }
+        let dtypes: Vec<_> = given
+            .iter()
+            .flat_map(|value| value.1.parts())
+            .map(|part| (part.param_dtype, part.dtype))
+            .collect();
+        let (param_dtype, dtype) = dtypes.first().copied().unwrap_or((fallback, fallback));
+        if let Some((other, _)) = dtypes.iter().find(|own| own.0 != param_dtype) {
+            return Err(error!(
+                Dtype,
+                "{family}: its parts share one parameter dtype, but have {param_dtype} and {other}"
+            ));
+        }
+        let inner = Wrapped::new(family, given, param_dtype)?.erased();
+        let dtype = match inner.support().is_discrete() {
+            true if dtypes.iter().all(|own| own.1 == dtype) => dtype,
+            true => DType::I32,
+            false => param_dtype,
+        };
+        Ok(Self { inner, param_dtype, dtype })
+    }
+
+    pub(super) fn of_engine(engine: Engine) -> Self {
+        let dtype = if engine.support().is_discrete() { DType::I32 } else { engine.dtype };
+        Self { param_dtype: engine.dtype, dtype, inner: Arc::new(engine) }
+    }
+
+    /// Erases the types of any distribution, your own too.
+    pub fn from_typed<P: Float, S: Element>(
+        distribution: impl Distribution<P, S> + 'static,
+    ) -> Self {
+        Self {
+            param_dtype: distribution.param_dtype(),
+            dtype: distribution.dtype(),
+            inner: Arc::new(distribution),
+        }
+    }
+
+    /// This as a typed distribution, for generic code, if `P` and `S` are its dtypes.
+    pub fn to_typed<P: Float, S: Element>(&self) -> Result<Box<dyn Distribution<P, S>>> {
+        struct Typed(AnyDistribution);
+        impl RawDistribution for Typed {
+            forward_raw!(mut this => this.0);
+        }
+        impl<P: Float, S: Element> Distribution<P, S> for Typed {}
+
+        let (own, asked) = ((self.param_dtype, self.dtype), (P::DTYPE, S::DTYPE));
+        if own != asked {
+            return Err(error!(Dtype, "{}: its dtypes are {own:?}, not {asked:?}", self.name()));
+        }
+        Ok(Box::new(Typed(self.clone())))
+    }
+
+    /// The same distribution, with draws of this dtype.
+    pub fn with_dtype(&self, dtype: DType) -> Result<Self> {
+        Ok(Self { dtype: check_sample_dtype(self, self.param_dtype, dtype)?, ..self.clone() })
+    }
+
+    /// The same built-in distribution, with its float parameters rounded to this dtype, and results
+    /// in it.
+    pub fn with_param_dtype(&self, dtype: DType) -> Result<Self> {
+        let rebuilt = Self::rebuild(self, named(self, || check_param_dtype(dtype))?)?;
+        if self.support().is_discrete() { rebuilt.with_dtype(self.dtype) } else { Ok(rebuilt) }
+    }
+
+    /// A copy of a built-in distribution that shares nothing with it.
+    pub(crate) fn rebuild(d: &dyn RawDistribution, float: DType) -> Result<Self> {
+        let copy = |given: Given<&dyn RawDistribution>| {
+            Ok(match given {
+                Given::Tensor(value) if value.dtype().is_floating() => {
+                    Given::Tensor(named(d, || AnyTensor::converted(&value.as_tensor()?, float))?)
+                }
+                Given::Tensor(value) => Given::Tensor(value),
+                Given::One(part) => Given::One(Self::rebuild(part, float)?),
+                Given::Many(parts) => Given::Many(
+                    parts
+                        .into_iter()
+                        .map(|part| Self::rebuild(part, float))
+                        .collect::<Result<_>>()?,
+                ),
+                Given::Transform(transform) => {
+                    Given::Transform(transforms::with_dtype(transform, float)?)
+                }
+            })
+        };
+        let (names, values): (Vec<_>, Vec<_>) = arguments(d)?.into_iter().unzip();
+        let given = names.iter().zip(values).map(|(name, value)| Ok((name.as_str(), copy(value)?)));
+        Self::assemble(d.name(), given.collect::<Result<_>>()?, float)
+    }
+}
