@@ -9,6 +9,7 @@ mod dynamic;
 mod error;
 pub mod families;
 pub mod feed;
+mod fit;
 mod linalg;
 pub mod network;
 mod random;
@@ -22,8 +23,9 @@ pub use compose::{
     transforms,
 };
 pub use distribution::{
-    Bound, CensoredData, Constraint, Distribution, DistributionExt, Mark, Moment, Moments,
-    MomentsExt, ParamValues, Parameter, Params, RawDistribution, Support, TailOp, Tails, TailsExt,
+    Bound, CensoredData, Constraint, Distribution, DistributionExt, Grad, Gradient, GradientBuffer,
+    GradientBuffers, GradientRequest, Gradients, GradientsExt, Mark, Moment, Moments, MomentsExt,
+    ParamValues, Parameter, Params, Quantity, RawDistribution, Support, TailOp, Tails, TailsExt,
     Univariate,
 };
 pub use divergence::{Estimate, kl_divergence, kl_divergence_estimate};
@@ -32,6 +34,7 @@ pub use dynamic::{AnyDistribution, Argument, FamilyInfo};
 pub use error::{Error, ErrorKind, Result};
 #[doc(no_inline)]
 pub use families::*;
+pub use fit::{Fit, Fittable, Fitted};
 pub use random::{Source, Stream};
 pub use tensor::{
     AnyInput, AnyTensor, AsShape, AsTensor, AsTensorMut, Constant, TensorMut, TensorRef, check,
@@ -52,11 +55,13 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
         AnyDistribution, AnyTensor, AsTensor, Censored, DType, Distribution, DistributionExt,
-        Hurdle, Independent, Mixture, Moments, MomentsExt, RawDistribution, Stream, Tails,
-        TailsExt, Transformed, Truncated, Univariate, ZeroInflated, transforms::TransformExt,
+        Fittable, Gradients, GradientsExt, Hurdle, Independent, Mixture, Moments, MomentsExt,
+        RawDistribution, Stream, Tails, TailsExt, Transformed, Truncated, Univariate, ZeroInflated,
+        transforms::TransformExt,
     };
     pub use crate::{
-        AsTensor as _, Distribution as _, DistributionExt as _, Moments as _, MomentsExt as _,
-        RawDistribution as _, Tails as _, TailsExt as _, transforms::TransformExt as _,
+        AsTensor as _, Distribution as _, DistributionExt as _, Fittable as _, Gradients as _,
+        GradientsExt as _, Moments as _, MomentsExt as _, RawDistribution as _, Tails as _,
+        TailsExt as _, transforms::TransformExt as _,
     };
 }

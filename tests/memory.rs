@@ -9,6 +9,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use variate::ndarray::{Array2, ShapeBuilder};
 use variate::prelude::*;
 
+#[path = "../examples/eight_schools/model.rs"]
+#[allow(clippy::disallowed_methods)]
+mod eight_schools;
+
 struct Counting;
 
 static LIVE: AtomicUsize = AtomicUsize::new(0);
@@ -57,6 +61,17 @@ fn memory() -> variate::Result<()> {
     };
     step(1.0)?;
     assert_eq!(peak(|| step(2.0)), 0, "a small model allocates after its warm-up");
+    for count in [8, 100] {
+        let mut schools = eight_schools::Model::new(&vec![3.0; count], &vec![10.0; count])?;
+        let (at, mut gradient) =
+            ([vec![0.5; count + 2], vec![-1.0; count + 2]], vec![0.0; count + 2]);
+        schools.log_density(&at[0], &mut gradient)?;
+        assert_eq!(
+            peak(|| schools.log_density(&at[1], &mut gradient).map(drop)),
+            0,
+            "a gradient allocates after its warm-up"
+        );
+    }
     // Which would fail if those calls had started rayon's pool.
     rayon::ThreadPoolBuilder::new().num_threads(2).build_global().unwrap();
 

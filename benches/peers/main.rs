@@ -3,6 +3,7 @@
 
 mod core;
 mod families;
+mod gradients;
 mod harness;
 mod models;
 mod run_time;
@@ -15,6 +16,7 @@ fn main() {
         core::run();
         run_time::run();
         models::run();
+        gradients::run();
         families::run();
     });
 }

@@ -1,13 +1,18 @@
 //! From one line of JSON to its answer.
 
 use serde_json::{Map, Value};
+use variate::ndarray::{self, ArrayD};
 use variate::prelude::*;
-use variate::{CensoredData, Error, ErrorKind, Mark, Moment, Result, Scalar, TailOp, constant};
+use variate::{
+    CensoredData, Error, ErrorKind, Fit, Gradient, Mark, Moment, Quantity, Result, Scalar, TailOp,
+    constant,
+};
 
 const SPEC_KEYS: [&str; 5] = ["version", "family", "params", "dtype", "sample_dtype"];
 const OTHER_OPS: &str = "sample, sample_range, sample_one, prob, log_prob, log_prob_sum, \
     log_prob_between, log_prob_censored, sample_and_log_prob, responsibilities, kl_divergence, \
-    kl_divergence_estimate, batch_shape, event_shape, support, dtype, param_dtype";
+    kl_divergence_estimate, log_prob_grad, log_cdf_grad, log_sf_grad, sample_with_grad, fit, \
+    batch_shape, event_shape, support, dtype, param_dtype";
 
 struct Request(Map<String, Value>);
 
@@ -69,8 +74,7 @@ impl Request {
         let marks = self.get("marks")?;
         let marks =
             marks.as_array().map_or(std::slice::from_ref(marks), Vec::as_slice).iter().map(mark);
-        let x = AnyTensor::from_json(&self.get("x")?.to_string(), DType::F64)?;
-        CensoredData::new(x.into_array::<f64>()?, marks.collect::<Result<Vec<_>>>()?)
+        CensoredData::new(floats(self.get("x")?)?, marks.collect::<Result<Vec<_>>>()?)
     }
 }
 
@@ -83,6 +87,63 @@ fn value(json: &Value, d: &AnyDistribution) -> Result<AnyTensor> {
     Ok(wide.cast(d.param_dtype()).ok().filter(|narrow| bits(narrow) == bits(&wide)).unwrap_or(wide))
 }
 
+fn floats(json: &Value) -> Result<ArrayD<f64>> {
+    AnyTensor::from_json(&json.to_string(), DType::F64)?.into_array()
+}
+
+fn named(arrays: impl IntoIterator<Item = (String, ArrayD<f64>)>) -> Vec<AnyTensor> {
+    arrays.into_iter().map(|(name, array)| AnyTensor::from(array).with_name(name)).collect()
+}
+
+/// `params` are the fixed ones.
+fn fit(request: &Request) -> Result<Vec<AnyTensor>> {
+    let malformed =
+        || Error::new(ErrorKind::Spec, "`fit` needs `family`, a name, and perhaps `params`, a map");
+    let family = request.get("family").ok().and_then(Value::as_str).ok_or_else(malformed)?;
+    let params = request
+        .get("params")
+        .ok()
+        .map(|params| params.as_object().ok_or_else(malformed))
+        .transpose()?;
+    let fixed = params
+        .into_iter()
+        .flatten()
+        .map(|(name, value)| Ok((name, floats(value)?)))
+        .collect::<Result<Vec<_>>>()?;
+    let (x, weights) =
+        (floats(request.get("x")?)?, request.get("weights").ok().map(floats).transpose()?);
+    let censored = request.get("marks").is_ok().then(|| request.censored()).transpose()?;
+
+    let fit = censored.as_ref().map_or_else(|| Fit::new(&x), Fit::censored);
+    let fit = fixed.iter().fold(fit, |fit, (name, value)| fit.fix(name, value));
+    let fit = weights.iter().fold(fit, |fit, weights| fit.weights(weights));
+    let fitted = match request.get("components") {
+        Ok(_) => AnyDistribution::fit_mixture(
+            family,
+            request.lengths("components")?.iter().product(),
+            &fit,
+        )?,
+        Err(_) => AnyDistribution::fit(family, &fit)?,
+    };
+    let params = fitted
+        .distribution
+        .params()
+        .iter()
+        .map(|(name, value)| Ok((name.to_owned(), value.to_array()?)))
+        .collect::<Result<Vec<_>>>()?;
+    let errors = fitted
+        .standard_errors
+        .into_iter()
+        .map(|(name, errors)| (format!("{name}_standard_error"), errors));
+    let totals =
+        [("log_likelihood".to_owned(), fitted.log_likelihood), ("aic".to_owned(), fitted.aic)];
+    Ok([
+        named(params.into_iter().chain(totals).chain(errors)),
+        vec![AnyTensor::from(fitted.converged).with_name("converged")],
+    ]
+    .concat())
+}
+
 /// One tensor, or several with names.
 pub fn answer(line: &str) -> Result<Vec<AnyTensor>> {
     let parsed = serde_json::from_str(line);
@@ -90,19 +151,36 @@ pub fn answer(line: &str) -> Result<Vec<AnyTensor>> {
         parsed
             .map_err(|error| Error::new(ErrorKind::Spec, format!("not a JSON object: {error}")))?,
     );
+    let op = request.get("op")?;
+    let op = op.as_str().map_or_else(|| op.to_string(), str::to_owned);
+    if op == "fit" {
+        return fit(&request);
+    }
     let spec: Map<_, _> = SPEC_KEYS
         .iter()
         .filter_map(|&key| Some((key.to_owned(), request.0.get(key)?.clone())))
         .collect();
     let d = AnyDistribution::from_json(&Value::Object(spec).to_string())?;
-    let op = request.get("op")?;
-    let op = op.as_str().map_or_else(|| op.to_string(), str::to_owned);
+    let gradient = |of| {
+        let x = value(request.get("x")?, &d)?;
+        let weights = request.get("weights").map_or(Ok(ndarray::arr0(1.0).into_dyn()), floats)?;
+        let Gradient { x, params, .. } = d.grad(of, &x)?.weights(&weights).sum()?;
+        Ok(named([("x".to_owned(), x)].into_iter().chain(params)))
+    };
 
     match op.as_str() {
         "sample_and_log_prob" => {
             let (draws, scores) =
                 d.sample_and_log_prob(&mut request.stream()?, request.lengths("shape")?)?;
             Ok(vec![draws.with_name("sample"), scores.with_name("log_prob")])
+        }
+        "log_prob_grad" => gradient(Quantity::LogProb),
+        "log_cdf_grad" => gradient(Quantity::LogCdf),
+        "log_sf_grad" => gradient(Quantity::LogSf),
+        "sample_with_grad" => {
+            let (draws, gradient) =
+                d.sample_with_grad(&mut request.stream()?, request.lengths("shape")?)?;
+            Ok([vec![draws.with_name("sample")], named(gradient.params)].concat())
         }
         "kl_divergence_estimate" => {
             let draws = usize::try_from(request.natural("draws")?).unwrap_or(usize::MAX);

@@ -28,6 +28,10 @@ def scaled_bessel(order: int, u: Real) -> Real:
     return gap * mp.exp(-x) * mp.sqrt(x)
 
 
+def digamma_rest(w: Real) -> Real:
+    return (-mp.log(w) - w / 2 - mp.digamma(1 / w)) / (w * w)
+
+
 def gauss_legendre(count: int) -> Iterator[str]:
     nodes, weights = mp.gauss_quadrature(count, "legendre")
     doc = f"of the {count}-point Gauss-Legendre rule on [0, 1]."
@@ -39,6 +43,9 @@ def constants() -> Iterator[str]:
     doc = "erfcx(x) (x + 3) in 6/(x + 3) - 1, x >= 0."
     yield fitted("ERFCX_32", doc, fit(scaled_erfc, -1, 1, 10))
     yield fitted("ERFCX_64", doc, fit(scaled_erfc, -1, 1, 22))
+    doc = "x^2 (ln(x) - 1/(2x) - digamma(x)) in 1/x, x >= 1."
+    yield fitted("DIGAMMA_REST_32", doc, fit(digamma_rest, 0, 1, 8))
+    yield fitted("DIGAMMA_REST_64", doc, fit(digamma_rest, 0, 1, 8, 8))
     yield fitted(
         "ERF",
         "erf(x)/x in x^2, |x| <= 1.",

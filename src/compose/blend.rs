@@ -306,41 +306,37 @@ impl Blend {
         })
     }
 
-    /// The logs of every component's weighted term, along a last axis.
-    pub(super) fn all_terms(
-        &self,
-        parts: List<'_>,
-        values: &[&Dense],
-        operation: Operation<'_>,
-    ) -> Result<Dense> {
-        let mut all = Dense::zeros(&join(self.lead(values[0]), &[self.count()]))?;
-        self.each(parts, values, operation, &mut |first, logs| {
-            let (width, terms) = (logs.width(), self.ln_terms(first, logs)?);
+    /// A quantity of every component, along a last axis.
+    pub(super) fn quantities(&self, parts: List<'_>, of: Quantity, x: &Dense) -> Result<Dense> {
+        let mut all = Dense::zeros(&join(self.lead(x), &[self.count()]))?;
+        let own: Operation<'_> =
+            &|part, x| of.tail().map_or_else(|| part.scores(&x[0]), |op| part.tails(op, &x[0]));
+        self.each(parts, &[x], own, &mut |first, logs| {
             all.chunks_mut(self.count())
-                .zip(terms.chunks(width))
-                .for_each(|(row, terms)| row[first..][..width].copy_from_slice(terms));
+                .zip(logs.chunks(logs.width()))
+                .for_each(|(row, logs)| row[first..][..logs.len()].copy_from_slice(logs));
             Ok(())
         })?;
+        let is_atomic = |k: usize| parts[k % parts.len()].support().is_atomic();
+        if of == Quantity::LogProb && (0..parts.len()).any(is_atomic) && !self.support.is_atomic() {
+            let weights = self.ln_weights.spread(all.shape())?;
+            for (row, weights) in all.chunks_mut(self.count()).zip(weights.chunks(self.count())) {
+                let has_mass =
+                    (0..row.len()).any(|k| is_atomic(k) && row[k] + weights[k] > f64::NEG_INFINITY);
+                (0..row.len())
+                    .filter(|&k| has_mass && !is_atomic(k))
+                    .for_each(|k| row[k] = f64::NEG_INFINITY);
+            }
+        }
         Ok(all)
     }
 
     /// The chance of each component, given each value.
     pub(super) fn responsibilities(&self, parts: List<'_>, x: &Dense) -> Result<Dense> {
-        let mut terms = self.all_terms(parts, &[x], &|part, x| part.scores(&x[0]))?;
-        let is_atomic = |k: usize| parts[k % parts.len()].support().is_atomic();
-        let has_both = (0..parts.len()).any(is_atomic) && !self.support.is_atomic();
-        for row in terms.chunks_mut(self.count()) {
-            let has_mass =
-                has_both && (0..row.len()).any(|k| is_atomic(k) && row[k] > f64::NEG_INFINITY);
-            // Components with a pole here share it.
-            row.iter_mut().enumerate().for_each(|(k, term)| {
-                *term = if has_mass && !is_atomic(k) {
-                    f64::NEG_INFINITY
-                } else {
-                    term.clamp(f64::NEG_INFINITY, f64::MAX)
-                }
-            });
-        }
+        // Components with a pole here share it.
+        let terms = self
+            .ln_terms(0, self.quantities(parts, Quantity::LogProb, x)?)?
+            .mapped(|_, term| term.clamp(f64::NEG_INFINITY, f64::MAX));
         crate::families::weights::softmax(terms, false)
     }
 

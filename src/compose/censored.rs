@@ -36,6 +36,7 @@ pub(crate) struct Clamp {
     /// The logs of the masses at the two.
     ln_masses: [Dense; 2],
     support: Support,
+    floats: [bool; 2],
 }
 
 impl Clamp {
@@ -87,7 +88,7 @@ impl Core for Clamp {
             Support::Interval(..) => Support::Mixed(Bound::LEAST, Bound::GREATEST),
             other => other.between(Bound::LEAST, Bound::GREATEST),
         };
-        Ok(Self { low, high, ln_masses, support })
+        Ok(Self { low, high, ln_masses, support, floats: limits::floats(own) })
     }
 
     fn shapes(&self) -> (&[usize], &[usize]) {
@@ -155,5 +156,44 @@ impl Core for Clamp {
 
     fn moment(&self, whole: &dyn RawDistribution, _: &Parts<'_>, moment: Moment) -> Result<Dense> {
         expectation::moment(whole, moment, &|op, levels| whole.tails(op, &levels.tensor()))
+    }
+
+    /// A value at a bound moves with it, and that derivative goes to the bound.
+    fn gradient(
+        &self,
+        _: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        slab: &Slab<'_>,
+        at: Pulled<'_>,
+        mut sums: Sums<'_>,
+    ) -> Result<Dense> {
+        let (base, count, (low, high)) =
+            (parts.base(), parts.base().float_count(), self.bounds(&slab.shape)?);
+        if at.of != Quantity::LogProb {
+            return sums.of(0..count).pull(
+                base,
+                0,
+                Pulled { values: &self.release(at.values.clone())?, ..at },
+            );
+        }
+        let masses =
+            [self.ln_masses[0].spread(&slab.shape)?, self.ln_masses[1].spread(&slab.shape)?];
+        let end = |i: usize| {
+            [&low, &high]
+                .into_iter()
+                .zip(&masses)
+                .position(|(bound, mass)| at.values[i] == bound[i] && mass[i] > f64::NEG_INFINITY)
+        };
+        let mut pull = |own: Option<usize>, of, values: &Dense| {
+            let weights =
+                &Dense::from_fn(&slab.shape, |i| if end(i) == own { at.weights[i] } else { 0.0 })?;
+            sums.of(0..count).pull(base, 0, Pulled { of, values, weights })
+        };
+        let below_high = high.clone().mapped(|_, high| limits::just_below(base.support(), high));
+        let (by_bounds, by_value) = (
+            [pull(Some(0), Quantity::LogCdf, &low)?, pull(Some(1), Quantity::LogSf, &below_high)?],
+            pull(None, Quantity::LogProb, at.values)?,
+        );
+        limits::add(&mut sums, count, self.floats, by_bounds).map(|()| by_value)
     }
 }

@@ -148,4 +148,24 @@ impl Core for Grouping {
             _ => Ok(own),
         }
     }
+
+    fn gradient(
+        &self,
+        _: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        _: &Slab<'_>,
+        at: Pulled<'_>,
+        mut sums: Sums<'_>,
+    ) -> Result<Dense> {
+        let weights = if at.of == Quantity::Draw {
+            at.weights.clone()
+        } else {
+            at.weights.repeated(&self.event[..self.axes])?
+        };
+        sums.pull(parts.base(), self.axes, Pulled { weights: &weights, ..at })
+    }
+
+    fn is_reparameterized(&self, parts: &Parts<'_>) -> bool {
+        parts.base().is_reparameterized()
+    }
 }

@@ -115,3 +115,26 @@ pub(super) fn by_side(
     }
     Ok(results)
 }
+
+/// Adds the derivatives of draws of a scalar distribution with a density: those of their smaller
+/// tails, over that density. `pull` takes the tails'.
+pub(super) fn pull_draws(
+    d: &dyn RawDistribution,
+    at: Pulled<'_>,
+    pull: &mut dyn FnMut(Pulled<'_>) -> Result<Dense>,
+) -> Result<Dense> {
+    let x = &at.values.tensor();
+    let (scores, tails) = (d.scores(x)?, [d.tails(TailOp::LogCdf, x)?, d.tails(TailOp::LogSf, x)?]);
+    for upper in [false, true] {
+        let own = |i: usize| match exp(tails[usize::from(upper)][i] - scores[i]) {
+            ratio if (tails[1][i] < tails[0][i]) != upper || ratio.is_infinite() => 0.0,
+            ratio => weighted(at.weights[i], if upper { ratio } else { -ratio }),
+        };
+        pull(Pulled {
+            of: Quantity::of_tail(upper),
+            values: at.values,
+            weights: &Dense::from_fn(scores.shape(), own)?,
+        })?;
+    }
+    Dense::zeros(scores.shape())
+}

@@ -110,3 +110,20 @@ macro_rules! constructors {
     };
 }
 pub(super) use constructors;
+
+/// Whether the lower bound, and whether the upper, is a float parameter.
+pub(super) fn floats(own: &Own) -> [bool; 2] {
+    ["low", "high"].map(|name| own.get(name).is_some_and(|bound| bound.dtype().is_floating()))
+}
+
+/// Adds derivatives in the two bounds to the sums after the base's, of which there are `first`.
+pub(super) fn add(
+    sums: &mut Sums<'_>,
+    first: usize,
+    floats: [bool; 2],
+    terms: [Dense; 2],
+) -> Result<()> {
+    let mut own =
+        terms.into_iter().zip(floats).filter(|bound| bound.1).zip(first..sums.params.len());
+    own.try_for_each(|((terms, _), place)| sums.add(place, || Ok(terms)))
+}

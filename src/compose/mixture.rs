@@ -244,6 +244,17 @@ macro_rules! blended {
         ) -> Result<Dense> {
             self.with_components(parts, |all| self.blend().moment(whole, all, moment))
         }
+
+        fn gradient(
+            &self,
+            whole: &dyn RawDistribution,
+            parts: &Parts<'_>,
+            _: &Slab<'_>,
+            at: Pulled<'_>,
+            sums: Sums<'_>,
+        ) -> Result<Dense> {
+            self.with_components(parts, |all| self.blend().gradient(whole, all, at, sums))
+        }
     };
 }
 pub(super) use blended;

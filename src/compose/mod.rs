@@ -1,6 +1,7 @@
 //! Distributions made of distributions. Each works on tensors, through the operations of its parts.
 
 mod blend;
+mod blend_gradient;
 mod censored;
 mod expectation;
 mod independent;
@@ -25,6 +26,7 @@ pub use zeros::{Hurdle, ZeroInflated};
 /// What a wrapper's file needs.
 mod toolkit {
     pub(super) use super::wrapper::{Core, Own, Parts, Wrapper, wrapper};
+    pub(super) use crate::distribution::gradient::{Gradients, Pulled, Quantity, Sums, weighted};
     pub(super) use crate::distribution::shell::{expect_levels, expect_ordered};
     pub(super) use crate::distribution::{
         Bound, Distribution, Moment, Moments, RawDistribution, Support, TailOp, Tails, unsupported,

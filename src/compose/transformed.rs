@@ -360,4 +360,80 @@ impl Core for Push {
     fn moment(&self, whole: &dyn RawDistribution, _: &Parts<'_>, moment: Moment) -> Result<Dense> {
         expectation::moment(whole, moment, &|op, levels| whole.tails(op, &levels.tensor()))
     }
+
+    fn gradient(
+        &self,
+        _: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        slab: &Slab<'_>,
+        at: Pulled<'_>,
+        mut sums: Sums<'_>,
+    ) -> Result<Dense> {
+        let (base, transform, count) = (parts.base(), &self.transform, parts.base().float_count());
+        let (is_draw, size) =
+            (at.of == Quantity::Draw, self.input.iter().product::<usize>().max(1));
+        let mut y = at.values.clone();
+        y.origin = y.origin.coarser(self.dtype);
+        let x = transform.preimages(&y)?;
+        // Outside the image, or saturated, a value has no derivatives, and must not spoil the sums.
+        let is_lost: Vec<_> = x.chunks(size).map(|x| !x.iter().all(|x| x.is_finite())).collect();
+        let each = at.weights.len() / is_lost.len().max(1);
+        let weights = at
+            .weights
+            .clone()
+            .mapped(|i, weight| if is_lost[i / each] && !weight.is_nan() { 0.0 } else { weight });
+        let x = x.mapped(|i, x| if is_lost[i / size] { 1.0 } else { x });
+        let volume =
+            if at.of == Quantity::LogProb { weights.clone() } else { Dense::zeros(&slab.shape)? };
+        let (volume, still) =
+            (volume.repeated(&self.input[..self.spare_axes()])?, Dense::zeros(y.shape())?);
+
+        let mut own = Sums { by_value: true, ..sums.of(0..count) };
+        let mut pull =
+            |of, weights: &Dense| own.pull(base, self.absorbed, Pulled { of, values: &x, weights });
+        let (upstream, sign) = if is_draw {
+            pull(at.of, &transform.gradients(None, [&x, &weights, &volume])?)?;
+            (weights, 1.0)
+        } else {
+            let by_x = if at.of == Quantity::LogProb {
+                let by_volume = transform.gradients(None, [&x, &still, &volume])?;
+                pull(at.of, &weights.repeated(&self.input[..self.absorbed])?)?
+                    .mapped(|i, slope| slope - by_volume[i])
+            } else {
+                let [first, last] = self.images_in(&slab.shape)?;
+                let side = |upper| {
+                    Dense::from_fn(&slab.shape, |i| {
+                        if ((first[i] > last[i]) != (at.of == Quantity::LogSf)) == upper {
+                            weights[i]
+                        } else {
+                            0.0
+                        }
+                    })
+                };
+                let upper = pull(Quantity::LogSf, &side(true)?)?;
+                pull(Quantity::LogCdf, &side(false)?)?.mapped(|i, lower| lower + upper[i])
+            };
+            // At a fixed image, a parameter moves the preimage against its own effect.
+            (transform.inverse_gradients(&x, &by_x)?, -1.0)
+        };
+        for (place, (param, sum)) in
+            transform.params().floats().zip(&mut sums.params[count..]).enumerate()
+        {
+            if let Some(sum) = sum {
+                super::transforms::add_reduced(
+                    &transform
+                        .gradients(Some(place), [&x, &upstream, &volume])?
+                        .mapped(|_, slope| sign * slope),
+                    param,
+                    self.spare_axes(),
+                    sum,
+                );
+            }
+        }
+        Ok(if is_draw { still } else { upstream })
+    }
+
+    fn is_reparameterized(&self, parts: &Parts<'_>) -> bool {
+        parts.base().is_reparameterized()
+    }
 }

@@ -1,9 +1,10 @@
 //! A distribution given that it lies between two bounds.
 
-use super::inversion::{by_side, if_supported, invert, level};
+use super::inversion::{by_side, if_supported, invert, level, pull_draws};
 use super::toolkit::*;
 use super::{expectation, limits};
 use crate::distribution::element::finish;
+use crate::distribution::gradient::intervals::pull_between;
 use crate::distribution::sampling::noise;
 use crate::random::Noise;
 use crate::special::{Level, Tail};
@@ -48,6 +49,7 @@ pub(crate) struct Window {
     ln_below: Dense,
     ln_above: Dense,
     support: Support,
+    floats: [bool; 2],
 }
 
 /// The most that rounding in the base's tail may move the level of a draw.
@@ -167,7 +169,17 @@ impl Core for Window {
         let low = first.mapped(|i, first| first.max(if whole { low[i].ceil() } else { low[i] }));
         let high =
             end.mapped(|i, end| end.min(if whole { last[i].floor() } else { last[i] }).max(low[i]));
-        Ok(Self { low, high, before, last, ln_kept, ln_below, ln_above, support })
+        Ok(Self {
+            low,
+            high,
+            before,
+            last,
+            ln_kept,
+            ln_below,
+            ln_above,
+            support,
+            floats: limits::floats(own),
+        })
     }
 
     fn shapes(&self) -> (&[usize], &[usize]) {
@@ -267,5 +279,64 @@ impl Core for Window {
         expectation::moment(whole, moment, &|op, levels| {
             self.near_quantiles(whole, parts.base(), op, levels)
         })
+    }
+
+    fn gradient(
+        &self,
+        whole: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        slab: &Slab<'_>,
+        at: Pulled<'_>,
+        mut sums: Sums<'_>,
+    ) -> Result<Dense> {
+        let (base, Pulled { of, values, weights }, shape) = (parts.base(), at, &slab.shape);
+        let (count, mut shares) = (base.float_count(), weights.clone());
+        let by_value = match of {
+            Quantity::Draw => {
+                return pull_draws(whole, at, &mut |at| {
+                    self.gradient(whole, parts, slab, at, sums.of(0..sums.params.len()))
+                });
+            }
+            Quantity::LogProb => sums.of(0..count).pull(base, 0, at)?,
+            _ => {
+                // The larger tail's derivatives are those of the smaller, scaled.
+                let ([below, above], x) =
+                    (self.outside(base, values, values)?, self.confine(values)?);
+                let upper = |i: usize| above[i] < below[i];
+                shares = shares.mapped(|i, weight| {
+                    if upper(i) == (of == Quantity::LogSf) {
+                        weight
+                    } else {
+                        weighted(weight, -exp(-(above[i] - below[i]).abs()))
+                    }
+                });
+                let from = self
+                    .before
+                    .spread(shape)?
+                    .mapped(|i, before| if upper(i) { x[i] } else { before });
+                let to =
+                    self.last.spread(shape)?.mapped(|i, last| if upper(i) { last } else { x[i] });
+                let [first, second] =
+                    pull_between(base, &mut sums.of(0..count), [&from, &to], &shares)?;
+                let by_value =
+                    Dense::from_fn(shape, |i| if upper(i) { first[i] } else { second[i] })?;
+                limits::add(
+                    &mut sums,
+                    count,
+                    self.floats,
+                    [
+                        first.mapped(|i, slope| if upper(i) { 0.0 } else { slope }),
+                        second.mapped(|i, slope| if upper(i) { slope } else { 0.0 }),
+                    ],
+                )?;
+                by_value
+            }
+        };
+        // The kept mass is the same for all the rows of a period.
+        let mut totals = Dense::zeros(&slab.period_shape())?;
+        totals.absorb(&shares.mapped(|_, share| -share));
+        let ends = [&self.before.spread(totals.shape())?, &self.last.spread(totals.shape())?];
+        let by_bounds = pull_between(base, &mut sums.of(0..count), ends, &totals)?;
+        limits::add(&mut sums, count, self.floats, by_bounds).map(|()| by_value)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::toolkit::*;
-use crate::distribution::{Params, Part, Structure, defaults};
+use crate::distribution::{GradientRequest, Params, Part, Structure, defaults};
 
 /// The parts of a wrapper without their types, so that its code is compiled once.
 pub(crate) struct Parts<'a> {
@@ -113,6 +113,21 @@ pub(crate) trait Core: Send + Sync + Sized + 'static {
         parts: &Parts<'_>,
         moment: Moment,
     ) -> Result<Dense>;
+
+    /// Adds one slab's derivatives in the parameters to `sums`, and gives those in the values.
+    fn gradient(
+        &self,
+        whole: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        slab: &Slab<'_>,
+        at: Pulled<'_>,
+        sums: Sums<'_>,
+    ) -> Result<Dense>;
+
+    /// By default those of a density on an interval are, by way of its tails.
+    fn is_reparameterized(&self, _parts: &Parts<'_>) -> bool {
+        matches!(self.support(), Support::Interval(..)) && self.shapes().1.is_empty()
+    }
 }
 
 pub(crate) struct Wrapper<D, C: Core> {
@@ -302,6 +317,22 @@ impl<D: RawDistribution, C: Core> RawDistribution for Wrapper<D, C> {
         }
     }
 
+    fn write_gradient(&self, request: GradientRequest<'_, '_>) -> Result<f64> {
+        let (of, whole) = (request.quantity(), self as &dyn RawDistribution);
+        if of == Quantity::Draw && !self.is_reparameterized()
+            || of.tail().is_some() && !self.event_shape().is_empty()
+        {
+            return Err(of.unsupported());
+        }
+        request.by_slabs(whole, &|_, values| whole.quantities(of, values), &mut |slab, at, sums| {
+            self.core.gradient(whole, &self.erased(), slab, at, sums)
+        })
+    }
+
+    fn is_reparameterized(&self) -> bool {
+        self.core.is_reparameterized(&self.erased())
+    }
+
     fn structure(&self) -> Structure<'_> {
         let ((name, is_list, _), parts) = (self.core.parts(), self.erased());
         let parts =
@@ -346,6 +377,7 @@ macro_rules! wrapper {
         }
 
         impl<P: Float, S: Element, D: Distribution<P, S>> Distribution<P, S> for $type<D> {}
+        impl<P: Float, S: Element, D: Gradients<P, S>> Gradients<P, S> for $type<D> {}
 
         impl<D: RawDistribution> std::fmt::Debug for $type<D> {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -4,7 +4,7 @@ use ndarray::ArrayD;
 
 use super::ext::{scored, scored_into};
 use super::shell::{between_into, between_shape, expect_single, moment_shape, named};
-use super::{CensoredData, Distribution};
+use super::{CensoredData, Distribution, Gradients};
 use crate::dtype::{Element, Float};
 use crate::error::Result;
 use crate::tensor::{AsTensor, AsTensorMut, collect};
@@ -25,14 +25,14 @@ pub trait Tails<P: Float, S: Element = P, Q: Float = P>: Distribution<P, S> {}
 /// Your own implements [`write_moment`](crate::RawDistribution::write_moment), and then this trait.
 pub trait Moments<P: Float, S: Element = P>: Distribution<P, S> {}
 
-/// [`Tails`] and [`Moments`] as one trait, for use behind `dyn`.
+/// [`Tails`], [`Moments`] and [`Gradients`] as one trait, for use behind `dyn`.
 pub trait Univariate<P: Float, S: Element = P, Q: Float = P>:
-    Tails<P, S, Q> + Moments<P, S>
+    Tails<P, S, Q> + Moments<P, S> + Gradients<P, S>
 {
 }
 
 impl<P: Float, S: Element, Q: Float, D> Univariate<P, S, Q> for D where
-    D: Tails<P, S, Q> + Moments<P, S> + ?Sized
+    D: Tails<P, S, Q> + Moments<P, S> + Gradients<P, S> + ?Sized
 {
 }
 

@@ -138,29 +138,36 @@ impl CensoredData {
     }
 
     pub(crate) fn write_scores(&self, d: &dyn RawDistribution, out: TensorMut<'_>) -> Result<()> {
+        out.fill_slabs(0, d.batch_shape(), 4, &|slab| {
+            Self::scores(
+                d,
+                &slab.read(&self.low.tensor(), &[])?,
+                &slab.read(&self.high.tensor(), &[])?,
+            )
+        })
+    }
+
+    /// Of ends to whose shape the batch broadcasts.
+    pub(super) fn scores(d: &dyn RawDistribution, low: &Dense, high: &Dense) -> Result<Dense> {
         if !d.event_shape().is_empty() {
             return Err(super::unsupported("censoring a vector"));
         }
-        out.fill_slabs(0, d.batch_shape(), 4, &|slab| {
-            let (low, high) =
-                (slab.read(&self.low.tensor(), &[])?, slab.read(&self.high.tensor(), &[])?);
-            let (kind, mut results) =
-                (|i: usize| Known::of(low[i], high[i]), Dense::zeros(&slab.shape)?);
-            for known in
-                Known::ALL.into_iter().filter(|&known| (0..low.len()).any(|i| kind(i) == known))
-            {
-                let own = match known {
-                    Known::Exactly => d.scores(&low.tensor()),
-                    Known::AtMost => d.tails(TailOp::LogCdf, &high.tensor()),
-                    Known::Above => d.tails(TailOp::LogSf, &low.tensor()),
-                    Known::Between => {
-                        d.intervals(&low.only(|i| kind(i) == known)?.tensor(), &high.tensor())
-                    }
-                }?;
-                results = results.mapped(|i, other| if kind(i) == known { own[i] } else { other });
-            }
-            Ok(results)
-        })
+        let (kind, mut results) =
+            (|i: usize| Known::of(low[i], high[i]), Dense::zeros(low.shape())?);
+        for known in
+            Known::ALL.into_iter().filter(|&known| (0..low.len()).any(|i| kind(i) == known))
+        {
+            let own = match known {
+                Known::Exactly => d.scores(&low.tensor()),
+                Known::AtMost => d.tails(TailOp::LogCdf, &high.tensor()),
+                Known::Above => d.tails(TailOp::LogSf, &low.tensor()),
+                Known::Between => {
+                    d.intervals(&low.only(|i| kind(i) == known)?.tensor(), &high.tensor())
+                }
+            }?;
+            results = results.mapped(|i, other| if kind(i) == known { own[i] } else { other });
+        }
+        Ok(results)
     }
 }
 

@@ -72,9 +72,14 @@ macro_rules! family {
         }
 
         impl<$($generics)*> $crate::Distribution<P, $draw> for $type<$($arguments)*> {}
+        impl<$($generics)*> $crate::Gradients<P, $draw> for $type<$($arguments)*> {}
 
         impl<$($generics)*> $crate::distribution::Builtin for $type<$($arguments)*> {
             const OWN_DTYPES: [$crate::DType; 2] = [P::DTYPE, <$draw as $crate::HasDType>::DTYPE];
+
+            fn name_of_family() -> &'static str {
+                FORMS[0].name
+            }
 
             fn from_engine(engine: $crate::distribution::Engine) -> Option<Self> {
                 (engine.form.name == FORMS[0].name).then_some(Self(engine, std::marker::PhantomData))

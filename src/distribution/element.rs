@@ -25,8 +25,16 @@ pub(crate) fn finish(op: TailOp, tail: Tail) -> f64 {
 impl<'a> Element<'a> {
     /// The distribution in row `i` of the parameters' columns.
     pub(super) fn at(family: &'a Elementwise, columns: &[&[f64]], i: usize) -> Self {
-        let params = std::array::from_fn(|j| columns.get(j).map_or(0.0, |column| column[i]));
-        Self { family, params, count: columns.len(), ends: (family.law.ends)(&params) }
+        Self::new(
+            family,
+            std::array::from_fn(|j| columns.get(j).map_or(0.0, |column| column[i])),
+            columns.len(),
+        )
+    }
+
+    /// From the first `count` of these.
+    pub(super) fn new(family: &'a Elementwise, params: [f64; 4], count: usize) -> Self {
+        Self { family, params, count, ends: (family.law.ends)(&params) }
     }
 
     pub(super) fn is_continuous(&self) -> bool {

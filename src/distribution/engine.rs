@@ -11,7 +11,7 @@ use super::joint::{Joint, Prepared};
 use super::raw::unsupported;
 use super::rows::Rows;
 use super::shell::{expect_levels, expect_ordered, scored_shape};
-use super::{Elementwise, Kind, Structure, Summary, defaults};
+use super::{Elementwise, GradientRequest, Kind, Structure, Summary, defaults};
 use super::{Moment, Parameter, Params, RawDistribution, Relation, Support, TailOp, check_params};
 use crate::dtype::{DType, Scalar};
 use crate::error::Result;
@@ -39,6 +39,20 @@ impl Form {
         match self.method {
             Driver::Scalar(method) => method.support(engine),
             Driver::Joint(joint) => joint.support(),
+        }
+    }
+
+    /// The axes of an event.
+    pub(crate) fn rank(&self) -> usize {
+        if let Driver::Joint(joint) = self.method { joint.rank() } else { 0 }
+    }
+
+    pub(crate) fn is_reparameterized(&self) -> bool {
+        match self.method {
+            Driver::Scalar(method) => {
+                method.elementwise().is_some_and(|family| !family.support.is_discrete())
+            }
+            Driver::Joint(joint) => joint.is_reparameterized(),
         }
     }
 
@@ -154,6 +168,8 @@ pub(crate) trait Method: Sync {
     -> Result<()>;
 
     fn moment(&self, engine: &Engine, moment: Summary, out: TensorMut<'_>) -> Result<()>;
+
+    fn gradient(&self, engine: &Engine, request: GradientRequest<'_, '_>) -> Result<f64>;
 }
 
 /// Tables that are built from the parameters on first use.
@@ -163,6 +179,7 @@ pub(crate) struct Cache {
     pub alias: OnceLock<Option<Arc<(f64, Alias)>>>,
     pub rows: OnceLock<Result<Arc<Rows>>>,
     pub chunks: OnceLock<Result<Arc<super::chunks::Chunks>>>,
+    pub short: OnceLock<Option<Box<super::gradient::Short>>>,
 }
 
 /// Validated parameters, and the form that gives them meaning.
@@ -254,6 +271,36 @@ impl Engine {
         )
     }
 
+    /// Replaces f64 parameters in place, if they keep their shapes and no rule ties them to others.
+    fn overwrite(&mut self, places: &[usize], values: &[(&str, TensorRef<'_>)]) -> Result<bool> {
+        let family = self.form.scalar().and_then(Method::elementwise);
+        if family.is_none_or(|family| !family.relations.is_empty()) || values.len() > 4 {
+            return Ok(false);
+        }
+        let mut checked = [(&[][..], Extent::EMPTY); 4];
+        for ((&place, (_, value)), slot) in places.iter().zip(values).zip(&mut checked) {
+            let Some(flat) = value
+                .as_flat::<f64>()
+                .filter(|_| self.values[place].is_row_major_of(value.shape()))
+            else {
+                return Ok(false);
+            };
+            *slot = (flat, self.form.params[place].check(value, self.dtype)?);
+        }
+        self.cache.alias.take();
+        for ((&place, (_, value)), (flat, extent)) in places.iter().zip(values).zip(checked) {
+            Arc::make_mut(&mut self.values)[place].overwrite(value)?;
+            self.extents[place] = extent;
+            self.cache
+                .short
+                .get_mut()
+                .into_iter()
+                .flatten()
+                .for_each(|short| short.replace(place, flat));
+        }
+        Ok(true)
+    }
+
     pub(crate) fn is_single(&self) -> bool {
         self.batch.iter().all(|&len| len == 1)
     }
@@ -265,7 +312,7 @@ impl Engine {
     }
 
     /// Whether f32 arithmetic is enough to score values of this dtype.
-    fn scores_in_f32(&self, value: DType) -> bool {
+    pub(super) fn scores_in_f32(&self, value: DType) -> bool {
         self.dtype != DType::F64 && value != DType::F64
     }
 
@@ -348,6 +395,9 @@ impl RawDistribution for Engine {
         let places =
             values.iter().map(|value| place(value.0).ok_or_else(|| self.params().lacks(value.0)));
         let places = places.collect::<Result<SmallVec<[_; 4]>>>()?;
+        if self.overwrite(&places, values)? {
+            return Ok(());
+        }
         let mut merged = tensors(&self.values);
         for (&place, (_, value)) in places.iter().zip(values) {
             merged[place] = value.clone();
@@ -362,6 +412,7 @@ impl RawDistribution for Engine {
             let reusable = old.is_row_major_of(value.shape()) && fresh.iter().all(Option::is_none);
             fresh.push((!reusable).then(|| AnyTensor::converted(value, old.dtype())).transpose()?);
         }
+        let same_shapes = fresh.iter().all(Option::is_none);
         for ((&place, (_, value)), fresh) in places.iter().zip(values).zip(fresh) {
             match (fresh, &mut Arc::make_mut(&mut self.values)[place]) {
                 (Some(fresh), old) => *old = fresh,
@@ -369,7 +420,15 @@ impl RawDistribution for Engine {
             }
         }
         (self.batch, self.extents) = checked;
+        let short = self.cache.short.take().flatten();
         self.cache = Cache::default();
+        // Kept, so that a later call need not allocate it again.
+        if let Some(mut short) = short.filter(|_| same_shapes) {
+            self.tensors().iter().enumerate().for_each(|(place, value)| {
+                short.replace(place, value.as_flat().unwrap_or_default())
+            });
+            self.cache.short = Some(short).into();
+        }
         match (joint, self.joint.as_mut().and_then(Arc::get_mut)) {
             (Some(new), Some(old)) => *old = new,
             (new, _) => self.joint = new.map(Arc::new),
@@ -437,6 +496,17 @@ impl RawDistribution for Engine {
         method.between(self, [low, high], out)
     }
 
+    fn write_gradient(&self, request: GradientRequest<'_, '_>) -> Result<f64> {
+        match &self.joint {
+            Some(joint) => joint.write_gradient(self, request),
+            None => self.method("a gradient")?.gradient(self, request),
+        }
+    }
+
+    fn is_reparameterized(&self) -> bool {
+        self.form.is_reparameterized()
+    }
+
     fn write_moment(&self, moment: Moment, out: TensorMut<'_>) -> Result<()> {
         match &self.joint {
             Some(joint) => joint.write_moment(moment, out),
@@ -446,10 +516,12 @@ impl RawDistribution for Engine {
 }
 
 /// The type of a built-in family.
-#[cfg_attr(not(feature = "serde"), expect(dead_code))]
 pub(crate) trait Builtin: Sized {
     /// Those of the parameters and of the draws.
+    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
     const OWN_DTYPES: [DType; 2];
+
+    fn name_of_family() -> &'static str;
 
     /// `None` if the engine is of another family.
     fn from_engine(engine: Engine) -> Option<Self>;

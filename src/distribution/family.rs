@@ -3,8 +3,9 @@
 use rand::Rng;
 
 use super::engine::Scorer;
+use super::gradient::{self, GradientRequest, Smooth, SmoothTable};
 use super::law::LawTable;
-use super::{Engine, Law, Method, Relation, Summary, Support, TailOp, tails};
+use super::{Engine, Method, Relation, Summary, Support, TailOp, tails};
 use crate::dtype::{DType, Scalar};
 use crate::error::Result;
 use crate::random::{Bulk, Draws, Single, Slot, Source};
@@ -91,6 +92,7 @@ pub(crate) struct Elementwise {
     pub samples_in_f64: fn(&[Extent]) -> bool,
     pub span: fn(&[f64]) -> Option<(f64, f64)>,
     pub law: LawTable,
+    pub smooth: SmoothTable,
 }
 
 #[inline(always)]
@@ -113,7 +115,7 @@ fn is_outside<F: Family<N, K>, R: Real, const N: usize, const K: usize>(
 }
 
 #[inline(always)]
-fn fast<F: Family<N, K>, R: Real, const N: usize, const K: usize>(
+pub(super) fn fast<F: Family<N, K>, R: Real, const N: usize, const K: usize>(
     params: [R; N],
     terms: [R; K],
     x: R,
@@ -180,7 +182,7 @@ impl<T: Native> Kernels<T> {
 }
 
 impl Elementwise {
-    pub(crate) const fn of<F: Law<N, K>, const N: usize, const K: usize>() -> Self {
+    pub(crate) const fn of<F: Smooth<N, K>, const N: usize, const K: usize>() -> Self {
         Self {
             support: F::SUPPORT,
             relations: F::RELATIONS,
@@ -193,6 +195,7 @@ impl Elementwise {
             samples_in_f64: |extents| F::samples_in_f64(first(extents)),
             span: |params| F::span(first(params)),
             law: LawTable::of::<F, N, K>(),
+            smooth: SmoothTable::of::<F, N, K>(),
         }
     }
 }
@@ -273,6 +276,10 @@ impl Method for Elementwise {
         out: TensorMut<'_>,
     ) -> Result<()> {
         tails::write_between(self, engine, ends, out)
+    }
+
+    fn gradient(&self, engine: &Engine, request: GradientRequest<'_, '_>) -> Result<f64> {
+        gradient::write_gradient(self, engine, request)
     }
 
     fn moment(&self, engine: &Engine, moment: Summary, out: TensorMut<'_>) -> Result<()> {

@@ -1,17 +1,22 @@
 //! The driver of families whose parameters list finitely many outcomes along their last axis.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rand::Rng;
 
 use super::chunks::Chunks;
 use super::engine::{Scorer, Scores};
+use super::gradient::{GradientRequest, Pulled, Quantity, Rowwise};
+use super::joint::Given;
+use super::raw::AsRaw;
 use super::rows::{Row, Rows};
 use super::{Bound, Engine, Form, Method, Summary, Support, TailOp, sampling};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, error};
 use crate::random::{Alias, Draws, Noise, Single, Source};
 use crate::tensor::reduce::Extent;
+use crate::tensor::shape::{position, unravel};
 use crate::tensor::walk::Walker;
 use crate::tensor::{Dense, TensorMut, TensorRef};
 
@@ -31,6 +36,16 @@ pub(crate) struct Finite {
     pub check: fn(&Form, &[TensorRef<'_>], &[Extent]) -> Result<()>,
     /// From the parameters and the batch shape.
     pub rows: fn(&[TensorRef<'_>], &[usize]) -> Result<Rows>,
+    pub gradient: fn(&Terms<'_>, &mut [&mut [f64]]),
+}
+
+/// Weighted log probabilities of ranges of outcomes under one distribution, to be differentiated.
+pub(crate) struct Terms<'a> {
+    /// Its row of each parameter.
+    pub params: &'a [&'a [f64]],
+    pub ln_masses: &'a [f64],
+    /// The outcomes of each, the log of their mass, and its weight.
+    pub ranges: &'a [(Range<usize>, f64, f64)],
 }
 
 impl Finite {
@@ -197,6 +212,47 @@ impl Method for Finite {
         out: TensorMut<'_>,
     ) -> Result<()> {
         self.map(engine, ends, out, |row, [low, high]| row.ln_between(low, high))
+    }
+
+    fn gradient(&self, engine: &Engine, request: GradientRequest<'_, '_>) -> Result<f64> {
+        if request.of == Quantity::Draw {
+            return Err(request.of.unsupported());
+        }
+        let (rows, of) = (self.rows(engine)?, request.of);
+        let (row, given) = (
+            rows.reader(of.tail().is_some())?,
+            Given { form: engine.form, values: &engine.tensors(), dtype: engine.dtype },
+        );
+        let tables =
+            (0..given.values.len()).map(|place| given.table(place)).collect::<Result<Vec<_>>>()?;
+        request.by_slabs(
+            engine,
+            &|_, values| engine.as_raw().quantities(of, values),
+            &mut |slab, Pulled { values, weights, .. }, sums| {
+                let mut sums = Rowwise::new(
+                    sums.params,
+                    tables
+                        .iter()
+                        .map(Dense::width)
+                        .zip(engine.form.params.iter().map(|param| param.rank)),
+                )?;
+                for first in 0..slab.period {
+                    let index = unravel(first, &slab.shape);
+                    let row = row(position(&index, &engine.batch) as f64);
+                    let own =
+                        (first..values.len()).step_by(slab.period).filter(|&i| weights[i] != 0.0);
+                    let ranges: Vec<_> = own.map(|i| row.term(of, values[i], weights[i])).collect();
+                    let params: Vec<_> = tables.iter().map(|table| table.row_at(&index)).collect();
+                    sums.with_rows(&index, |out| {
+                        (self.gradient)(
+                            &Terms { params: &params, ln_masses: row.ln_masses, ranges: &ranges },
+                            out,
+                        )
+                    });
+                }
+                Dense::from_fn(values.shape(), |i| 0.0 * weights[i])
+            },
+        )
     }
 
     fn moment(&self, engine: &Engine, moment: Summary, out: TensorMut<'_>) -> Result<()> {

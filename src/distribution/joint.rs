@@ -7,7 +7,7 @@ use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::random::{Bulk, Noise, Slot, Source};
 use crate::tensor::shape::{Shape, broadcast_all, indexed, join, unravel};
-use crate::tensor::{Dense, TensorMut, TensorRef};
+use crate::tensor::{Dense, Slab, TensorMut, TensorRef};
 
 /// What a family works from. Each has the batch axes that it varies along, then one axis of numbers.
 pub(crate) type Tables = SmallVec<[Dense; 4]>;
@@ -36,6 +36,31 @@ pub(crate) trait Joint: Sync {
 
     /// One event for each position of the frame.
     fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense>;
+
+    /// Adds the weighted derivatives of the log densities of events to the rows of the float parameters
+    /// but the location, and replaces each event by its own. No weight is 0.
+    fn gradient(
+        &self,
+        at: &At<'_>,
+        events: &mut [f64],
+        weights: &[f64],
+        out: &mut [&mut [f64]],
+    ) -> Result<()>;
+
+    fn is_reparameterized(&self) -> bool {
+        false
+    }
+
+    /// Adds the derivatives of draws, with a weight for each of their elements, to the same rows.
+    fn pull_back(
+        &self,
+        _at: &At<'_>,
+        _draws: &mut [f64],
+        _weights: &[f64],
+        _out: &mut [&mut [f64]],
+    ) -> Result<()> {
+        Ok(())
+    }
 
     /// A summary of element `i` of the event; the entropy is that of the whole.
     fn summary(&self, _at: &At<'_>, _summary: Summary, _i: usize) -> Option<f64> {
@@ -140,11 +165,11 @@ impl At<'_> {
 }
 
 pub(crate) struct Prepared {
-    joint: &'static dyn Joint,
+    pub(super) joint: &'static dyn Joint,
     pub event: Shape,
     tables: Tables,
     /// The broadcast of the tables' batch axes.
-    varying: Shape,
+    pub(super) varying: Shape,
     location: Option<Dense>,
     dtype: DType,
 }
@@ -300,12 +325,12 @@ impl Prepared {
         At { rows, event: &self.event, dtype: self.dtype.coarser(values) }
     }
 
-    fn size(&self) -> usize {
+    pub(super) fn size(&self) -> usize {
         self.event.iter().product()
     }
 
     /// Adds the location, or with a negative `sign` takes it off.
-    fn shift(&self, slab: &crate::tensor::Slab<'_>, sign: f64, events: &mut [f64]) -> Result<()> {
+    pub(super) fn shift(&self, slab: &Slab<'_>, sign: f64, events: &mut [f64]) -> Result<()> {
         if let Some(location) = &self.location {
             let shifts = slab.read(&location.tensor(), &[self.size()])?;
             events.iter_mut().zip(&*shifts).for_each(|(x, shift)| *x += sign * shift);
@@ -314,26 +339,27 @@ impl Prepared {
     }
 
     pub(super) fn write_log_prob(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
-        out.fill_slabs(0, &self.varying, self.size(), &|slab| {
-            let mut events = slab.read(value, &self.event)?;
-            self.shift(slab, -1.0, &mut events)?;
-            let frame =
-                Frame { prepared: self, shape: &slab.shape, rows: Rows::Periodic(slab.period) };
-            let mut scores = frame
-                .map(&mut events, 1, &mut |at, events, out| self.joint.log_prob(at, events, out))?;
-            if !scores.iter().fold(true, |all, score| all & score.is_finite()) {
-                for (score, event) in
-                    scores.iter_mut().zip(slab.read(value, &self.event)?.chunks(self.size()))
-                {
-                    *score = if event.iter().any(|x| x.is_nan()) {
-                        f64::NAN
-                    } else {
-                        score.max(f64::NEG_INFINITY)
-                    };
-                }
+        out.fill_slabs(0, &self.varying, self.size(), &|slab| self.scores(slab, value))
+    }
+
+    pub(super) fn scores(&self, slab: &Slab<'_>, value: &TensorRef<'_>) -> Result<Dense> {
+        let mut events = slab.read(value, &self.event)?;
+        self.shift(slab, -1.0, &mut events)?;
+        let frame = Frame { prepared: self, shape: &slab.shape, rows: Rows::Periodic(slab.period) };
+        let mut scores = frame
+            .map(&mut events, 1, &mut |at, events, out| self.joint.log_prob(at, events, out))?;
+        if !scores.iter().fold(true, |all, score| all & score.is_finite()) {
+            for (score, event) in
+                scores.iter_mut().zip(slab.read(value, &self.event)?.chunks(self.size()))
+            {
+                *score = if event.iter().any(|x| x.is_nan()) {
+                    f64::NAN
+                } else {
+                    score.max(f64::NEG_INFINITY)
+                };
             }
-            Ok(scores)
-        })
+        }
+        Ok(scores)
     }
 
     pub(super) fn write_sample(&self, source: Source, out: TensorMut<'_>) -> Result<()> {

@@ -1,7 +1,7 @@
 //! The traits, constraints as data, and the drivers that run families over tensors.
 
 mod abilities;
-mod censoring;
+pub(crate) mod censoring;
 mod chunks;
 mod constraint;
 mod declare;
@@ -11,11 +11,12 @@ mod engine;
 mod ext;
 mod family;
 pub(crate) mod finite;
+pub(crate) mod gradient;
 mod interval;
 pub(crate) mod joint;
 mod law;
 mod newton;
-mod params;
+pub(crate) mod params;
 mod raw;
 pub(crate) mod rows;
 pub(crate) mod sampling;
@@ -34,6 +35,10 @@ pub(crate) use declare::family;
 pub(crate) use engine::{Builtin, Driver, Engine, Form, Method};
 pub use ext::DistributionExt;
 pub(crate) use family::{Elementwise, Family};
+pub use gradient::{
+    Grad, Gradient, GradientBuffer, GradientBuffers, GradientRequest, Gradients, GradientsExt,
+    Quantity,
+};
 pub(crate) use law::{Closed, Law};
 pub use params::{ParamValues, Params};
 pub use raw::{Distribution, RawDistribution};

@@ -2,7 +2,10 @@
 
 use rand::Rng;
 
-use super::{Moment, Moments, Params, Structure, Support, TailOp, Tails, defaults};
+use super::{
+    GradientRequest, Gradients, Moment, Moments, Params, Structure, Support, TailOp, Tails,
+    defaults,
+};
 use crate::dtype::{DType, Element, Float, Scalar};
 use crate::error::{Error, Result, error};
 use crate::random::Source;
@@ -59,7 +62,7 @@ pub trait Distribution<P: Float, S: Element = P>: RawDistribution {
 /// assert_eq!(Ramp.log_prob_one(0.5)?, 0.0);
 /// # Ok::<(), variate::Error>(())
 /// ```
-pub trait RawDistribution: Send + Sync {
+pub trait RawDistribution: Send + Sync + AsRaw {
     /// The name of the family, in snake case.
     fn name(&self) -> &str;
 
@@ -151,9 +154,33 @@ pub trait RawDistribution: Send + Sync {
         Err(unsupported(moment.name()))
     }
 
+    /// Writes the derivatives that are asked for, and gives the weighted sum of the quantity. See
+    /// [`Gradients`](crate::Gradients) and [`GradientRequest::map`].
+    fn write_gradient(&self, request: GradientRequest<'_, '_>) -> Result<f64> {
+        Err(request.quantity().unsupported())
+    }
+
+    /// Whether its draws have derivatives in its parameters.
+    #[doc(alias("has_rsample"))]
+    fn is_reparameterized(&self) -> bool {
+        false
+    }
+
     #[doc(hidden)]
     fn structure(&self) -> Structure<'_> {
         Structure::default()
+    }
+}
+
+/// Erases the type of any distribution, a `dyn` one too.
+pub trait AsRaw {
+    #[doc(hidden)]
+    fn as_raw(&self) -> &dyn RawDistribution;
+}
+
+impl<D: RawDistribution> AsRaw for D {
+    fn as_raw(&self) -> &dyn RawDistribution {
+        self
     }
 }
 
@@ -176,6 +203,8 @@ macro_rules! forward_raw {
             sum_log_prob(x: &$crate::TensorRef<'_>) -> $crate::Result<f64>;
             sample_and_score(source: $crate::Source, shape: &[usize], dtype: $crate::DType) -> $crate::Result<[$crate::AnyTensor; 2]>;
             write_end(upper: bool, out: $crate::TensorMut<'_>) -> $crate::Result<()>;
+            write_gradient(request: $crate::GradientRequest<'_, '_>) -> $crate::Result<f64>;
+            is_reparameterized() -> bool;
             structure() -> $crate::distribution::Structure<'_>;
             draw_one(rng: &mut dyn rand::Rng, dtype: $crate::DType) -> $crate::Result<f64>;
             score_one(x: $crate::Scalar, dtype: $crate::DType) -> $crate::Result<f64>;
@@ -215,7 +244,8 @@ macro_rules! pointers {
             fn param_dtype(&self) -> DType { (**self).param_dtype() }
         }
         impl<P: Float, S: Element, Q: Float, D: Tails<P, S, Q> + ?Sized> Tails<P, S, Q> for $pointer {}
-        impl<P: Float, S: Element, D: Moments<P, S> + ?Sized> Moments<P, S> for $pointer {})*
+        impl<P: Float, S: Element, D: Moments<P, S> + ?Sized> Moments<P, S> for $pointer {}
+        impl<P: Float, S: Element, D: Gradients<P, S> + ?Sized> Gradients<P, S> for $pointer {})*
     };
 }
 

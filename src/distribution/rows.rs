@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use ndarray::ArrayD;
 
 use super::element::has_reached;
-use super::{Summary, TailOp};
+use super::{Quantity, Summary, TailOp};
 use crate::error::Result;
 use crate::simd::scalar::{exp, ln, ln_1p};
 use crate::special::ln_sum_exp;
@@ -100,7 +100,7 @@ impl Rows {
 /// One distribution.
 pub(super) struct Row<'a> {
     pub weights: &'a [f64],
-    ln_masses: &'a [f64],
+    pub ln_masses: &'a [f64],
     atoms: Option<&'a [f64]>,
     below: &'a [f64],
     above: &'a [f64],
@@ -169,6 +169,24 @@ impl Row<'_> {
             }
         };
         self.outcome(index.unwrap_or(0))
+    }
+
+    /// The outcomes whose mass is a quantity at `x`, the log of that mass, and `weight`.
+    pub(super) fn term(
+        &self,
+        of: Quantity,
+        x: f64,
+        weight: f64,
+    ) -> (std::ops::Range<usize>, f64, f64) {
+        let rank = self.rank(x);
+        match of.tail() {
+            Some(op) => (
+                if op.is_upper() { rank..self.weights.len() } else { 0..rank },
+                self.tail_of(op, rank),
+                weight,
+            ),
+            None => (rank.max(1) - 1..rank.max(1), self.log_prob(x), weight),
+        }
     }
 
     pub(super) fn ln_between(&self, low: f64, high: f64) -> f64 {

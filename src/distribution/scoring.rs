@@ -8,14 +8,67 @@ use super::{Elementwise, Engine};
 use crate::dtype::erased::Erase;
 use crate::dtype::{Element, Scalar};
 use crate::error::Result;
-use crate::simd::{BLOCK, Native, find_nans};
+use crate::simd::{BLOCK, Column, Native, find_nans};
 use crate::tensor::TensorRef;
-use crate::tensor::shape::broadcast_all;
+use crate::tensor::shape::{Shape, broadcast_all};
 use crate::tensor::walk::{Few, Walker, with_columns};
 
 /// Terms are kept for the whole call if they repeat and take no more bytes than this. Otherwise
 /// each block prepares its own.
 const MAX_KEPT_BYTES: usize = 1 << 19;
+/// For this few elements, finding out costs more than preparing each.
+const SHORT: usize = 32;
+
+/// Terms that depend on the parameters alone, if they are worth keeping.
+pub(super) struct Kept<T> {
+    terms: SmallVec<[T; 16]>,
+    shape: Shape,
+}
+
+impl<T: Native> Kept<T> {
+    /// `prepare` gives `width` terms, for a result of this shape.
+    #[inline]
+    pub(super) fn new(
+        family: &Elementwise,
+        params: &[TensorRef<'_>],
+        shape: &[usize],
+        width: usize,
+        prepare: &mut Prepare<'_, T>,
+    ) -> Result<Self> {
+        let (len, mut terms) = (shape.iter().product::<usize>(), SmallVec::new());
+        if len <= SHORT {
+            return Ok(Self { terms, shape: Shape::new() });
+        }
+        let zero = [T::default()];
+        let unused = TensorRef::flat(&zero, &[]);
+        let used = |(i, param)| if family.unprepared.contains(&i) { &unused } else { param };
+        let used: Few<&TensorRef<'_>> = params.iter().enumerate().map(used).collect();
+        let shape = broadcast_all(used.iter().map(|param| param.shape()))?;
+        let distinct = shape.iter().product::<usize>();
+        if distinct < len && distinct.saturating_mul(width * size_of::<T>()) <= MAX_KEPT_BYTES {
+            terms.resize(distinct * width, T::default());
+            Walker::new(&used, &shape)?.blocks::<T>(0..distinct, width, &mut |block| {
+                prepare(block.inputs, block.len, block.spare);
+                for (term, column) in terms.chunks_mut(distinct).zip(&*block.spare) {
+                    term[block.start..][..block.len].copy_from_slice(&column.0[..block.len]);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(Self { terms, shape })
+    }
+
+    /// Each term, or none.
+    #[inline]
+    pub(super) fn tensors(&self) -> SmallVec<[TensorRef<'_>; 4]> {
+        self.terms
+            .chunks(self.shape.iter().product::<usize>().max(1))
+            .map(|term| TensorRef::flat(term, &self.shape))
+            .collect()
+    }
+}
+
+type Prepare<'a, T> = dyn FnMut(&[&[T]], usize, &mut [Column<T>]) + 'a;
 
 pub(super) fn score<T: Native>(
     family: &Elementwise,
@@ -25,26 +78,9 @@ pub(super) fn score<T: Native>(
     shape: &[usize],
     run: &mut dyn FnMut(&Scorer<'_>) -> Result<()>,
 ) -> Result<()> {
-    let (params, zero) = (engine.tensors(), [T::default()]);
-    let unused = TensorRef::flat(&zero, &[]);
-    let used = |(i, param)| if family.unprepared.contains(&i) { &unused } else { param };
-    let used: Few<&TensorRef<'_>> = params.iter().enumerate().map(used).collect();
-    let term_shape = broadcast_all(used.iter().map(|param| param.shape()))?;
-    let (distinct, len) = (term_shape.iter().product::<usize>(), shape.iter().product::<usize>());
-
-    let mut kept = SmallVec::<[T; 64]>::new();
-    if distinct < len && distinct.saturating_mul(family.terms * size_of::<T>()) <= MAX_KEPT_BYTES {
-        kept.resize(distinct * family.terms, T::default());
-        Walker::new(&used, &term_shape)?.blocks::<T>(0..distinct, family.terms, &mut |block| {
-            (kernels.prepare)(block.inputs, block.len, block.spare);
-            for (term, column) in kept.chunks_mut(distinct).zip(&*block.spare) {
-                term[block.start..][..block.len].copy_from_slice(&column.0[..block.len]);
-            }
-            Ok(())
-        })?;
-    }
-    let terms: SmallVec<[_; 4]> =
-        kept.chunks(distinct.max(1)).map(|term| TensorRef::flat(term, &term_shape)).collect();
+    let params = engine.tensors();
+    let kept = Kept::new(family, &params, shape, family.terms, &mut { kernels.prepare })?;
+    let terms = kept.tensors();
     let inputs: Few<_> = params.iter().chain(&terms).chain([value]).collect();
     let walker = Walker::new(&inputs, shape)?;
     let (count, missing) = (params.len(), family.terms - terms.len());

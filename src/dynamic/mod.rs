@@ -2,6 +2,7 @@
 
 mod construction;
 mod distribution;
+mod modelling;
 mod registry;
 #[cfg(feature = "serde")]
 mod spec;

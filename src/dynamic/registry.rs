@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::distribution::{Driver, Engine, Form, Parameter, Support};
+use crate::distribution::{Engine, Form, Parameter, Support};
 use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::families::ALL;
@@ -123,7 +123,12 @@ impl FamilyInfo {
 
     /// The axes of one draw: 0 for a scalar family, 1 for vectors and 2 for matrices.
     pub fn event_rank(self) -> usize {
-        if let Driver::Joint(joint) = self.0[0].method { joint.rank() } else { 0 }
+        self.0[0].rank()
+    }
+
+    /// Whether its draws have derivatives in its parameters.
+    pub fn is_reparameterized(self) -> bool {
+        self.0[0].is_reparameterized()
     }
 
     /// The parameters of each parameterisation, in order. The first is that of `new`.

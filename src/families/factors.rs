@@ -8,7 +8,7 @@ use crate::tensor::violations::describe;
 
 /// How a parameter gives a positive definite matrix.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Matrix {
+pub(crate) enum Matrix {
     Itself,
     Factor,
     Inverse,
@@ -72,6 +72,34 @@ impl Matrix {
         let inverse = Lower(&transposed(factor, d, d)?, d).inverse()?;
         factor.copy_from_slice(&inverse);
         Ok(inverse.iter().all(|element| element.is_finite()))
+    }
+
+    /// Adds the gradient of a function of the matrix `L Lᵀ`. That function changes by `tr(S E)/2` as
+    /// the matrix becomes `L (I + E) Lᵀ`, where `S` is symmetric.
+    pub(crate) fn add_gradient(
+        self,
+        factor: Lower<'_>,
+        mut whitened: Dense,
+        out: &mut [f64],
+    ) -> Result<()> {
+        let d = factor.1;
+        let (result, scale) = if self == Self::Inverse {
+            factor.multiply(&mut whitened)?;
+            let mut both = transposed(&whitened, d, d)?;
+            factor.multiply(&mut both).map(|()| (both, -0.5))?
+        } else {
+            let mut half = factor.divide_transposed(&mut whitened)?;
+            if self == Self::Itself {
+                factor.solve_transposed(&mut half);
+            }
+            (half, if self == Self::Itself { 0.5 } else { 1.0 })
+        };
+        for (i, j) in below_diagonal(d).chain((0..d).map(|i| (i, i))) {
+            out[i * d + j] += scale * result[i * d + j];
+            out[j * d + i] +=
+                if i == j || self == Self::Factor { 0.0 } else { scale * result[i * d + j] };
+        }
+        Ok(())
     }
 
     /// The order, and the tables that [`Spread`] reads.

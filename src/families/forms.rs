@@ -3,6 +3,7 @@
 use crate::random::{Draws, lanes};
 use crate::simd::{Lane, Mask, Real, scalar::ln};
 use crate::special::Chance;
+use crate::special::logs::over;
 
 /// How a parameter gives a probability.
 pub(crate) trait Odds {
@@ -10,6 +11,8 @@ pub(crate) trait Odds {
     fn chance(parameter: f64) -> Chance;
     /// `q - p`, accurate near 0.
     fn lean(parameter: f64) -> f64;
+    /// The derivative of `successes ln(p) + failures ln(q)`.
+    fn slope<R: Real>(counts: [R; 2], chances: [R; 2]) -> R;
 }
 
 pub(super) struct Probs;
@@ -23,6 +26,11 @@ impl Odds for Probs {
 
     fn chance(probs: f64) -> Chance {
         Chance::from_prob(probs)
+    }
+
+    #[inline(always)]
+    fn slope<R: Real>([successes, failures]: [R; 2], [p, q]: [R; 2]) -> R {
+        over(successes, p) - over(failures, q)
     }
 
     fn lean(probs: f64) -> f64 {
@@ -40,6 +48,11 @@ impl Odds for Logits {
         Chance::from_logit(logits)
     }
 
+    #[inline(always)]
+    fn slope<R: Real>([successes, failures]: [R; 2], [p, q]: [R; 2]) -> R {
+        successes.mul_add(q, -failures * p)
+    }
+
     fn lean(logits: f64) -> f64 {
         0.0 - crate::special::logs::of::tanh(0.5 * logits)
     }
@@ -54,6 +67,25 @@ pub(super) fn standardize<R: Real>(x: R, loc: R, scale: R) -> R {
     }
     let [x, loc, scale] = within_range(gap, [x, loc, scale]);
     (x - loc) / scale
+}
+
+/// The same of one f64.
+pub(super) fn standardize_one(x: f64, loc: f64, scale: f64) -> f64 {
+    standardize(Lane::<f64>(x), Lane(loc), Lane(scale)).0
+}
+
+/// Each value over `unit`; if `FAST`, by one division.
+#[inline(always)]
+pub(super) fn per<R: Real, const N: usize>(unit: R, mut values: [R; N]) -> [R; N] {
+    for value in &mut values {
+        *value = if R::FAST { *value * unit.recip() } else { *value / unit };
+    }
+    values
+}
+
+/// How `scale Y^(1/concentration)` moves with those two, for a fixed `Y`.
+pub(super) fn power_velocity([concentration, scale]: [f64; 2], x: f64) -> [f64; 2] {
+    [-x * crate::special::saddle::ln_ratio(x, scale) / concentration, x / scale]
 }
 
 /// The counts that hold all but 2^-64 of the mass, where the tails are no heavier than those of a
@@ -105,4 +137,10 @@ pub(super) fn half_of(df: f64) -> f64 {
 #[inline(always)]
 pub(super) fn unit_bounds<R: Real>(logits: R) -> (R, R) {
     (logits.eq(f64::INFINITY).pick(1.0, 0.0), logits.eq(f64::NEG_INFINITY).pick(0.0, 1.0))
+}
+
+/// [`Odds::slope`] of one parameter.
+pub(super) fn odds_slope<O: Odds>(counts: [f64; 2], parameter: f64) -> f64 {
+    let Chance { p, q, .. } = O::chance(parameter);
+    O::slope(counts.map(Lane::<f64>), [Lane(p), Lane(q)]).0
 }

@@ -83,7 +83,6 @@ macro_rules! with_families {
         }
     };
 }
-#[cfg(feature = "serde")]
 pub(crate) use with_families;
 
 macro_rules! declare {
@@ -111,13 +110,17 @@ mod toolkit {
     pub(super) use super::summaries::*;
     pub(super) use crate::distribution::Summary::{self, *};
     pub(super) use crate::distribution::defaults::{exponentials, logarithms};
+    pub(super) use crate::distribution::gradient::{Smooth, weighted};
     pub(super) use crate::distribution::joint::{At, Frame, Given, Joint, Tables, tabulate};
     pub(super) use crate::distribution::{Bound, Closed, Family, Law, Relation, Support, family};
     pub(super) use crate::error::Result;
-    pub(super) use crate::linalg::{Lower, below_diagonal, dot, length, squared_norms, transposed};
+    pub(super) use crate::linalg::{
+        Lower, add_outer, below_diagonal, dot, length, scatter_matrix, squared_norms, transposed,
+    };
     pub(super) use crate::random::{Draws, Noise, Source, Uniform as Signed, lanes};
     pub(super) use crate::simd::scalar::*;
     pub(super) use crate::simd::{Lane, Mask, Real, unroll};
+    pub(super) use crate::special::digamma::*;
     pub(super) use crate::special::logs::*;
     pub(super) use crate::special::saddle::*;
     pub(super) use crate::special::{Chance, EULER, HALF_LN_TAU, Level, Sum, Tail, is_negative};

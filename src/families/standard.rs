@@ -38,6 +38,8 @@ pub(crate) trait Standard {
     const SUMMARY: [f64; 7];
 
     fn log_prob<R: Real>(at: Unit<R>) -> R;
+    /// The derivative `g` of the log density, and `1 + z g`.
+    fn slopes<R: Real>(z: R) -> (R, R);
     fn tail<R: Real>(at: Unit<R>) -> Tail<R>;
     fn quantile<R: Real>(level: Level<R>) -> R;
 
@@ -121,5 +123,21 @@ impl<S: Standard, const N: usize> Law<N, 1> for Scaled<S, N> {
             Mode => scale.mul_add(mode, loc),
             Entropy => ln(scale) + entropy,
         })
+    }
+}
+
+impl<S: Standard, const N: usize> Smooth<N, 1> for Scaled<S, N> {
+    #[inline(always)]
+    fn gradient<R: Real>(params: [R; N], _: [R; 1], _: [R; N], x: R) -> (R, [R; N]) {
+        let (loc, scale) = parts(params);
+        let ((slope, stretch), mut by_params) = (S::slopes(Unit::new(x, loc, scale).z), params);
+        let [slope, stretch] = per(scale, [slope, stretch]);
+        (by_params[0], by_params[N - 1]) = (-slope, -stretch);
+        (slope, by_params)
+    }
+
+    fn velocity(params: [f64; N], x: f64) -> [f64; N] {
+        let (loc, scale) = parts(params);
+        std::array::from_fn(|i| if i == N - 1 { standardize_one(x, loc, scale) } else { 1.0 })
     }
 }

@@ -104,7 +104,7 @@ pub(crate) fn softmax(mut logs: Dense, as_logs: bool) -> Result<Dense> {
 }
 
 /// The sum of all of a row but one, given the sum of all.
-pub(super) fn rest_of(row: &[f64], total: f64, i: usize) -> f64 {
+pub(crate) fn rest_of(row: &[f64], total: f64, i: usize) -> f64 {
     if row[i] < 0.5 * total {
         total - row[i]
     } else {
@@ -162,4 +162,43 @@ pub(super) fn share_out(
         }
     }
     Ok(shares)
+}
+
+/// The reciprocal of the sum of some weights, from their log masses.
+pub(super) fn unit_slope(weights: &[f64], ln_masses: &[f64]) -> f64 {
+    let heaviest =
+        (0..weights.len()).max_by(|&j, &k| weights[j].total_cmp(&weights[k])).unwrap_or(0);
+    exp(ln_masses[heaviest]) / weights[heaviest]
+}
+
+/// Adds the derivatives of the sum of `counts` times the log masses: in the logits, or given their
+/// [`unit_slope`], in the weights.
+pub(super) fn add_class_slopes(
+    counts: &[f64],
+    ln_masses: &[f64],
+    unit: Option<f64>,
+    out: &mut [f64],
+) {
+    let total = reduce::sum(counts);
+    for (k, (slot, &log)) in out.iter_mut().zip(ln_masses).enumerate() {
+        let (gain, others) = (
+            weighted(counts[k], -exp_m1(log)),
+            if counts[k] == 0.0 { total } else { total - counts[k] },
+        );
+        *slot += unit.map_or_else(
+            || gain - others * exp(log),
+            |unit| weighted(gain, of::times_exp(unit, -log)) - others * unit,
+        );
+    }
+}
+
+/// The weighted sum of vectors of counts, which it replaces by their derivatives, 0.
+pub(super) fn take_counts(events: &mut [f64], weights: &[f64], width: usize) -> Result<Dense> {
+    let mut counts = Dense::zeros(&[width])?;
+    events
+        .chunks(width)
+        .zip(weights)
+        .for_each(|(event, &weight)| add_outer(weight, &[1.0], event, &mut counts));
+    events.fill(0.0);
+    Ok(counts)
 }

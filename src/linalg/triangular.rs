@@ -170,7 +170,7 @@ impl<'a> Lower<'a> {
             vectors,
             #[inline(always)]
             |vectors| {
-                for x in vectors.chunks_mut(self.1) {
+                for x in vectors.chunks_mut(self.1.max(1)) {
                     for i in (0..self.1).rev() {
                         x[i] /= self.row(i)[i];
                         let known = -x[i];
@@ -190,6 +190,19 @@ impl<'a> Lower<'a> {
         transposed(&columns, self.1, self.1)
     }
 
+    /// `Lᵀ x`.
+    pub(crate) fn transposed_product(self, x: &[f64]) -> Result<Dense> {
+        let mut product = Dense::zeros(&[self.1])?;
+        super::add_row_product(x, self.0, self.1, &mut product);
+        Ok(product)
+    }
+
+    /// `L⁻ᵀ S`, for a symmetric `S`, which it spoils.
+    pub(crate) fn divide_transposed(self, symmetric: &mut [f64]) -> Result<Dense> {
+        self.solve_transposed(symmetric);
+        transposed(symmetric, self.1, self.1)
+    }
+
     pub(crate) fn inverse(self) -> Result<Dense> {
         self.divide(&Dense::from_fn(&[self.1, self.1], |i| f64::from(i % (self.1 + 1) == 0))?)
     }
@@ -201,7 +214,7 @@ impl<'a> Lower<'a> {
             vectors,
             #[inline(always)]
             |vectors| {
-                for group in vectors.chunks_mut(LANES * d) {
+                for group in vectors.chunks_mut(LANES * d.max(1)) {
                     if group.len() <= 2 * d {
                         for x in group.chunks_mut(d) {
                             self.apply_to_lanes::<SOLVE, 1>(x.as_chunks_mut().0);
@@ -277,4 +290,34 @@ pub(crate) fn add_outer_product(factor: &mut [f64], v: &mut [f64]) {
             (factor[i * d + k], v[i]) = (cos * old + sin * v[i], cos * v[i] - sin * old);
         }
     }
+}
+
+/// Adds `weight a bᵀ` to a matrix.
+pub(crate) fn add_outer(weight: f64, a: &[f64], b: &[f64], matrix: &mut [f64]) {
+    vectorized(
+        matrix,
+        #[inline(always)]
+        |matrix| {
+            for (row, &a) in matrix.chunks_mut(b.len().max(1)).zip(a) {
+                for (slot, &b) in row.iter_mut().zip(b) {
+                    *slot = (weight * a).mul_add(b, *slot);
+                }
+            }
+        },
+    );
+}
+
+/// `Σ weight v vᵀ - less I`, over vectors of length `d`.
+pub(crate) fn scatter_matrix(
+    vectors: &[f64],
+    weights: impl IntoIterator<Item = f64>,
+    d: usize,
+    less: f64,
+) -> Result<Dense> {
+    let mut matrix = Dense::from_fn(&[d, d], |k| if k % (d + 1) == 0 { -less } else { 0.0 })?;
+    vectors
+        .chunks(d)
+        .zip(weights)
+        .for_each(|(vector, weight)| add_outer(weight, vector, vector, &mut matrix));
+    Ok(matrix)
 }

@@ -331,6 +331,43 @@ pub(crate) fn map_lanes_to<
     );
 }
 
+/// Like [`map_lanes`], for a formula that gives a value, its derivative in the last column, and those
+/// in the first `N`. The value is NaN unless all are finite. Says whether any is.
+#[inline(always)]
+pub(crate) fn map_derivatives<T: Native, const N: usize, const K: usize>(
+    columns: &[&[T]],
+    len: usize,
+    out: &mut [Column<T>],
+    formula: impl Fn(
+        [[Lane<T, true>; N]; 2],
+        [Lane<T, true>; K],
+        Lane<T, true>,
+    ) -> ([Lane<T, true>; 2], [Lane<T, true>; N]),
+) -> bool {
+    vectorized(
+        out,
+        #[inline(always)]
+        |out| {
+            let (len, out, mut any_nan) = (len.min(BLOCK), &mut out[..N + 2], 0u32);
+            let (a, b, c) =
+                (cut(columns, len), cut(&columns[N..], len), cut(&columns[N + K..], len));
+            let last = &columns[2 * N + K][..len];
+            #[expect(clippy::needless_range_loop, reason = "one index for all the columns")]
+            for i in 0..len {
+                let ([value, mut all], slopes) =
+                    formula([row(&a, i), row(&c, i)], row(&b, i), Lane(last[i]));
+                out[1].0[i] = all.0;
+                for k in 0..N {
+                    (out[k + 2].0[i], all) = (slopes[k].0, all + slopes[k]);
+                }
+                out[0].0[i] = all.mul_add(0.0, value).0;
+                any_nan |= u32::from(out[0].0[i].is_nan());
+            }
+            any_nan != 0
+        },
+    )
+}
+
 /// Writes the exponential of each log.
 pub(crate) fn exponentiate(logs: &[f64], out: &mut [f64]) {
     map_lanes(

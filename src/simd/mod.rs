@@ -17,7 +17,7 @@ pub use dispatch::Level;
 pub(crate) use dispatch::{fused, vectorized};
 pub(crate) use elementary::HALF_LN_TAU;
 pub(crate) use lane::{
-    BLOCK, Column, Lane, Native, exponentiate, find_nans, map_lanes, map_lanes_to,
+    BLOCK, Column, Lane, Native, exponentiate, find_nans, map_derivatives, map_lanes, map_lanes_to,
 };
 pub(crate) use real::{Mask, Real, unroll};
 pub(crate) use twin::{Quad, Twin, map_bundles};

@@ -28,13 +28,13 @@ pub(crate) fn i1e<R: Real>(x: R) -> R {
 }
 
 #[inline(always)]
-fn shortfall<R: Real>(x: R) -> R {
+pub(crate) fn shortfall<R: Real>(x: R) -> R {
     x.le(SWITCH).pick(x * (i0e(x) - i1e(x)), far_gap(x)) / i0e(x)
 }
 
 /// `I1(x)/I0(x)`: the mean cosine of a von Mises angle.
 #[inline(always)]
-pub(crate) fn ratio<R: Real>(x: R) -> R {
+fn ratio<R: Real>(x: R) -> R {
     i1e(x) / i0e(x)
 }
 

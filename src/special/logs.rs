@@ -68,6 +68,23 @@ pub(crate) fn ln_quotient<R: Real>(a: R, b: R) -> R {
     }
 }
 
+/// `ln(a b)`; unless `FAST`, also where the product is out of range.
+#[inline(always)]
+pub(crate) fn ln_product<R: Real>(a: R, b: R) -> R {
+    let product = a * b;
+    if R::FAST {
+        product.ln()
+    } else {
+        (product.ge(R::MIN_POSITIVE) & product.is_finite()).pick(product.ln(), a.ln() + b.ln())
+    }
+}
+
+/// `a/b`, with 0/0 = 0.
+#[inline(always)]
+pub(crate) fn over<R: Real>(a: R, b: R) -> R {
+    a.eq(0.0).pick(0.0, a / b)
+}
+
 /// `factor exp(x)`, also where the exponential alone is out of range.
 #[inline(always)]
 pub(crate) fn times_exp<R: Real>(factor: R, x: R) -> R {

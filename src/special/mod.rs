@@ -15,6 +15,7 @@
 pub(crate) mod bessel;
 mod chance;
 pub(crate) mod coefficients;
+pub(crate) mod digamma;
 pub(crate) mod gaussian;
 pub(crate) mod growth;
 pub(crate) mod incomplete;
@@ -26,6 +27,7 @@ pub(crate) mod saddle;
 pub(crate) mod solve;
 mod sum;
 mod tail;
+pub(crate) mod velocity;
 
 pub(crate) use chance::Chance;
 pub use on_tensors::*;

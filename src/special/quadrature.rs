@@ -76,6 +76,16 @@ pub(crate) fn integrate_noisy(
 /// The integral from 0 to `length`, which may be infinite, in panels that double from `width`.
 /// Once `f` has died away it must not rise again.
 pub(crate) fn integrate_outward(f: Integrand<'_>, width: f64, length: f64) -> f64 {
+    integrate_outward_noisy(f, width, length, 0.0)
+}
+
+/// The same, with the noise of [`integrate_noisy`].
+pub(crate) fn integrate_outward_noisy(
+    f: Integrand<'_>,
+    width: f64,
+    length: f64,
+    noise: f64,
+) -> f64 {
     let (mut panels, mut total, mut start) = (Vec::new(), 0.0, 0.0);
     while start < length.min(f64::MAX) {
         let end = (2.0 * start).max(width).max(f64::MIN_POSITIVE).min(length).min(f64::MAX);
@@ -86,7 +96,7 @@ pub(crate) fn integrate_outward(f: Integrand<'_>, width: f64, length: f64) -> f6
         panels.push(Panel::new(f, start, end, whole));
         (total, start) = (total + whole.abs(), end);
     }
-    refine(f, panels, 0.0)
+    refine(f, panels, noise)
 }
 
 /// The log of the integral of `exp(ln_f)` from 0 to infinity. `ln_f` is monotone or smooth except
@@ -120,20 +130,26 @@ pub(crate) fn ln_integrate(ln_f: Integrand<'_>, centres: &[(f64, f64)], reach: f
 /// Terms are added one by one near the ends and while they change fast. The rest is an integral
 /// with Gregory's end corrections: the Euler-Maclaurin formula, in differences.
 pub(crate) fn sum_outward(f: Integrand<'_>, last: f64) -> f64 {
+    sum_weighted(f, &|_| 1.0, last)
+}
+
+/// The same of `mass(t) weight(t)`, where the weight is smooth, slow to grow, and of any sign.
+pub(crate) fn sum_weighted(mass: Integrand<'_>, weight: Integrand<'_>, last: f64) -> f64 {
     /// From this far off, a pole at an end no longer troubles the differences.
     const MARGIN: f64 = 64.0;
-    let (mut sum, mut previous, mut t) = (0.0, 0.0, 0.0);
+    let (f, mut sum, mut size, mut previous, mut t) =
+        (&|t| mass(t) * weight(t), 0.0, 0.0, 0.0, 0.0);
     while t <= last {
-        let term = f(t);
-        if term.is_nan() || t >= 4.0 && term <= 0.1 * NEGLIGIBLE * sum {
-            return sum + term;
+        let term = mass(t);
+        if term.is_nan() || t >= 4.0 && term <= 0.1 * NEGLIGIBLE * size {
+            return sum + term * weight(t);
         }
         // Falling faster than this, terms are negligible within 1,000; noise aside, hence the cap.
         let is_slow = (term - previous).abs() <= 0.05 * term || t >= 4096.0;
         if t >= MARGIN && is_slow && last - t > 4.0 * MARGIN {
             break;
         }
-        (sum, previous, t) = (sum + term, term, t + 1.0);
+        (sum, size, previous, t) = (sum + term * weight(t), size + term, term, t + 1.0);
     }
     if t > last {
         return sum;
@@ -150,7 +166,7 @@ pub(crate) fn sum_outward(f: Integrand<'_>, last: f64) -> f64 {
     };
     let end = last - MARGIN;
     sum += correction(t, 1.0) + integrate_outward(&|u| f(t + u), t, end - t);
-    if last.is_finite() && f(end) > 1e-3 * NEGLIGIBLE * sum {
+    if last.is_finite() && f(end).abs() > 1e-3 * NEGLIGIBLE * sum.abs() {
         sum +=
             correction(end, -1.0) + (1..=MARGIN as u32).map(|i| f(end + f64::from(i))).sum::<f64>();
     }

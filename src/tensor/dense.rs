@@ -114,6 +114,12 @@ impl Dense {
         Self::broadcast(&self.tensor(), shape)
     }
 
+    /// Each element, repeated along new last axes.
+    pub(crate) fn repeated(&self, axes: &[usize]) -> Result<Self> {
+        let times: usize = axes.iter().product();
+        Self::from_fn(&super::shape::join(&self.shape, axes), |i| self[i / times])
+    }
+
     /// A copy with NaN at the positions that are not wanted, which operations pass through.
     pub(crate) fn only(&self, wanted: impl Fn(usize) -> bool) -> Result<Self> {
         Self::from_fn(&self.shape, |i| if wanted(i) { self[i] } else { f64::NAN })
@@ -132,6 +138,11 @@ impl Dense {
     /// The run along the last axis that broadcasting sends to `index` of the other axes.
     pub(crate) fn row_at(&self, index: &[usize]) -> &[f64] {
         &self[super::shape::position(index, self.lead()) * self.width()..][..self.width()]
+    }
+
+    /// Adds the elements of `values` to those of this that broadcast to them.
+    pub(crate) fn absorb(&mut self, values: &Self) {
+        super::scatter(values, &values.shape, 0, &self.shape, &mut self.data);
     }
 
     /// The sums over the last `rank` axes.

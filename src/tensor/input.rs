@@ -80,6 +80,12 @@ impl<'a> TensorRef<'a> {
         allocate(self.shape(), |data| convert(self, T::erase_mut(data)))
     }
 
+    /// The elements, if they are of type `T` and in row-major order.
+    #[inline]
+    pub(crate) fn as_flat<T: Element>(&self) -> Option<&'a [T]> {
+        if let Layout::Flat(data) = T::layout(&self.elements)? { Some(data) } else { None }
+    }
+
     /// The elements in row-major order as `T`, copied only if they must be.
     pub(crate) fn to_row_major<T: Element>(&self) -> Result<Cow<'a, [T]>> {
         match T::layout(&self.elements) {

@@ -19,6 +19,7 @@ pub(crate) mod walk;
 pub use any::AnyTensor;
 pub use constant::{Constant, constant};
 pub(crate) use dense::Dense;
+pub(crate) use gather::scatter;
 pub use input::{AnyInput, AsTensor, TensorRef};
 pub use output::{AsTensorMut, TensorMut};
 pub(crate) use output::{allocate, collect};

@@ -6,7 +6,7 @@ use super::parallel::{self, TASK};
 use super::shape::{Shape, element_count};
 use super::walk::Walker;
 use super::{Part, TensorRef};
-use crate::dtype::erased::ElementsMut;
+use crate::dtype::erased::{ElementsMut, Erase, each};
 use crate::dtype::{DType, Element};
 use crate::error::{Result, error};
 
@@ -89,14 +89,35 @@ impl<'a> TensorMut<'a> {
 
     /// Checks that this can take a result of `shape`.
     pub(crate) fn expect_shape(mut self, shape: &[usize]) -> Result<Self> {
-        if self.shapeless && self.len() == element_count(shape)? {
-            self.shape = Shape::from_slice(shape);
+        self.take_shape(shape).map(|()| self)
+    }
+
+    /// The same, in place.
+    #[inline]
+    pub(crate) fn take_shape(&mut self, shape: &[usize]) -> Result<()> {
+        if self.shape() == shape {
+            return Ok(());
+        } else if !self.shapeless || self.len() != element_count(shape)? {
+            return Err(error!(
+                Shape,
+                "the result has shape {shape:?}, but the output {:?}",
+                self.shape()
+            ));
         }
-        if self.shape() != shape {
-            let own = self.shape();
-            return Err(error!(Shape, "the result has shape {shape:?}, but the output {own:?}"));
-        }
-        Ok(self)
+        self.shape = Shape::from_slice(shape);
+        Ok(())
+    }
+
+    /// The elements, if they are of type `T`, in row-major order, and take a result of `shape`.
+    #[inline]
+    pub(crate) fn as_flat_of<T: Element>(&mut self, shape: &[usize]) -> Option<&mut [T]> {
+        let fits = if self.shapeless {
+            self.len() == shape.iter().product::<usize>()
+        } else {
+            self.shape.iter().eq(shape)
+        };
+        let Target::Flat(elements) = &mut self.target else { return None };
+        T::slice_mut(elements).filter(|_| fits)
     }
 
     /// Checks that this can take a number of items of shape `item`, along its leading axes.
@@ -144,6 +165,16 @@ impl<'a> TensorMut<'a> {
                 part.store(block.start, results)
             })
         })
+    }
+
+    /// The whole as one part, if it is row-major.
+    pub(crate) fn as_part(&mut self) -> Option<Part<'_>> {
+        let Target::Flat(elements) = &mut self.target else { return None };
+        Some(Part::new(
+            each!(ElementsMut, elements, slice => Erase::erase_mut(slice)),
+            0,
+            self.counts,
+        ))
     }
 
     /// Has `job` write every part of this tensor, on several threads if that pays.

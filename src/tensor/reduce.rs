@@ -22,11 +22,9 @@ pub(crate) fn sum<T: Native>(values: &[T]) -> f64 {
                 }
             },
         );
-    }
-    let mut width = 16;
-    while width > 1 {
-        width /= 2;
-        (0..width).for_each(|j| partial[j] += partial[j + width]);
+        for width in [8, 4, 2, 1] {
+            (0..width).for_each(|j| partial[j] += partial[j + width]);
+        }
     }
     rest.iter().fold(partial[0], |total, value| total + value.to_f64())
 }
@@ -45,6 +43,15 @@ impl Extent {
     pub(crate) fn of(tensor: &TensorRef<'_>) -> Result<Self> {
         match tensor.len() {
             1 => Ok(Self { low: tensor.at(0).to_f64(), high: tensor.at(0).to_f64() }),
+            2..=16
+                if let Some(values) = tensor.as_flat::<f64>()
+                    && !values.iter().any(|value| value.is_nan()) =>
+            {
+                Ok(values.iter().fold(Self::EMPTY, |Self { low, high }, &value| Self {
+                    low: if value < low { value } else { low },
+                    high: if value > high { value } else { high },
+                }))
+            }
             _ if tensor.dtype() == DType::F32 => Self::in_blocks::<f32>(tensor),
             _ => Self::in_blocks::<f64>(tensor),
         }

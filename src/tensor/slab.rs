@@ -66,8 +66,26 @@ impl Slabs {
 pub(crate) type Job<'a> = dyn Fn(&Slab<'_>) -> Result<Dense> + Sync + 'a;
 
 impl Slab<'_> {
+    /// Adds this slab's values, an event at each position, to the elements of `sums` that broadcast
+    /// to them.
+    pub(crate) fn add(&self, values: &[f64], event: &[usize], sums: &mut Dense) {
+        let (own, size) = (Shape::from_slice(sums.shape()), event.iter().product::<usize>());
+        super::scatter(values, &join(self.whole, event), self.start * size, &own, sums);
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.shape.iter().product()
+    }
+
+    /// The shape of one period.
+    pub(crate) fn period_shape(&self) -> Shape {
+        let mut shape = self.shape.clone();
+        if let Some(rows) =
+            shape.iter_mut().find(|len| **len > 1).filter(|_| self.len() > self.period)
+        {
+            *rows = 1;
+        }
+        shape
     }
 
     /// This slab of a tensor that has an event at each position.

@@ -20,11 +20,13 @@
 mod contracts;
 mod dtypes;
 mod fit;
+mod gradients;
 mod masses;
 mod report;
 mod subject;
 
 pub use dtypes::check_dtype_contract;
+pub use gradients::{check_gradients, check_gradients_any};
 pub use report::{Outcome, Report};
 use subject::Subject;
 

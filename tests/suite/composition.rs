@@ -178,6 +178,7 @@ impl RawDistribution for Own {
 
 impl Distribution<f64> for Own {}
 impl Tails<f64> for Own {}
+impl Gradients<f64> for Own {}
 
 #[test]
 fn wrappers_take_a_distribution_of_ones_own() -> Result<()> {

@@ -1,9 +1,9 @@
 //! The parts of the examples that read a user's input.
 
-#[path = "../../examples/tour/column.rs"]
-mod column;
 #[path = "../../examples/evaluate/request.rs"]
 mod request;
+#[path = "../../examples/table/mod.rs"]
+mod table;
 
 use variate::ErrorKind::*;
 use variate::prelude::*;
@@ -38,11 +38,37 @@ fn evaluate_answers_each_kind_of_op() -> variate::Result<()> {
 }
 
 #[test]
-fn the_tour_reads_a_column_as_spreadsheets_save_it() {
+fn evaluate_names_gradients_and_estimates() -> variate::Result<()> {
+    let ask = |rest: &str| {
+        let answer = request::answer(&format!(r#"{{"family": "normal", "x": [1, 3], {rest}}}"#))?;
+        Ok::<_, variate::Error>(Vec::from_iter(
+            answer.iter().map(|own| (own.name().unwrap().to_owned(), crate::common::values(own))),
+        ))
+    };
+    let want = |pairs: &[(&str, &[f64])]| {
+        Vec::from_iter(pairs.iter().map(|pair| (pair.0.to_owned(), pair.1.to_vec())))
+    };
+    assert_eq!(
+        ask(r#""op": "log_prob_grad", "params": {"loc": 0, "scale": 1}"#)?,
+        want(&[("x", &[-1.0, -3.0]), ("loc", &[4.0]), ("scale", &[8.0])])
+    );
+    assert_eq!(ask(r#""op": "fit""#)?[..2], want(&[("loc", &[2.0]), ("scale", &[1.0])]));
+    assert_eq!(
+        ask(r#""op": "fit", "params": {"scale": 2}, "weights": [3, 1]"#)?[..2],
+        want(&[("loc", &[1.5]), ("scale", &[2.0])])
+    );
+    fails(ask(r#""op": "fit", "weights": [1, 0]"#), Value, "constant");
+    Ok(())
+}
+
+#[test]
+fn tables_are_read_as_spreadsheets_save_them() {
     let path = format!("{}/column.csv", env!("CARGO_TARGET_TMPDIR"));
     let read = |text: &str| {
         std::fs::write(&path, text).unwrap();
-        column::read(&path, "wait").map_err(|error| error.to_string())
+        table::Table::read(&path, &["wait"])
+            .and_then(|table| table.numbers("wait"))
+            .map_err(|error| error.to_string())
     };
     for text in [
         "a,wait\n1,2.5\n3,4",
@@ -56,6 +82,8 @@ fn the_tour_reads_a_column_as_spreadsheets_save_it() {
         ("a;wait\n1;2,5", "line 2"),
         ("wait\n2,5", "2 cells"),
         ("wait,wait\n1,2", "2 columns"),
+        ("wait\n\n", "no rows"),
+        ("", "is empty"),
     ] {
         assert!(read(text).unwrap_err().contains(words), "{text:?}");
     }

@@ -13,6 +13,8 @@ mod dtypes;
 mod errors;
 mod examples;
 mod feed;
+mod fitting;
+mod gradients;
 mod harness;
 mod models;
 mod network;

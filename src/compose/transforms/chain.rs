@@ -52,7 +52,15 @@ impl Chain {
 
     /// `x` in the shape that the parameters of all steps give it.
     fn spread(&self, x: &TensorRef<'_>) -> Result<Dense> {
-        Dense::broadcast(x, &self.inverse_shape(&self.forward_shape(x.shape())?)?)
+        Dense::broadcast(x, &<dyn Transform>::input_shape(self, x.shape())?)
+    }
+
+    /// The input of each step, and the last image.
+    fn stages(&self, x: &TensorRef<'_>) -> Result<Vec<Dense>> {
+        self.steps.iter().try_fold(vec![self.spread(x)?], |mut stages, step| {
+            stages.push(step.images(&stages[stages.len() - 1])?);
+            Ok(stages)
+        })
     }
 }
 
@@ -125,6 +133,57 @@ impl Transform for Chain {
             (total, x) = (total.mapped(|i, sum| sum + own[i]), step.images(&x)?);
         }
         out.assign(&total)
+    }
+
+    fn write_gradient(
+        &self,
+        by: Option<usize>,
+        [x, upstream, weight]: [&TensorRef<'_>; 3],
+        out: TensorMut<'_>,
+    ) -> Result<()> {
+        let (stages, mut later) = (self.stages(x)?, self.params().floats().count());
+        let (lead, mut slopes) = (
+            stages[0].shape().len() - self.ranks.0,
+            Dense::broadcast(upstream, stages[self.steps.len()].shape())?,
+        );
+        let weight = Dense::broadcast(weight, &stages[0].shape()[..lead])?;
+        for ((step, &spare), x) in self.steps.iter().zip(&self.spare).zip(&stages).rev() {
+            let (weight, params) =
+                (weight.repeated(&x.shape()[lead..lead + spare])?, step.params());
+            later -= params.floats().count();
+            if let Some((place, param)) = by
+                .and_then(|place| place.checked_sub(later))
+                .and_then(|place| Some((place, params.floats().nth(place)?)))
+            {
+                let mut sum = Dense::zeros(out.shape())?;
+                super::add_reduced(
+                    &step.gradients(Some(place), [x, &slopes, &weight])?,
+                    param,
+                    spare,
+                    &mut sum,
+                );
+                return out.assign(&sum);
+            }
+            slopes = step.gradients(None, [x, &slopes, &weight])?;
+        }
+        out.map([&slopes.tensor()], |[slope]| slope)
+    }
+
+    fn write_inverse_gradient(
+        &self,
+        x: &TensorRef<'_>,
+        slopes: &TensorRef<'_>,
+        out: TensorMut<'_>,
+    ) -> Result<()> {
+        let mut steps = self.steps.iter().zip(self.stages(x)?);
+        out.map(
+            [&steps
+                .try_fold(self.spread(slopes)?, |slopes, (step, x)| {
+                    step.inverse_gradients(&x, &slopes)
+                })?
+                .tensor()],
+            |[slope]| slope,
+        )
     }
 
     fn recipe(&self) -> Recipe<'_> {

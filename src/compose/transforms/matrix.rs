@@ -2,10 +2,13 @@
 
 use std::f64::consts::LN_2;
 
-use super::vector::{Map, map, reshape};
+use super::vector::{Map, by_inputs, map, reshape};
 use super::{Recipe, Transform};
 use crate::compose::toolkit::*;
-use crate::linalg::{Definiteness, Lower, asymmetry, below_diagonal, cholesky, length};
+use crate::families::factors::Matrix;
+use crate::linalg::{
+    Definiteness, Lower, add_outer, asymmetry, below_diagonal, cholesky, dot, length,
+};
 use crate::special::logs::of::{ln_logistic, tanh};
 
 /// The side of a triangle of this many elements.
@@ -67,6 +70,33 @@ impl Map for CorrelationCholesky {
             .map(|(&x, (i, j))| 0.5 * (i - j + 1) as f64 * ln_sech_squared(x))
             .sum()
     }
+
+    fn gradient(
+        x: &[f64],
+        y: &[f64],
+        upstream: &[f64],
+        weight: f64,
+        out: &mut [f64],
+    ) -> Result<()> {
+        let d = y.len().isqrt();
+        for ((slot, &x), (i, j)) in out.iter_mut().zip(x).zip(below_diagonal(d)) {
+            let (row, upstream) = (&y[i * d..][j..=i], &upstream[i * d..][j..=i]);
+            let later = dot(&row[1..], &upstream[1..]) + weight * (i - j + 1) as f64;
+            *slot = upstream[0] * exp(ln_sech_squared(x)) * length(row) - tanh(x) * later;
+        }
+        Ok(())
+    }
+
+    fn inverse_gradient(_: &[f64], y: &[f64], slopes: &[f64], out: &mut [f64]) -> Result<()> {
+        let d = y.len().isqrt();
+        for (slope, (i, j)) in slopes.iter().zip(below_diagonal(d)) {
+            let row = &y[i * d..][j..=i];
+            let (own, rest) = (slope / length(row), length(&row[1..]));
+            out[i * d + j] += own;
+            add_outer(-own / rest, &[row[0] / rest], &row[1..], &mut out[i * d..][j + 1..=i]);
+        }
+        Ok(())
+    }
 }
 
 map! {
@@ -124,5 +154,43 @@ impl Map for PositiveDefinite {
             .filter(|(_, (i, j))| i == j)
             .map(|(x, (i, _))| (d - i + 1) as f64 * x + LN_2)
             .sum()
+    }
+
+    fn gradient(
+        x: &[f64],
+        y: &[f64],
+        upstream: &[f64],
+        weight: f64,
+        out: &mut [f64],
+    ) -> Result<()> {
+        let d = y.len().isqrt();
+        let factor = factor(x, d);
+        for (slot, (i, j)) in out.iter_mut().zip(triangle(d)) {
+            let slope: f64 = (j..d)
+                .map(|k| (upstream[i * d + k] + upstream[k * d + i]) * factor[k * d + j])
+                .sum();
+            *slot = if i == j {
+                slope * factor[i * d + i] + weight * (d - i + 1) as f64
+            } else {
+                slope
+            };
+        }
+        Ok(())
+    }
+
+    fn inverse_gradient(x: &[f64], y: &[f64], slopes: &[f64], out: &mut [f64]) -> Result<()> {
+        let d = y.len().isqrt();
+        let (factor, mut by_factor) = (factor(x, d), Dense::zeros(&[d, d])?);
+        slopes.iter().zip(triangle(d)).for_each(|(slope, (i, j))| {
+            by_factor[i * d + j] = if i == j { slope / factor[i * d + i] } else { *slope }
+        });
+        // The lower triangle of `Lᵀ` times those, mirrored.
+        let element =
+            |i: usize, j: usize| (i..d).map(|k| factor[k * d + i] * by_factor[k * d + j]).sum();
+        Matrix::Itself.add_gradient(
+            Lower(&factor, d),
+            Dense::from_fn(&[d, d], |k| element((k / d).max(k % d), (k / d).min(k % d)))?,
+            out,
+        )
     }
 }

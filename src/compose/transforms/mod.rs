@@ -29,8 +29,11 @@ pub use transform::{Transform, TransformExt};
 pub use vector::{LogStickBreaking, Ordered, StickBreaking};
 
 use super::toolkit::*;
+use crate::distribution::gradient::padded;
+use crate::distribution::params::Entry as Param;
 use crate::distribution::shell::named;
 use crate::distribution::{Kind, Part};
+use crate::tensor::scatter;
 
 /// The transform from unconstrained space onto the support of a continuous distribution.
 ///
@@ -115,4 +118,15 @@ pub(crate) fn with_dtype(
             .map(|(param, value)| Ok((&*param.name, value.as_tensor()?)))
             .collect::<Result<Vec<_>>>()?,
     )
+}
+
+/// Adds derivatives in a transform's parameter to a sum for which the last `spare` of the transform's
+/// batch axes are the parameter's own.
+pub(super) fn add_reduced(slopes: &Dense, param: &Param<'_>, spare: usize, sum: &mut Dense) {
+    let shape = padded(
+        sum.shape(),
+        (param.rank + spare).min(param.value.shape().len()),
+        param.rank + spare,
+    );
+    scatter(slopes, slopes.shape(), 0, &shape, sum);
 }

@@ -8,7 +8,9 @@ use crate::compose::toolkit::*;
 use crate::distribution::{Constraint, Parameter, Params};
 use crate::simd::{Lane, Mask, Real, map_lanes};
 use crate::special::is_negative;
-use crate::special::logs::{ln_1m_exp, ln_logistic, ln_quotient, logit, sigmoid, softplus, tanh};
+use crate::special::logs::{
+    ln_1m_exp, ln_logistic, ln_quotient, logit, of, sigmoid, softplus, tanh,
+};
 use crate::tensor::shape::broadcast_all;
 use crate::tensor::violations::{Condition, describe};
 use crate::tensor::walk::Few;
@@ -18,6 +20,9 @@ trait Curve<const N: usize> {
     fn forward<R: Real>(params: [R; N], x: R) -> R;
     fn inverse<R: Real>(params: [R; N], y: R) -> R;
     fn ln_slope<R: Real>(params: [R; N], x: R) -> R;
+
+    /// The derivatives of the image and of `ln_slope`: in `x`, and then in each parameter.
+    fn slopes(params: [f64; N], x: f64) -> ([f64; 2], [[f64; 2]; N]);
 
     /// Rules beyond the constraints.
     fn check(_params: &[TensorRef<'_>]) -> Result<()> {
@@ -36,6 +41,29 @@ fn write(
         kernel(columns, results);
         Ok(())
     })
+}
+
+fn write_gradient<C: Curve<N>, const N: usize>(
+    params: &[AnyTensor],
+    by: Option<usize>,
+    at: [&TensorRef<'_>; 3],
+    out: TensorMut<'_>,
+) -> Result<()> {
+    let params = params.iter().map(AnyTensor::as_tensor).collect::<Result<Few<_>>>()?;
+    out.map_blocks(
+        &at.into_iter().chain(&params).collect::<Few<_>>(),
+        16,
+        &|_, columns, results| {
+            for (i, result) in results.iter_mut().enumerate() {
+                let (by_value, by_params) =
+                    C::slopes(std::array::from_fn(|j| columns[3 + j][i]), columns[0][i]);
+                let [image, volume] =
+                    by.and_then(|place| by_params.get(place).copied()).unwrap_or(by_value);
+                *result = weighted(columns[1][i], image) + weighted(columns[2][i], volume);
+            }
+            Ok(())
+        },
+    )
 }
 
 fn validate<C: Curve<N>, const N: usize>(
@@ -111,6 +139,11 @@ macro_rules! curve {
             Recipe::NAMED
         }
 
+        fn write_gradient(&self, by: Option<usize>, at: [&TensorRef<'_>; 3], out: TensorMut<'_>) -> Result<()> {
+            let $this = self;
+            write_gradient::<Self, _>($values, by, at, out)
+        }
+
         curve!(@@ $this => $values; write_forward forward, write_inverse inverse, write_log_jacobian ln_slope);
     };
     (@@ $this:ident => $values:expr; $($method:ident $formula:ident),*) => {$(
@@ -146,6 +179,10 @@ impl Curve<2> for Affine {
         x.eq(x).pick(scale.abs().ln(), x)
     }
 
+    fn slopes([_, scale]: [f64; 2], x: f64) -> ([f64; 2], [[f64; 2]; 2]) {
+        ([scale, 0.0], [[1.0, 0.0], [x, 1.0 / scale]])
+    }
+
     fn check(params: &[TensorRef<'_>]) -> Result<()> {
         expect_nonzero("scale", &params[1])
     }
@@ -171,6 +208,10 @@ impl Curve<0> for Exp {
     fn ln_slope<R: Real>([]: [R; 0], x: R) -> R {
         x
     }
+
+    fn slopes([]: [f64; 0], x: f64) -> ([f64; 2], [[f64; 2]; 0]) {
+        ([exp(x), 1.0], [])
+    }
 }
 
 curve! {
@@ -192,6 +233,10 @@ impl Curve<0> for Softplus {
     #[inline(always)]
     fn ln_slope<R: Real>([]: [R; 0], x: R) -> R {
         -softplus(-x)
+    }
+
+    fn slopes([]: [f64; 0], x: f64) -> ([f64; 2], [[f64; 2]; 0]) {
+        ([of::sigmoid(x), of::sigmoid(-x)], [])
     }
 }
 
@@ -216,6 +261,10 @@ impl Curve<0> for Sigmoid {
     fn ln_slope<R: Real>([]: [R; 0], x: R) -> R {
         ln_logistic(x)
     }
+
+    fn slopes([]: [f64; 0], x: f64) -> ([f64; 2], [[f64; 2]; 0]) {
+        ([of::sigmoid(x) * of::sigmoid(-x), -of::tanh(0.5 * x)], [])
+    }
 }
 
 curve! {
@@ -237,6 +286,10 @@ impl Curve<0> for Tanh {
     #[inline(always)]
     fn ln_slope<R: Real>([]: [R; 0], x: R) -> R {
         x.abs().lt(0.5).pick((-tanh(x).square()).ln_1p(), ln_logistic(x * 2.0) + 2.0 * LN_2)
+    }
+
+    fn slopes([]: [f64; 0], x: f64) -> ([f64; 2], [[f64; 2]; 0]) {
+        ([4.0 * of::sigmoid(2.0 * x) * of::sigmoid(-2.0 * x), -2.0 * of::tanh(x)], [])
     }
 }
 
@@ -261,6 +314,14 @@ impl Curve<1> for Power {
     #[inline(always)]
     fn ln_slope<R: Real>([exponent]: [R; 1], x: R) -> R {
         x.ge(0.0).pick(exponent.abs().ln() + (exponent - 1.0).times_log(x.ln()), f64::NAN)
+    }
+
+    fn slopes([exponent]: [f64; 1], x: f64) -> ([f64; 2], [[f64; 2]; 1]) {
+        let (log, slope) = (ln(x), exp(weighted(exponent - 1.0, ln(x))));
+        (
+            [exponent * slope, weighted(exponent - 1.0, 1.0 / x)],
+            [[weighted(slope * x, log), 1.0 / exponent + log]],
+        )
     }
 
     fn check(params: &[TensorRef<'_>]) -> Result<()> {
@@ -306,6 +367,18 @@ impl Curve<2> for Interval {
             ends,
             [(high * 0.5 - low * 0.5).ln() + LN_2 + ln_logistic(x), x, -x, x.eq(x).pick(0.0, x)],
         )
+    }
+
+    fn slopes([low, high]: [f64; 2], x: f64) -> ([f64; 2], [[f64; 2]; 2]) {
+        let (p, q, width) = (of::sigmoid(x), of::sigmoid(-x), high - low);
+        match (low.is_finite(), high.is_finite()) {
+            (true, true) => {
+                ([high.midpoint(-low) * p * q * 2.0, q - p], [[q, -1.0 / width], [p, 1.0 / width]])
+            }
+            (true, false) => ([exp(x), 1.0], [[1.0, 0.0], [0.0; 2]]),
+            (false, true) => ([exp(-x), -1.0], [[0.0; 2], [1.0, 0.0]]),
+            (false, false) => ([1.0, 0.0], [[0.0; 2]; 2]),
+        }
     }
 
     fn check(params: &[TensorRef<'_>]) -> Result<()> {

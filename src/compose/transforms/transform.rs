@@ -90,6 +90,39 @@ pub trait Transform: Send + Sync {
     /// Fills `out` with the log of the size of the Jacobian determinant at each input in `x`.
     fn write_log_jacobian(&self, x: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()>;
 
+    /// Fills `out` with the derivatives of `sum(upstream y) + weight log_jacobian` for each input in
+    /// `x`: in that input, or `by` the float parameter at this place, along its own axes. `at` is
+    /// `[x, upstream, weight]`. For `y = sinh(x)`:
+    ///
+    /// ```text
+    /// out.map(at, |[x, upstream, weight]| upstream * x.cosh() + weight * x.tanh())
+    /// ```
+    fn write_gradient(
+        &self,
+        _by: Option<usize>,
+        _at: [&TensorRef<'_>; 3],
+        _out: TensorMut<'_>,
+    ) -> Result<()> {
+        Err(unsupported("the gradient of this transform"))
+    }
+
+    /// Fills `out` with the derivatives in the image of `x`, given those in `x`. A transform of numbers
+    /// needs none of its own.
+    fn write_inverse_gradient(
+        &self,
+        x: &TensorRef<'_>,
+        slopes: &TensorRef<'_>,
+        out: TensorMut<'_>,
+    ) -> Result<()> {
+        if self.ranks() != (0, 0) {
+            return Err(unsupported("the gradient of this transform's inverse"));
+        }
+        let own = Dense::collect(out.shape(), |out| {
+            self.write_gradient(None, [x, &1.0.as_tensor(), &0.0.as_tensor()], out)
+        })?;
+        out.map([slopes, &own.tensor()], |[slope, own]| weighted(slope, 1.0 / own))
+    }
+
     #[doc(hidden)]
     fn recipe(&self) -> Recipe<'_> {
         Recipe { is_built_in: false, steps: None }
@@ -124,6 +157,37 @@ impl dyn Transform + '_ {
         Ok(x)
     }
 
+    /// Of tensors in their whole shapes.
+    pub(crate) fn gradients(&self, by: Option<usize>, at: [&Dense; 3]) -> Result<Dense> {
+        let params = self.params();
+        let own = by
+            .and_then(|place| params.floats().nth(place))
+            .map(|param| split_event(param.value.shape(), param.rank))
+            .transpose()?;
+        let shape = own.map_or_else(|| at[0].shape().into(), |(_, own)| join(at[2].shape(), own));
+        Dense::collect(&shape, |out| self.write_gradient(by, at.map(Dense::tensor).each_ref(), out))
+    }
+
+    pub(crate) fn inverse_gradients(&self, x: &Dense, slopes: &Dense) -> Result<Dense> {
+        Dense::collect(&self.forward_shape(x.shape())?, |out| {
+            self.write_inverse_gradient(&x.tensor(), &slopes.tensor(), out)
+        })
+    }
+
+    fn write_density_gradient(
+        &self,
+        x: &TensorRef<'_>,
+        upstream: &TensorRef<'_>,
+        out: TensorMut<'_>,
+    ) -> Result<()> {
+        self.write_gradient(None, [x, upstream, &1.0.as_tensor()], out)
+    }
+
+    /// That of `x`, broadcast with the parameters.
+    pub(super) fn input_shape(&self, shape: &[usize]) -> Result<Vec<usize>> {
+        self.inverse_shape(&self.forward_shape(shape)?)
+    }
+
     pub(crate) fn log_jacobians(&self, x: &Dense) -> Result<Dense> {
         Dense::collect(&self.jacobian_shape(x.shape())?, |out| {
             self.write_log_jacobian(&x.tensor(), out)
@@ -154,6 +218,8 @@ macro_rules! pointers {
                 write_forward(x: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()>;
                 write_inverse(y: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()>;
                 write_log_jacobian(x: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()>;
+                write_gradient(by: Option<usize>, at: [&TensorRef<'_>; 3], out: TensorMut<'_>) -> Result<()>;
+                write_inverse_gradient(x: &TensorRef<'_>, slopes: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()>;
                 recipe() -> Recipe<'_>;
             );
         }
@@ -195,6 +261,34 @@ pub trait TransformExt: Transform {
         /// The log of the size of the Jacobian determinant at each input in `x`.
         #[doc(alias("log_abs_det_jacobian"))]
         log_jacobian log_jacobian_into(x): jacobian_shape write_log_jacobian;
+    }
+
+    /// The gradient in `x` of `f(forward(x)) + log_jacobian(x)`, given that of `f` as `upstream`: the
+    /// gradient of a log density in unconstrained space.
+    fn gradient<P: Float>(
+        &self,
+        x: impl AsTensor<P>,
+        upstream: impl AsTensor<P>,
+    ) -> Result<ArrayD<P>> {
+        let (this, x): (&dyn Transform, _) = (&self, x.as_tensor());
+        let result = this.input_shape(x.shape()).and_then(|shape| {
+            collect(&shape, |out| this.write_density_gradient(&x, &upstream.as_tensor(), out))
+        });
+        result.map_err(|error| error.within(self.name()))
+    }
+
+    /// Like [`gradient`](Self::gradient), into `out`.
+    fn gradient_into<P: Float>(
+        &self,
+        x: impl AsTensor<P>,
+        upstream: impl AsTensor<P>,
+        mut out: impl AsTensorMut<P>,
+    ) -> Result<()> {
+        let (this, x): (&dyn Transform, _) = (&self, x.as_tensor());
+        let out =
+            this.input_shape(x.shape()).and_then(|shape| out.as_tensor_mut().expect_shape(&shape));
+        out.and_then(|out| this.write_density_gradient(&x, &upstream.as_tensor(), out))
+            .map_err(|error| error.within(self.name()))
     }
 
     /// This transform, and then `next`.

@@ -23,6 +23,31 @@ pub(super) trait Map {
     /// Says whether `y`, whose numbers are of this dtype, has a preimage.
     fn inverse(y: &[f64], dtype: DType, x: &mut [f64]) -> bool;
     fn log_jacobian(x: &[f64]) -> f64;
+
+    /// The derivatives in `x` of `sum(upstream y) + weight log_jacobian`.
+    fn gradient(x: &[f64], y: &[f64], upstream: &[f64], weight: f64, out: &mut [f64])
+    -> Result<()>;
+    /// Those in `y`, given those in `x`. `out` starts as zeros.
+    fn inverse_gradient(x: &[f64], y: &[f64], slopes: &[f64], out: &mut [f64]) -> Result<()>;
+}
+
+/// Writes `formula` of each input's number, that input and its image.
+pub(super) fn by_inputs(
+    transform: &dyn Transform,
+    x: &TensorRef<'_>,
+    out: TensorMut<'_>,
+    formula: &dyn Fn(usize, &[f64], &[f64], &mut [f64]) -> Result<()>,
+) -> Result<()> {
+    let (x, mut results) = (Dense::of(x)?, Dense::zeros(out.shape())?);
+    let (y, count) = (transform.images(&x)?, (x.len() / x.width()).max(1));
+    let width = (results.len() / count).max(1);
+    let mut events = x
+        .chunks(x.width())
+        .zip(y.chunks((y.len() / count).max(1)))
+        .zip(results.chunks_mut(width))
+        .enumerate();
+    events.try_for_each(|(i, ((x, y), results))| formula(i, x, y, results))?;
+    out.assign(&results)
 }
 
 /// A shape with its last `rank` axes replaced.
@@ -84,6 +109,31 @@ macro_rules! map {
                 out.map_events(0, x, 1, |x, out| out[0] = <Self as Map>::log_jacobian(x))
             }
 
+            fn write_gradient(
+                &self,
+                _: Option<usize>,
+                [x, upstream, weight]: [&TensorRef<'_>; 3],
+                out: TensorMut<'_>,
+            ) -> Result<()> {
+                let upstream = Dense::broadcast(upstream, &self.forward_shape(x.shape())?)?;
+                let weight = Dense::broadcast(weight, &x.shape()[..x.shape().len() - 1])?;
+                by_inputs(self, x, out, &|i, x, y, out| {
+                    <Self as Map>::gradient(x, y, &upstream[i * y.len()..][..y.len()], weight[i], out)
+                })
+            }
+
+            fn write_inverse_gradient(
+                &self,
+                x: &TensorRef<'_>,
+                slopes: &TensorRef<'_>,
+                out: TensorMut<'_>,
+            ) -> Result<()> {
+                let slopes = Dense::broadcast(slopes, x.shape())?;
+                by_inputs(self, x, out, &|i, x, y, out| {
+                    Self::inverse_gradient(x, y, &slopes[i * x.len()..][..x.len()], out)
+                })
+            }
+
             fn recipe(&self) -> Recipe<'_> {
                 Recipe::NAMED
             }
@@ -123,6 +173,30 @@ impl Map for Ordered {
     fn log_jacobian(x: &[f64]) -> f64 {
         sum(&x[1..])
     }
+
+    fn gradient(
+        x: &[f64],
+        _: &[f64],
+        upstream: &[f64],
+        weight: f64,
+        out: &mut [f64],
+    ) -> Result<()> {
+        let mut later = 0.0;
+        for k in (0..x.len()).rev() {
+            later += upstream[k];
+            out[k] = if k == 0 { later } else { weighted(later, exp(x[k])) + weight };
+        }
+        Ok(())
+    }
+
+    fn inverse_gradient(x: &[f64], _: &[f64], slopes: &[f64], out: &mut [f64]) -> Result<()> {
+        out[0] = slopes[0];
+        for k in 1..x.len() {
+            out[k] = weighted(slopes[k], exp(-x[k]));
+            out[k - 1] -= out[k];
+        }
+        Ok(())
+    }
 }
 
 map! {
@@ -134,6 +208,27 @@ map! {
 /// The log odds of each break.
 fn breaks(x: &[f64]) -> impl Iterator<Item = f64> {
     x.iter().zip((1..=x.len()).rev()).map(|(x, after)| x - ln(after as f64))
+}
+
+/// The derivatives in `x` of the logs of the shares, weighted by `term` of each.
+fn by_breaks(x: &[f64], term: &dyn Fn(usize) -> f64, out: &mut [f64]) -> Result<()> {
+    let mut later = term(x.len());
+    for (k, after) in (0..x.len()).rev().zip(1..) {
+        let odds = x[k] - ln(f64::from(after));
+        (out[k], later) = (term(k) * sigmoid(-odds) - later * sigmoid(odds), later + term(k));
+    }
+    Ok(())
+}
+
+/// The derivatives in the logs of the shares, given those in `x`.
+fn by_log_shares(x: &[f64], slopes: &[f64], out: &mut [f64]) {
+    // The earlier slopes, each times what is left now over what was left after its break.
+    let mut earlier = 0.0;
+    for (k, odds) in breaks(x).enumerate() {
+        (out[k], earlier) =
+            (slopes[k] - earlier * sigmoid(odds), slopes[k] + earlier * sigmoid(-odds));
+    }
+    out[x.len()] = -earlier;
 }
 
 impl Map for StickBreaking {
@@ -175,6 +270,22 @@ impl Map for StickBreaking {
             .map(|(odds, after)| -softplus(-odds) - after as f64 * softplus(odds))
             .sum()
     }
+
+    fn gradient(
+        x: &[f64],
+        y: &[f64],
+        upstream: &[f64],
+        weight: f64,
+        out: &mut [f64],
+    ) -> Result<()> {
+        by_breaks(x, &|k| weighted(y[k], upstream[k]) + weight, out)
+    }
+
+    fn inverse_gradient(x: &[f64], y: &[f64], slopes: &[f64], out: &mut [f64]) -> Result<()> {
+        by_log_shares(x, slopes, out);
+        out.iter_mut().zip(y).for_each(|(slot, share)| *slot /= share);
+        Ok(())
+    }
 }
 
 map! {
@@ -213,5 +324,14 @@ impl Map for LogStickBreaking {
 
     fn log_jacobian(x: &[f64]) -> f64 {
         if x.iter().any(|x| x.is_nan()) { f64::NAN } else { 0.0 }
+    }
+
+    fn gradient(x: &[f64], _: &[f64], upstream: &[f64], _: f64, out: &mut [f64]) -> Result<()> {
+        by_breaks(x, &|k| upstream[k], out)
+    }
+
+    fn inverse_gradient(x: &[f64], _: &[f64], slopes: &[f64], out: &mut [f64]) -> Result<()> {
+        by_log_shares(x, slopes, out);
+        Ok(())
     }
 }

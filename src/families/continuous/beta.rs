@@ -2,6 +2,7 @@ use crate::families::toolkit::*;
 use crate::random::gamma::beta;
 use crate::special::incomplete::{beta_guess, beta_tail};
 use crate::special::polygamma::{digamma_excess, polygamma_gap};
+use crate::special::velocity::beta_velocity;
 
 family! {
     /// The beta distribution, on 0 to 1.
@@ -90,5 +91,25 @@ pub(super) fn beta_entropy(a: f64, b: f64, power: f64) -> f64 {
         // Both terms have overflowed, and they are 1/a and 1/b.
         entropy if entropy.is_nan() => (a - b) / a.max(b) / a.min(b),
         entropy => entropy,
+    }
+}
+
+impl Smooth<2, 3> for Formulas {
+    const SLOPES: bool = true;
+
+    #[inline(always)]
+    fn slopes<R: Real>([a, b]: [R; 2]) -> [R; 2] {
+        [digamma_gap(a, b), digamma_gap(b, a)]
+    }
+
+    #[inline(always)]
+    fn gradient<R: Real>([a, b]: [R; 2], _: [R; 3], [first, second]: [R; 2], x: R) -> (R, [R; 2]) {
+        (over(a - 1.0, x) - over(b - 1.0, -x + 1.0), [x.ln() + first, (-x).ln_1p() + second])
+    }
+
+    fn velocity([a, b]: [f64; 2], x: f64) -> [f64; 2] {
+        let at = Chance::from_prob(x);
+        [beta_velocity(a, b, at), -beta_velocity(b, a, at.flipped())]
+            .map(|slope| slope * at.p * at.q)
     }
 }

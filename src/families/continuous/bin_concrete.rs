@@ -102,3 +102,19 @@ impl Law<2, 1> for Formulas {
         })
     }
 }
+
+impl Smooth<2, 1> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>([temperature, logits]: [R; 2], _: [R; 1], _: [R; 2], x: R) -> (R, [R; 2]) {
+        let (z, side) = (temperature.mul_add(logit(x), -logits), x.lt(0.5).pick(1.0, -1.0));
+        // From the nearer end, where the terms in the logit cancel at temperature 1.
+        let slope = (temperature * -2.0)
+            .mul_add(sigmoid(z * side), x.min(-x + 1.0).mul_add(2.0, temperature - 1.0));
+        let lean = tanh(z * 0.5);
+        (side * slope / x.mul_add(-x, x), [(-logit(x)).mul_add(lean, temperature.recip()), lean])
+    }
+
+    fn velocity([temperature, _]: [f64; 2], x: f64) -> [f64; 2] {
+        [-of::logit(x), 1.0].map(|slope| slope * x.mul_add(-x, x) / temperature)
+    }
+}

@@ -14,7 +14,7 @@ family! {
     }
 }
 
-struct Shape;
+pub(super) struct Shape;
 
 impl Standard for Shape {
     const ONE_SIDED: bool = false;
@@ -24,6 +24,11 @@ impl Standard for Shape {
     #[inline(always)]
     fn log_prob<R: Real>(at: Unit<R>) -> R {
         -at.ln_1p_square(1.0.into()) - 1.1447298858494002
+    }
+
+    #[inline(always)]
+    fn slopes<R: Real>(z: R) -> (R, R) {
+        (-(z + z.recip()).recip() * 2.0, z.mul_add(z, 1.0).recip().mul_add(2.0, -1.0))
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ use crate::random::gamma::with_gamma;
 use crate::special::growth::Growth;
 use crate::special::incomplete::{gamma_guess, gamma_tail};
 use crate::special::polygamma::polygamma;
+use crate::special::velocity::gamma_velocity;
 
 family! {
     /// The chi distribution: the length of a vector of `df` standard normals.
@@ -88,5 +89,25 @@ impl Law<1, 2> for Formulas {
             Kurtosis if df > 1e6 => (0.75 + 1.5 / df) / df / df,
             _ => power_moment(moment, df.sqrt(), &growth),
         })
+    }
+}
+
+impl Smooth<1, 2> for Formulas {
+    const SLOPES: bool = true;
+
+    #[inline(always)]
+    fn slopes<R: Real>([df]: [R; 1]) -> [R; 1] {
+        [digamma_lift(half(df))]
+    }
+
+    #[inline(always)]
+    fn gradient<R: Real>([df]: [R; 1], [inverse, _]: [R; 2], [lift]: [R; 1], x: R) -> (R, [R; 1]) {
+        let ln_mean =
+            if R::FAST { (x * 0.5 * x * inverse).ln() } else { ln_product(x * 0.5 * inverse, x) };
+        (over(df - 1.0, x) - x, [(ln_mean - lift) * 0.5])
+    }
+
+    fn velocity([df]: [f64; 1], x: f64) -> [f64; 1] {
+        [0.25 * x * gamma_velocity(half_of(df), half_square(x))]
     }
 }

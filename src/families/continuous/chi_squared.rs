@@ -65,3 +65,22 @@ impl Law<1, 2> for Formulas {
         Gamma::summary([half_of(df), 0.5], moment)
     }
 }
+
+impl Smooth<1, 2> for Formulas {
+    const SLOPES: bool = true;
+
+    #[inline(always)]
+    fn slopes<R: Real>(params: [R; 1]) -> [R; 1] {
+        [Gamma::slopes(gamma(params))[0]]
+    }
+
+    #[inline(always)]
+    fn gradient<R: Real>(params: [R; 1], terms: [R; 2], [lift]: [R; 1], x: R) -> (R, [R; 1]) {
+        let (by_value, [by_shape, _]) = Gamma::gradient(gamma(params), terms, [lift; 2], x);
+        (by_value, [by_shape * 0.5])
+    }
+
+    fn velocity([df]: [f64; 1], x: f64) -> [f64; 1] {
+        [0.5 * Gamma::velocity([half_of(df), 0.5], x)[0]]
+    }
+}

@@ -124,3 +124,29 @@ impl<const LOGITS: bool> Law<1, 2> for By<LOGITS> {
         })
     }
 }
+
+impl<const LOGITS: bool> Smooth<1, 2> for By<LOGITS> {
+    const SLOPES: bool = true;
+
+    /// The mean distance from the heavier end.
+    #[inline(always)]
+    fn slopes<R: Real>([parameter]: [R; 1]) -> [R; 1] {
+        let rate = Self::slope(parameter).abs();
+        let series = [-1.0 / 12.0, 1.0 / 720.0, -1.0 / 30240.0, 1.0 / 1209600.0, -1.0 / 47900160.0];
+        let near = rate.mul_add(rate.square().polynomial(&series), 0.5);
+        [rate
+            .lt(if R::SINGLE { 1.0 } else { 0.25 })
+            .pick(near, rate.recip() - rate.exp_m1().recip())]
+    }
+
+    #[inline(always)]
+    fn gradient<R: Real>(
+        [parameter]: [R; 1],
+        [slope, _]: [R; 2],
+        [mean]: [R; 1],
+        x: R,
+    ) -> (R, [R; 1]) {
+        let gap = slope.gt(0.0).pick(mean - (-x + 1.0), x - mean);
+        (slope, [if LOGITS { gap } else { over(gap, parameter.mul_add(-parameter, parameter)) }])
+    }
+}

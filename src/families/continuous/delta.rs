@@ -51,3 +51,14 @@ impl Law<1, 0> for Formulas {
         None
     }
 }
+
+impl Smooth<1, 0> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>(_: [R; 1], _: [R; 0], _: [R; 1], _: R) -> (R, [R; 1]) {
+        (0.0.into(), [0.0.into()])
+    }
+
+    fn velocity(_: [f64; 1], _: f64) -> [f64; 1] {
+        [1.0]
+    }
+}

@@ -13,7 +13,7 @@ family! {
     #[doc(alias("ecdf"))]
     continuous Empirical "empirical" {
         /// From the observations.
-        new(values[1]: Finite) => &Finite { listing: Listing::Atoms, check: |_, _, _| Ok(()), rows };
+        new(values[1]: Finite) => &Finite { listing: Listing::Atoms, check: |_, _, _| Ok(()), rows, gradient: |_, _| {} };
     }
 }
 

@@ -70,3 +70,14 @@ impl Law<1, 1> for Formulas {
         })
     }
 }
+
+impl Smooth<1, 1> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>([rate]: [R; 1], _: [R; 1], _: [R; 1], x: R) -> (R, [R; 1]) {
+        (-rate, [rate.recip() - x])
+    }
+
+    fn velocity([rate]: [f64; 1], x: f64) -> [f64; 1] {
+        [-x / rate]
+    }
+}

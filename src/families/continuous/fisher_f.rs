@@ -1,7 +1,9 @@
 use super::beta::beta_entropy;
+use super::student_t::MANY;
 use crate::families::toolkit::*;
 use crate::random::gamma::with_gamma_pair;
 use crate::special::incomplete::{beta_guess, beta_tail};
+use crate::special::velocity::beta_velocity;
 
 family! {
     /// The F distribution: the ratio of two chi-squared variables, each over its degrees of
@@ -94,5 +96,43 @@ impl Law<2, 3> for Formulas {
             Mode => (a - 1.0).max(0.0) / a * (b / (b + 1.0)),
             Entropy => beta_entropy(a, b, -1.0) + ln_ratio(b, a),
         }))
+    }
+}
+
+impl Smooth<2, 3> for Formulas {
+    const SLOPES: bool = true;
+
+    #[inline(always)]
+    fn slopes<R: Real>([df1, df2]: [R; 2]) -> [R; 2] {
+        [excess_gap(half(df1), half(df2)), excess_gap(half(df2), half(df1))]
+    }
+
+    #[inline(always)]
+    fn gradient<R: Real>(
+        [df1, df2]: [R; 2],
+        _: [R; 3],
+        [first, second]: [R; 2],
+        x: R,
+    ) -> (R, [R; 2]) {
+        // The two chances of the beta variable, each over its mean, are 1 more than these.
+        let total = df1.mul_add(x, df2);
+        let (rise, fall, ratio) =
+            (df2 / total * (x - 1.0), df1 / total * (-x + 1.0), (df1 + df2) / total);
+        let by_value = (over(df1 - 2.0, x) - df1 * ratio) * 0.5;
+        (
+            x.lt(0.5).pick(by_value, -half(df1).mul_add(rise, 1.0) / x),
+            [(ln_gap(rise, ratio * x) + first) * 0.5, (ln_gap(fall, ratio) + second) * 0.5],
+        )
+    }
+
+    fn velocity(params @ [df1, df2]: [f64; 2], x: f64) -> [f64; 2] {
+        let own = |df: f64, other: f64, at: Chance| {
+            if df > MANY {
+                f64::NAN
+            } else {
+                x * (0.5 * beta_velocity(half_of(df), half_of(other), at) - 1.0 / df)
+            }
+        };
+        [own(df1, df2, chance(params, x)), -own(df2, df1, chance(params, x).flipped())]
     }
 }

@@ -96,3 +96,30 @@ impl Law<2, 1> for Formulas {
         })
     }
 }
+
+/// The mean, given `x`, of the sign of the normal underneath, and of that normal's deviate times
+/// the sign; and the share of the far image, doubled.
+#[inline(always)]
+fn signs<R: Real>([loc, scale]: [R; 2], x: R) -> [R; 3] {
+    let (u, c, far) = (x / scale, loc.abs() / scale, reflection(loc, scale, x));
+    let (sign, lack) = (tanh(u.min(1e150) * c.min(1e150)), far * 2.0 / (far + 1.0));
+    [sign, sign.lt(0.5).pick((-c).mul_add(sign, u), c.mul_add(lack, (x - loc.abs()) / scale)), lack]
+}
+
+impl Smooth<2, 1> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>(params @ [loc, scale]: [R; 2], _: [R; 1], _: [R; 2], x: R) -> (R, [R; 2]) {
+        let ([sign, deviate, lack], u, c, gap) =
+            (signs(params, x), x / scale, loc.abs() / scale, (x - loc.abs()) / scale);
+        let by_loc = sign.lt(0.5).pick(u.mul_add(sign, -c), (-u).mul_add(lack, gap))
+            * R::from(1.0).copysign(loc);
+        let [by_value, by_loc, by_scale] =
+            per(scale, [-deviate, by_loc, (u * lack * 2.0).mul_add(c, gap.mul_add(gap, -1.0))]);
+        (by_value, [by_loc, by_scale])
+    }
+
+    fn velocity(params: [f64; 2], x: f64) -> [f64; 2] {
+        let [sign, deviate, _] = signs(params.map(Lane::<f64>), Lane(x));
+        [sign.0.copysign(params[0]), deviate.0]
+    }
+}

@@ -2,6 +2,7 @@ use crate::families::toolkit::*;
 use crate::random::gamma::with_gamma;
 use crate::special::incomplete::{gamma_guess, gamma_tail, ordinary_gamma_tail};
 use crate::special::polygamma::digamma_excess;
+use crate::special::velocity::gamma_velocity;
 
 family! {
     /// The gamma distribution. With a whole `concentration` it is Erlang's.
@@ -105,4 +106,32 @@ impl<const RATE: bool> Law<2, 2> for By<RATE> {
 /// the entropy at rate 1; a power of the variable shifts `power`.
 pub(crate) fn gamma_entropy(a: f64, power: f64) -> f64 {
     HALF_LN_TAU + (power - 0.5) * ln(a) + remainder(a) + (power - a) * digamma_excess(a)
+}
+
+impl<const RATE: bool> Smooth<2, 2> for By<RATE> {
+    const SLOPES: bool = true;
+
+    #[inline(always)]
+    fn slopes<R: Real>([a, unit]: [R; 2]) -> [R; 2] {
+        [digamma_lift(a), if RATE { a / unit } else { unit.recip() }]
+    }
+
+    #[inline(always)]
+    fn gradient<R: Real>(
+        [a, unit]: [R; 2],
+        [inverse, _]: [R; 2],
+        [lift, factor]: [R; 2],
+        x: R,
+    ) -> (R, [R; 2]) {
+        let (y, rate) = if RATE { (x * unit, unit) } else { (x / unit, factor) };
+        let ln_mean = if R::FAST { (y * inverse).ln() } else { ln_product(x, rate * inverse) };
+        (
+            over(a - 1.0, x) - rate,
+            [ln_mean - lift, if RATE { factor - x } else { (y - a) * factor }],
+        )
+    }
+
+    fn velocity([a, unit]: [f64; 2], x: f64) -> [f64; 2] {
+        [x * gamma_velocity(a, Self::point(unit, x)), if RATE { -x } else { x } / unit]
+    }
 }

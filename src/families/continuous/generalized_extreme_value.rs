@@ -1,4 +1,6 @@
-use super::generalized_pareto::{bend, far_end, magnification, straighten};
+use super::generalized_pareto::{
+    bend, bent_gradient, bent_velocity, far_end, magnification, straighten,
+};
 use crate::families::toolkit::*;
 use crate::special::growth::Growth;
 
@@ -92,5 +94,17 @@ impl Law<3, 1> for Formulas {
             Mode => bend(params.map(Lane::<f64>), Lane(-ln_1p(tail))).0,
             Entropy => ln(scale) + EULER * (1.0 + tail) + 1.0,
         })
+    }
+}
+
+impl Smooth<3, 1> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>(params: [R; 3], _: [R; 1], _: [R; 3], x: R) -> (R, [R; 3]) {
+        let y = straighten(params, x, false);
+        bent_gradient(params, x, y, (-y).exp_m1())
+    }
+
+    fn velocity(params: [f64; 3], x: f64) -> [f64; 3] {
+        bent_velocity(params, x)
     }
 }

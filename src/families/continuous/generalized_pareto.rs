@@ -137,3 +137,42 @@ impl Law<3, 1> for Formulas {
         }))
     }
 }
+
+/// `z`, `1 + tail z`, and the derivative in the tail of `y`, the straightened value.
+#[inline(always)]
+fn bending<R: Real>([loc, scale, tail]: [R; 3], x: R, y: R) -> [R; 3] {
+    let z = standardize(x, loc, scale);
+    let (w, base) = (tail * z, tail.mul_add(z, 1.0));
+    let curve = w.abs().lt(0.3).pick((-w / base).ln_1p_minus(), (-tail).mul_add(y, w / base));
+    [z, base, w.abs().lt(1e-8).pick(z * z * w.mul_add(2.0 / 3.0, -0.5), curve / tail / tail)]
+}
+
+/// The gradient of a log density of `y` whose derivative there is `slope - tail`.
+#[inline(always)]
+pub(super) fn bent_gradient<R: Real>(
+    params @ [_, scale, tail]: [R; 3],
+    x: R,
+    y: R,
+    slope: R,
+) -> (R, [R; 3]) {
+    let [z, base, by_tail] = bending(params, x, y);
+    let [by_value, stretch] = per(scale, [over(slope - tail, base), z.mul_add(slope, 1.0) / base]);
+    (by_value, [-by_value, -stretch, (slope - tail).times_log(by_tail) - y])
+}
+
+pub(super) fn bent_velocity(params: [f64; 3], x: f64) -> [f64; 3] {
+    let (lanes, at) = (params.map(Lane::<f64>), Lane(x));
+    let [z, base, by_tail] = bending(lanes, at, straighten(lanes, at, true));
+    [1.0, z.0, -params[1] * base.0 * by_tail.0]
+}
+
+impl Smooth<3, 1> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>(params: [R; 3], _: [R; 1], _: [R; 3], x: R) -> (R, [R; 3]) {
+        bent_gradient(params, x, straighten(params, x, false), (-1.0).into())
+    }
+
+    fn velocity(params: [f64; 3], x: f64) -> [f64; 3] {
+        bent_velocity(params, x)
+    }
+}

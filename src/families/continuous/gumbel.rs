@@ -30,6 +30,12 @@ impl Standard for Shape {
     }
 
     #[inline(always)]
+    fn slopes<R: Real>(z: R) -> (R, R) {
+        let slope = (-z).exp_m1();
+        (slope, z.mul_add(slope, 1.0))
+    }
+
+    #[inline(always)]
     fn tail<R: Real>(Unit { z, .. }: Unit<R>) -> Tail<R> {
         Tail::of_hazard((-z).exp(), -z).flipped()
     }

@@ -27,6 +27,11 @@ impl Standard for Shape {
     }
 
     #[inline(always)]
+    fn slopes<R: Real>(z: R) -> (R, R) {
+        super::cauchy::Shape::slopes(z)
+    }
+
+    #[inline(always)]
     fn tail<R: Real>(Unit { z, ln_z }: Unit<R>) -> Tail<R> {
         let small = z.min(z.recip());
         let far = small.lt(1e-290);

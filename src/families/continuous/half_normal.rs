@@ -36,6 +36,11 @@ impl Standard for Shape {
     }
 
     #[inline(always)]
+    fn slopes<R: Real>(z: R) -> (R, R) {
+        (-z, z.mul_add(-z, 1.0))
+    }
+
+    #[inline(always)]
     fn tail<R: Real>(Unit { z, ln_z }: Unit<R>) -> Tail<R> {
         erf_tail(z * FRAC_1_SQRT_2).unless(z.lt(1e-290), Tail::lower(SQRT_2 / PI.sqrt(), ln_z))
     }

@@ -2,6 +2,7 @@ use super::gamma::gamma_entropy;
 use crate::families::toolkit::*;
 use crate::random::gamma::with_gamma;
 use crate::special::incomplete::{gamma_guess, gamma_tail};
+use crate::special::velocity::gamma_velocity;
 
 family! {
     /// The reciprocal of a gamma variable.
@@ -72,5 +73,32 @@ impl Law<2, 2> for Formulas {
             Mode => scale / (a + 1.0),
             Entropy => gamma_entropy(a, -1.0) + ln(scale),
         }))
+    }
+}
+
+impl Smooth<2, 2> for Formulas {
+    const SLOPES: bool = true;
+
+    #[inline(always)]
+    fn slopes<R: Real>([a, scale]: [R; 2]) -> [R; 2] {
+        [digamma_lift(a), a / scale]
+    }
+
+    #[inline(always)]
+    fn gradient<R: Real>(
+        [a, scale]: [R; 2],
+        _: [R; 2],
+        [lift, factor]: [R; 2],
+        x: R,
+    ) -> (R, [R; 2]) {
+        let inverse = x.recip();
+        (
+            (scale * inverse - (a + 1.0)) * inverse,
+            [ln_product(scale / (a + 1.0), inverse) - lift, factor - inverse],
+        )
+    }
+
+    fn velocity([a, scale]: [f64; 2], x: f64) -> [f64; 2] {
+        [-x * gamma_velocity(a, Point::quotient(scale, x)), x / scale]
     }
 }

@@ -1,5 +1,5 @@
 use crate::families::toolkit::*;
-use crate::special::gaussian::{mills_at, mills_gap, normal_quantile_at};
+use crate::special::gaussian::{mills_at, mills_fall, mills_gap, normal_quantile_at};
 use crate::special::incomplete::{gamma_tail, legendre_fraction};
 
 family! {
@@ -105,5 +105,31 @@ impl Law<2, 1> for Formulas {
                     - 1.5 * scaled_integral(Point::quotient(concentration, 0.5 * mean))
             }
         })
+    }
+}
+
+impl Smooth<2, 1> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>(
+        params @ [mean, concentration]: [R; 2],
+        _: [R; 1],
+        _: [R; 2],
+        x: R,
+    ) -> (R, [R; 2]) {
+        let (z, pull) = (deviate(params, x), concentration / mean * ((x - mean) / mean));
+        (
+            (pull * (mean / x + 1.0)).mul_add(-0.5, -1.5) / x,
+            [pull / mean, z.mul_add(-z, 1.0) * 0.5 / concentration],
+        )
+    }
+
+    fn velocity(params @ [mean, concentration]: [f64; 2], x: f64) -> [f64; 2] {
+        let (z, root) =
+            (deviate(params.map(Lane::<f64>), Lane(x)).0, concentration.sqrt() / x.sqrt());
+        let (ratio, far) = (x / mean, root * (x / mean + 1.0));
+        [
+            2.0 * root * ratio * mills_at(far) * ratio,
+            x / concentration * (mills_fall(far) - z * mills_at(far)),
+        ]
     }
 }

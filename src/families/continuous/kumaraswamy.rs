@@ -96,3 +96,28 @@ impl Law<2, 1> for Formulas {
         })
     }
 }
+
+impl Smooth<2, 1> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>([a, b]: [R; 2], _: [R; 1], _: [R; 2], x: R) -> (R, [R; 2]) {
+        let ln_x = x.ln();
+        let rise = (-a * ln_x).exp_m1();
+        let pull = over(b - 1.0, rise);
+        // Near 1, `1/a` cancels a part of the pull.
+        let near = ln_x - (b * ln_x + rise.ln_1p_minus() / a) / rise;
+        (
+            (-a).mul_add(pull, a - 1.0) / x,
+            [
+                (rise.lt(0.5) & rise.gt(0.0)).pick(near, ln_x.mul_add(-pull + 1.0, a.recip())),
+                b.recip() + ln_1m_exp(a * ln_x),
+            ],
+        )
+    }
+
+    fn velocity([a, b]: [f64; 2], x: f64) -> [f64; 2] {
+        let ln_power = a * ln(x);
+        let slope =
+            if ln_power < LINEAR { -1.0 } else { of::ln_1m_exp(ln_power) * exp_m1(-ln_power) };
+        [-x * ln(x) / a, x * slope / a / b]
+    }
+}

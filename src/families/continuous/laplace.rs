@@ -26,6 +26,11 @@ impl Standard for Shape {
     }
 
     #[inline(always)]
+    fn slopes<R: Real>(z: R) -> (R, R) {
+        (z.eq(0.0).pick(0.0, R::from(1.0).copysign(-z)), -z.abs() + 1.0)
+    }
+
+    #[inline(always)]
     fn tail<R: Real>(Unit { z, .. }: Unit<R>) -> Tail<R> {
         Tail::beyond(z, 0.5, -z.abs())
     }

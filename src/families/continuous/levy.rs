@@ -35,6 +35,12 @@ impl Standard for Shape {
     }
 
     #[inline(always)]
+    fn slopes<R: Real>(z: R) -> (R, R) {
+        let pull = (z * 2.0).recip();
+        ((pull - 1.5) / z, pull - 0.5)
+    }
+
+    #[inline(always)]
     fn tail<R: Real>(Unit { z, ln_z }: Unit<R>) -> Tail<R> {
         let far = Tail::upper(SQRT_2 / PI.sqrt(), ln_z * -0.5);
         erf_tail((z * 2.0).recip().sqrt()).flipped().unless(z.gt(1e290), far)

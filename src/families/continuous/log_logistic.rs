@@ -75,3 +75,16 @@ impl Law<2, 1> for Formulas {
         })
     }
 }
+
+impl Smooth<2, 1> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>([k, scale]: [R; 2], _: [R; 1], _: [R; 2], x: R) -> (R, [R; 2]) {
+        let log = ln_quotient(x, scale);
+        let (lean, cdf) = (tanh(k * log * 0.5), sigmoid(k * log));
+        ((k * -2.0).mul_add(cdf, k - 1.0) / x, [(-log).mul_add(lean, k.recip()), k * lean / scale])
+    }
+
+    fn velocity(params: [f64; 2], x: f64) -> [f64; 2] {
+        power_velocity(params, x)
+    }
+}

@@ -81,3 +81,22 @@ impl Law<2, 1> for Formulas {
         })
     }
 }
+
+/// The derivatives of [`ln_normal_of`] in the two parameters. That in `y` is minus the first.
+#[inline(always)]
+pub(super) fn normal_slopes<R: Real>([loc, scale]: [R; 2], y: R) -> [R; 2] {
+    let z = (y - loc) / scale;
+    per(scale, [z, z.mul_add(z, -1.0)])
+}
+
+impl Smooth<2, 1> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>(params: [R; 2], _: [R; 1], _: [R; 2], x: R) -> (R, [R; 2]) {
+        let by_params = normal_slopes(params, x.ln());
+        (-(by_params[0] + 1.0) / x, by_params)
+    }
+
+    fn velocity([loc, scale]: [f64; 2], x: f64) -> [f64; 2] {
+        [x, x * ((ln(x) - loc) / scale)]
+    }
+}

@@ -26,6 +26,12 @@ impl Standard for Shape {
     }
 
     #[inline(always)]
+    fn slopes<R: Real>(z: R) -> (R, R) {
+        let slope = -tanh(z * 0.5);
+        (slope, z.mul_add(slope, 1.0))
+    }
+
+    #[inline(always)]
     fn tail<R: Real>(Unit { z, .. }: Unit<R>) -> Tail<R> {
         Tail::of_logit(z)
     }

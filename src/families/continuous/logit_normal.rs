@@ -74,3 +74,15 @@ impl Law<2, 1> for Formulas {
         })
     }
 }
+
+impl Smooth<2, 1> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>(params: [R; 2], _: [R; 1], _: [R; 2], x: R) -> (R, [R; 2]) {
+        let by_params = super::log_normal::normal_slopes(params, logit(x));
+        ((x.mul_add(2.0, -1.0) - by_params[0]) / x.mul_add(-x, x), by_params)
+    }
+
+    fn velocity([loc, scale]: [f64; 2], x: f64) -> [f64; 2] {
+        [1.0, (of::logit(x) - loc) / scale].map(|slope| slope * x.mul_add(-x, x))
+    }
+}

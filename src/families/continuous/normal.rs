@@ -46,6 +46,16 @@ impl<const LOG: bool> By<LOG> {
         if LOG { standardize(x, loc, scale) / more } else { standardize(x, loc, scale) }
     }
 
+    /// The same, given the terms: the second is the scale if `LOG`, else its reciprocal.
+    #[inline(always)]
+    fn deviate<R: Real>(params @ [loc, spread]: [R; 2], terms: [R; 2], x: R) -> R {
+        if R::FAST {
+            (x - loc) / if LOG { terms[1] } else { spread }
+        } else {
+            Self::standardize(params, x)
+        }
+    }
+
     #[inline(always)]
     fn place<R: Real>([loc, spread]: [R; 2], z: R) -> R {
         let (scale, more) = Self::factors(spread);
@@ -62,16 +72,16 @@ impl<const LOG: bool> Family<2, 2> for By<LOG> {
     fn prepare<R: Real>([_, spread]: [R; 2]) -> [R; 2] {
         let scale =
             spread.abs().lt(if R::SINGLE { 80.0 } else { 700.0 }).pick(spread.exp(), f64::NAN);
-        if LOG { [spread + HALF_LN_TAU, scale] } else { [spread.ln() + HALF_LN_TAU, spread] }
+        if LOG {
+            [spread + HALF_LN_TAU, scale]
+        } else {
+            [spread.ln() + HALF_LN_TAU, spread.recip()]
+        }
     }
 
     #[inline(always)]
-    fn log_prob<R: Real>(params: [R; 2], [constant, scale]: [R; 2], x: R) -> Sum<R> {
-        let z = if R::FAST {
-            (x - params[0]) / if LOG { scale } else { params[1] }
-        } else {
-            Self::standardize(params, x)
-        };
+    fn log_prob<R: Real>(params: [R; 2], terms @ [constant, _]: [R; 2], x: R) -> Sum<R> {
+        let z = Self::deviate(params, terms, x);
         Sum::exact((z * -0.5).mul_add(z, -constant))
     }
 
@@ -102,5 +112,26 @@ impl<const LOG: bool> Law<2, 2> for By<LOG> {
             Skewness | Kurtosis => 0.0,
             Entropy => ln_scale + NORMAL_ENTROPY,
         })
+    }
+}
+
+impl<const LOG: bool> Smooth<2, 2> for By<LOG> {
+    #[inline(always)]
+    fn gradient<R: Real>(params: [R; 2], terms: [R; 2], _: [R; 2], x: R) -> (R, [R; 2]) {
+        let z = Self::deviate(params, terms, x);
+        let stretch = z.mul_add(z, -1.0);
+        let [by_loc, by_scale] = match (R::FAST, LOG) {
+            (true, false) => [z * terms[1], stretch * terms[1]],
+            (true, true) => [z / terms[1], stretch],
+            (false, _) => [
+                Self::standardize([0.0.into(), params[1]], z),
+                if LOG { stretch } else { stretch / params[1] },
+            ],
+        };
+        (-by_loc, [by_loc, by_scale])
+    }
+
+    fn velocity([loc, spread]: [f64; 2], x: f64) -> [f64; 2] {
+        [1.0, if LOG { x - loc } else { standardize_one(x, loc, spread) }]
     }
 }

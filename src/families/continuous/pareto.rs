@@ -74,3 +74,14 @@ impl Law<2, 1> for Formulas {
         })
     }
 }
+
+impl Smooth<2, 1> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>([k, scale]: [R; 2], _: [R; 1], _: [R; 2], x: R) -> (R, [R; 2]) {
+        (-(k + 1.0) / x, [k.recip() - ln_quotient(x, scale), k / scale])
+    }
+
+    fn velocity(params: [f64; 2], x: f64) -> [f64; 2] {
+        power_velocity(params, x)
+    }
+}

@@ -34,6 +34,11 @@ impl Standard for Shape {
     }
 
     #[inline(always)]
+    fn slopes<R: Real>(z: R) -> (R, R) {
+        (z.recip() - z, z.mul_add(-z, 2.0))
+    }
+
+    #[inline(always)]
     fn tail<R: Real>(Unit { z, ln_z }: Unit<R>) -> Tail<R> {
         Tail::of_hazard(z * 0.5 * z, ln_z.mul_add(2.0, -LN_2))
     }

@@ -109,3 +109,26 @@ impl Law<3, 1> for Formulas {
         })
     }
 }
+
+/// The normal's density over its cdf.
+#[inline(always)]
+fn pull<R: Real>(t: R) -> R {
+    let (ratio, density) = (mills(t.abs()), (t * -0.5).mul_add(t, -HALF_LN_TAU).exp());
+    t.lt(0.0).pick(ratio.recip(), density / (-density).mul_add(ratio, 1.0))
+}
+
+impl Smooth<3, 1> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>([loc, scale, skew]: [R; 3], _: [R; 1], _: [R; 3], x: R) -> (R, [R; 3]) {
+        let z = standardize(x, loc, scale);
+        let pull = pull(skew.times_log(z));
+        let slope = skew.mul_add(pull, -z);
+        let [by_value, stretch] = per(scale, [slope, z.mul_add(slope, 1.0)]);
+        (by_value, [-by_value, -stretch, z * pull])
+    }
+
+    fn velocity([loc, scale, skew]: [f64; 3], x: f64) -> [f64; 3] {
+        let z = standardize_one(x, loc, scale);
+        [1.0, z, scale * pull(Lane::<f64>(times_log(skew, z))).0 / skew.mul_add(skew, 1.0)]
+    }
+}

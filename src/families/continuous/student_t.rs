@@ -3,6 +3,7 @@ use crate::families::toolkit::*;
 use crate::random::gamma::with_gamma;
 use crate::special::incomplete::{beta_guess, beta_tail};
 use crate::special::polygamma::polygamma_gap;
+use crate::special::velocity::beta_velocity;
 
 family! {
     /// Student's t distribution.
@@ -103,5 +104,51 @@ impl Law<3, 1> for Formulas {
                     + ln(scale)
             }
         }))
+    }
+}
+
+/// Above this many degrees of freedom, a beta's velocity is all but cancelled by that of its scale.
+pub(super) const MANY: f64 = 100.0;
+
+impl Smooth<3, 1> for Formulas {
+    const SLOPES: bool = true;
+
+    #[inline(always)]
+    fn slopes<R: Real>([df, loc, scale]: [R; 3]) -> [R; 3] {
+        [df.recip().ln_1p_minus() + excess_gap(half(df), 0.5.into()), loc, scale]
+    }
+
+    #[inline(always)]
+    fn gradient<R: Real>(
+        [df, loc, scale]: [R; 3],
+        _: [R; 1],
+        [constant, ..]: [R; 3],
+        x: R,
+    ) -> (R, [R; 3]) {
+        let at @ Unit { z, .. } = Unit::new(x, loc, scale);
+        // `z/(df + z^2)` and `z^2/(df + z^2)`, in which no square overflows.
+        let damped = (df / z + z).recip();
+        let share = z * damped;
+        let curve = share.lt(0.5).pick((-share).ln_1p_minus(), share - at.ln_1p_square(df));
+        let [by_loc, by_scale] =
+            per(scale, [(df + 1.0) * damped, df * share - (z * z / df + 1.0).recip()]);
+        (-by_loc, [(constant + curve + share / df) * 0.5, by_loc, by_scale])
+    }
+
+    fn velocity([df, loc, scale]: [f64; 3], x: f64) -> [f64; 3] {
+        let z = standardize_one(x, loc, scale);
+        let odds = || Chance::from_odds(Point::new(df / z / z, 0.0, || ln(df) - 2.0 * ln(z.abs())));
+        let by_df = || 0.5 * (x - loc) * (1.0 / df - 0.5 * beta_velocity(half_of(df), 0.5, odds()));
+        [
+            if z == 0.0 {
+                0.0
+            } else if df > MANY {
+                f64::NAN
+            } else {
+                by_df()
+            },
+            1.0,
+            z,
+        ]
     }
 }

@@ -110,3 +110,30 @@ impl Law<3, 1> for Formulas {
         })
     }
 }
+
+impl Smooth<3, 1> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>(
+        params @ [low, mode, high]: [R; 3],
+        _: [R; 1],
+        _: [R; 3],
+        x: R,
+    ) -> (R, [R; 3]) {
+        let ((rising, distance, side), height) = (slope(params, x), (high - low).recip());
+        // As on the rising side, and mirrored for the other.
+        let (near, sign) = (height - (x - mode).abs() / side / distance, rising.pick(1.0, -1.0));
+        (sign / distance, [rising.pick(near, height), -sign / side, -rising.pick(height, near)])
+    }
+
+    fn velocity(params @ [low, mode, high]: [f64; 3], x: f64) -> [f64; 3] {
+        let (rising, Lane(distance), Lane(side)) = slope(params.map(Lane::<f64>), Lane(x));
+        let near = 0.5
+            * ((x - mode).abs() / side + if rising.0 { high - x } else { x - low } / (high - low));
+        let far = 0.5 * distance / (high - low);
+        if rising.0 {
+            [near, 0.5 * distance / side, far]
+        } else {
+            [far, 0.5 * distance / side, near]
+        }
+    }
+}

@@ -183,3 +183,92 @@ impl Law<4, 4> for Formulas {
         })
     }
 }
+
+/// The integrals of the density and of its first two moments, over `room` scales from the mode.
+fn side_moments(slope: f64, room: f64) -> [f64; 3] {
+    let term =
+        |order: u32, t: f64| (0..order).fold(exp(-t * (slope + 0.5 * t)), |term, _| term * t);
+    [0, 1, 2].map(|order| integrate_outward(&|t| term(order, t), 1.0 / (1.0 + slope), room))
+}
+
+impl<R: Real> Frame<R> {
+    /// The densities at the lower and upper ends, over that at the mode.
+    #[inline(always)]
+    fn heights(&self) -> [R; 2] {
+        [
+            (-self.below * self.below.mul_add(0.5, self.slope)).exp(),
+            (-self.above * self.above.mul_add(0.5, self.slope)).exp(),
+        ]
+    }
+}
+
+impl Smooth<4, 4> for Formulas {
+    const SLOPES: bool = true;
+
+    /// The mean and the mean square of the distance from the mode, and the densities at the ends, in
+    /// scales. Far out or on a short interval the first two cancel, and are left to an integral.
+    #[inline(always)]
+    fn slopes<R: Real>(params @ [loc, ..]: [R; 4]) -> [R; 4] {
+        let frame @ Frame { mode, slope, below, above, .. } = Frame::new(params);
+        let ((lower, upper), centre) = (frame.masses(), slope.copysign(mode - loc));
+        let [first, last] = per(lower + upper, frame.heights());
+        let mean = first - last - centre;
+        let square = -(first.times_log(below) + last.times_log(above) + centre * mean) + 1.0;
+        let is_plain = slope.lt(if R::SINGLE { 2.0 } else { 6.0 })
+            & (below + above).gt(if R::SINGLE { 1.0 } else { 0.1 });
+        [is_plain.pick(mean, f64::NAN), square, first, last]
+    }
+
+    fn exact_slopes(params: [f64; 4]) -> Option<[f64; 4]> {
+        let frame = Frame::new(params.map(Lane::<f64>));
+        let [lower, upper] =
+            [frame.below, frame.above].map(|room| side_moments(frame.slope.0, room.0));
+        let [first, last] = frame.heights().map(|height| height.0);
+        Some(
+            [upper[1] - lower[1], lower[2] + upper[2], first, last]
+                .map(|term| term / (lower[0] + upper[0])),
+        )
+    }
+
+    #[inline(always)]
+    fn gradient<R: Real>(
+        [loc, ..]: [R; 4],
+        [mode, scale, slope, _]: [R; 4],
+        [mean, square, first, last]: [R; 4],
+        x: R,
+    ) -> (R, [R; 4]) {
+        let (u, centre) = (standardize(x, mode, scale), slope.copysign(mode - loc));
+        let stretch = (centre * 2.0).mul_add(u - mean, u.mul_add(u, -square));
+        let [by_value, a, b, c, d] = per(scale, [-(centre + u), u - mean, stretch, first, -last]);
+        (by_value, [a, b, c, d])
+    }
+
+    fn velocity(params @ [loc, scale, low, high]: [f64; 4], x: f64) -> [f64; 4] {
+        let frame = Frame::new(params.map(Lane::<f64>));
+        let (slope, is_up, ((lower, upper), heights)) =
+            (frame.slope, x >= frame.mode.0, (frame.masses(), frame.heights()));
+        let [u, rest] = [frame.mode.0, if is_up { high } else { low }]
+            .map(|from| standardize(Lane(x), Lane(from), frame.scale).abs());
+        // Each end moves the draw by the mass on its far side, times its density over the draw's.
+        let (outward, inward) =
+            (strip(slope + u, rest), strip(slope, u) + if is_up { lower } else { upper });
+        let by_far_end = (outward * heights[usize::from(!is_up)] / (lower + upper)).0;
+        let by_near_end =
+            (inward * (-rest * rest.mul_add(0.5, slope + u)).exp() / (lower + upper)).0;
+        let [by_low, by_high] =
+            if is_up { [by_far_end, by_near_end] } else { [by_near_end, by_far_end] };
+        // Shifting or stretching all four does the same to the draw.
+        let [z, first, last] = [x, low, high].map(|point| standardize_one(point, loc, scale));
+        let remainder = |whole: f64, parts: [f64; 2]| {
+            Some(whole - parts[0] - parts[1])
+                .filter(|rest| rest.abs() > 1e-3 * whole.abs().max(parts[0].abs()))
+                .unwrap_or(f64::NAN)
+        };
+        [
+            remainder(1.0, [by_low, by_high]),
+            remainder(z, [times_log(by_low, first), times_log(by_high, last)]),
+            by_low,
+            by_high,
+        ]
+    }
+}

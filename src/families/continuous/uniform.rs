@@ -96,3 +96,15 @@ impl Law<2, 1> for Formulas {
         })
     }
 }
+
+impl Smooth<2, 1> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>([low, high]: [R; 2], _: [R; 1], _: [R; 2], _: R) -> (R, [R; 2]) {
+        let height = (high * 0.5 - low * 0.5).recip() * 0.5;
+        (0.0.into(), [height, -height])
+    }
+
+    fn velocity([low, high]: [f64; 2], x: f64) -> [f64; 2] {
+        [high.midpoint(-x), x.midpoint(-low)].map(|distance| distance / high.midpoint(-low))
+    }
+}

@@ -1,5 +1,5 @@
 use crate::families::toolkit::*;
-use crate::special::bessel::{i0e, i0e_at, ratio_shortfall};
+use crate::special::bessel::{i0e, i0e_at, ratio_shortfall, shortfall};
 use crate::special::gaussian::normal_quantile_at;
 use crate::special::quadrature::{Integrand, integrate_outward};
 
@@ -138,5 +138,30 @@ impl Law<2, 1> for Formulas {
             Entropy => ln_total(concentration) + ratio_shortfall(concentration),
             _ => integrated_moment(moment, loc, unit, &integral),
         })
+    }
+}
+
+impl Smooth<2, 1> for Formulas {
+    const SLOPES: bool = true;
+
+    #[inline(always)]
+    fn slopes<R: Real>([loc, concentration]: [R; 2]) -> [R; 2] {
+        [loc, concentration.lt(1e-20).pick(1.0, shortfall(concentration) / concentration)]
+    }
+
+    #[inline(always)]
+    fn gradient<R: Real>(
+        [loc, concentration]: [R; 2],
+        _: [R; 1],
+        [_, lack]: [R; 2],
+        x: R,
+    ) -> (R, [R; 2]) {
+        let (sin, cos) = ((x - loc) * 0.5).sin_cos();
+        let by_loc = concentration * sin * cos * 2.0;
+        (-by_loc, [by_loc, (sin * -2.0).mul_add(sin, lack)])
+    }
+
+    fn velocity(_: [f64; 2], _: f64) -> [f64; 2] {
+        [1.0, f64::NAN]
     }
 }

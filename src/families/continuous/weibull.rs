@@ -83,3 +83,24 @@ impl<const NEGATIVE: bool> Law<2, 1> for Power<NEGATIVE> {
         })
     }
 }
+
+impl<const NEGATIVE: bool> Smooth<2, 1> for Power<NEGATIVE> {
+    #[inline(always)]
+    fn gradient<R: Real>(
+        [concentration, scale]: [R; 2],
+        _: [R; 1],
+        _: [R; 2],
+        x: R,
+    ) -> (R, [R; 2]) {
+        let (k, log) = (concentration * Self::SIGN, ln_quotient(x, scale));
+        let (power, excess) = ((k * log).exp(), (k * log).exp_m1());
+        (
+            (-k).mul_add(power, k - 1.0) / x,
+            [(-log * Self::SIGN).mul_add(excess, concentration.recip()), k * excess / scale],
+        )
+    }
+
+    fn velocity(params: [f64; 2], x: f64) -> [f64; 2] {
+        power_velocity(params, x)
+    }
+}

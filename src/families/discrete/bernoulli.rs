@@ -72,3 +72,29 @@ impl<O: Odds> Law<1, 2> for By<O> {
         Trials::<O>::summary([1.0, odds], moment)
     }
 }
+
+impl<O: Odds> Smooth<1, 2> for By<O> {
+    const SLOPES: bool = true;
+
+    #[inline(always)]
+    fn slopes<R: Real>([odds]: [R; 1]) -> [R; 1] {
+        let Chance { p, q, .. } = O::lanes(odds);
+        [p.le(q).pick(p.abs(), -q)]
+    }
+
+    #[inline(always)]
+    fn gradient<R: Real>(_: [R; 1], _: [R; 2], [rarer]: [R; 1], x: R) -> (R, [R; 1]) {
+        let (small, large) = (rarer.abs(), -rarer.abs() + 1.0);
+        (
+            0.0.into(),
+            [O::slope(
+                [x, -x + 1.0],
+                [is_negative(rarer).pick(large, small), is_negative(rarer).pick(small, large)],
+            )],
+        )
+    }
+
+    fn velocity([odds]: [f64; 1], k: f64) -> [f64; 1] {
+        [Trials::<O>::velocity([1.0, odds], k)[1]]
+    }
+}

@@ -142,3 +142,28 @@ impl Law<3, 3> for Formulas {
         })
     }
 }
+
+/// The derivative in `a` of the log mass of `j` successes and `k` failures. Its four digammas are
+/// paired across the shorter steps.
+#[inline(always)]
+pub(crate) fn by_concentration<R: Real>([a, b]: [R; 2], [j, k]: [R; 2]) -> R {
+    let (total, is_short) = (a + b + (j + k), (j + k).lt(b));
+    let change = j.mul_add(b, -k * a) / total / a;
+    let ln_ratio = change.gt(-0.5).pick(change.ln_1p(), ((a + j) / a * ((a + b) / total)).ln());
+    ln_ratio + excess_gap(a, is_short.pick(j, b))
+        - excess_gap(a + is_short.pick(b, j), is_short.pick(j, b) + k)
+}
+
+impl Smooth<3, 3> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>([n, a, b]: [R; 3], _: [R; 3], _: [R; 3], k: R) -> (R, [R; 3]) {
+        (
+            0.0.into(),
+            [
+                0.0.into(),
+                by_concentration([a, b], [k, n - k]),
+                by_concentration([b, a], [n - k, k]),
+            ],
+        )
+    }
+}

@@ -124,3 +124,19 @@ pub(crate) fn signed_binomial<D: Draws>(
     let count = binomial(draws, n, p);
     lanes!(draws, |n, rarer, count| is_negative(rarer).pick(n - count, count))
 }
+
+impl<O: Odds> Smooth<2, 4> for By<O> {
+    #[inline(always)]
+    fn gradient<R: Real>([n, _]: [R; 2], [p, q, ..]: [R; 4], _: [R; 2], k: R) -> (R, [R; 2]) {
+        (0.0.into(), [0.0.into(), O::slope([k, n - k], [p, q])])
+    }
+
+    fn velocity([n, odds]: [f64; 2], k: f64) -> [f64; 2] {
+        [0.0, -odds_slope::<O>([0.0, n - k], odds)]
+    }
+
+    fn mass_ratio([n, odds]: [f64; 2], k: f64) -> Option<f64> {
+        let Chance { p, q, .. } = O::chance(odds);
+        Some((n - k) / (k + 1.0) * (p / q))
+    }
+}

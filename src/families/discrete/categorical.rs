@@ -1,7 +1,7 @@
-use crate::distribution::finite::{Finite, Listing};
+use crate::distribution::finite::{Finite, Listing, Terms};
 use crate::distribution::rows::{Rows, table};
 use crate::families::toolkit::*;
-use crate::families::weights::{expect_weight, normalize};
+use crate::families::weights::{add_class_slopes, expect_weight, normalize, unit_slope};
 use crate::tensor::TensorRef;
 
 family! {
@@ -24,9 +24,9 @@ family! {
     #[doc(alias("Discrete", "WeightedIndex"))]
     discrete Categorical "categorical" {
         /// From weights, which need not add up to 1.
-        new(probs[1]: NonNegative) => &Finite { listing: Listing::Weights, check: expect_weight::<false>, rows: rows::<false> };
+        new(probs[1]: NonNegative) => &Finite { listing: Listing::Weights, check: expect_weight::<false>, rows: rows::<false>, gradient: gradient::<false> };
         /// From the logs of the weights. Minus infinity rules a class out.
-        from_logits(logits[1]: LogWeight) => &Finite { listing: Listing::LogWeights, check: expect_weight::<true>, rows: rows::<true> };
+        from_logits(logits[1]: LogWeight) => &Finite { listing: Listing::LogWeights, check: expect_weight::<true>, rows: rows::<true>, gradient: gradient::<true> };
     }
 }
 
@@ -40,4 +40,29 @@ fn rows<const LOG: bool>(values: &[TensorRef<'_>], batch: &[usize]) -> Result<Ro
         normalize::<LOG>(given, weights, logs);
     }
     Rows::new(batch, width, [weights, logs], None)
+}
+
+fn gradient<const LOG: bool>(
+    Terms { params, ln_masses, ranges }: &Terms<'_>,
+    out: &mut [&mut [f64]],
+) {
+    let (singles, mut counts) =
+        (ranges.iter().filter(|term| term.0.len() == 1), vec![0.0; ln_masses.len()]);
+    singles.for_each(|(range, _, weight)| counts[range.start] += weight);
+    let unit = (!LOG).then(|| unit_slope(params[0], ln_masses));
+    add_class_slopes(&counts, ln_masses, unit, out[0]);
+    for (range, ln_mass, weight) in ranges.iter().filter(|term| term.0.len() != 1) {
+        for (k, (slot, &log)) in out[0].iter_mut().zip(*ln_masses).enumerate() {
+            // A class in the range gains the odds against the range, and any other loses 1.
+            let (sign, ln_size) = if range.contains(&k) {
+                (1.0, of::ln_1m_exp(*ln_mass) - ln_mass)
+            } else {
+                (-1.0, 0.0)
+            };
+            *slot += of::times_exp(
+                weight * sign * unit.unwrap_or(1.0),
+                ln_size + if LOG { log } else { 0.0 },
+            );
+        }
+    }
 }

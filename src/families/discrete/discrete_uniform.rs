@@ -111,3 +111,10 @@ impl Law<2, 1> for Formulas {
         })
     }
 }
+
+impl Smooth<2, 1> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>(_: [R; 2], _: [R; 1], _: [R; 2], _: R) -> (R, [R; 2]) {
+        (0.0.into(), [0.0.into(); 2])
+    }
+}

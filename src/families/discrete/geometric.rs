@@ -19,17 +19,17 @@ family! {
 
 struct By<O>(PhantomData<O>);
 
-impl<O: Odds> Family<1, 2> for By<O> {
+impl<O: Odds> Family<1, 4> for By<O> {
     const SUPPORT: Support = Support::COUNTS;
 
     #[inline(always)]
-    fn prepare<R: Real>([odds]: [R; 1]) -> [R; 2] {
-        let Chance { ln_p, ln_q, .. } = O::lanes(odds);
-        [ln_p, ln_q]
+    fn prepare<R: Real>([odds]: [R; 1]) -> [R; 4] {
+        let Chance { p, q, ln_p, ln_q, .. } = O::lanes(odds);
+        [ln_p, ln_q, p, q]
     }
 
     #[inline(always)]
-    fn log_prob<R: Real>(_: [R; 1], [ln_p, ln_q]: [R; 2], k: R) -> Sum<R> {
+    fn log_prob<R: Real>(_: [R; 1], [ln_p, ln_q, ..]: [R; 4], k: R) -> Sum<R> {
         Sum::exact(ln_p + k.times_log(ln_q))
     }
 
@@ -53,7 +53,7 @@ impl<O: Odds> Family<1, 2> for By<O> {
     }
 }
 
-impl<O: Odds> Law<1, 2> for By<O> {
+impl<O: Odds> Law<1, 4> for By<O> {
     const CLOSED: Closed = Closed::Both;
 
     #[inline(always)]
@@ -81,5 +81,20 @@ impl<O: Odds> Law<1, 2> for By<O> {
             Entropy => Some(if p < 1e-20 { 1.0 } else { times_log(q, -ln_q) / p } - ln_p),
             _ => failures_summary(1.0, x, moment),
         }
+    }
+}
+
+impl<O: Odds> Smooth<1, 4> for By<O> {
+    #[inline(always)]
+    fn gradient<R: Real>(_: [R; 1], [.., p, q]: [R; 4], _: [R; 1], k: R) -> (R, [R; 1]) {
+        (0.0.into(), [O::slope([1.0.into(), k], [p, q])])
+    }
+
+    fn velocity([odds]: [f64; 1], k: f64) -> [f64; 1] {
+        [-odds_slope::<O>([k + 1.0, 0.0], odds)]
+    }
+
+    fn mass_ratio([odds]: [f64; 1], _: f64) -> Option<f64> {
+        Some(O::chance(odds).q)
     }
 }

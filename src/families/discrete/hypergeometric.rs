@@ -204,3 +204,10 @@ impl Law<3, 5> for Formulas {
         })
     }
 }
+
+impl Smooth<3, 5> for Formulas {
+    #[inline(always)]
+    fn gradient<R: Real>(_: [R; 3], _: [R; 5], _: [R; 3], _: R) -> (R, [R; 3]) {
+        (0.0.into(), [0.0.into(); 3])
+    }
+}

@@ -5,6 +5,7 @@ use crate::families::toolkit::*;
 use crate::random::counts::F32_MEAN_LIMIT;
 use crate::random::gamma::with_gamma;
 use crate::special::incomplete::beta_tail;
+use crate::special::velocity::beta_velocity;
 
 family! {
     /// The negative binomial distribution: the failures before a number of `successes`, which need
@@ -33,6 +34,12 @@ trait Success {
     fn lanes<R: Real>(params: [R; 2]) -> Chance<R>;
 
     fn chance(params: [f64; 2]) -> Chance;
+
+    /// The derivatives of the log mass, given `p`, `q` and `ln(p)`: in the successes, less their
+    /// [`excess_gap`], and in the second parameter.
+    fn slopes<R: Real>(params: [R; 2], chances: [R; 3], k: R) -> (R, R);
+
+    fn velocity(params: [f64; 2], k: f64) -> [f64; 2];
 }
 
 impl<O: Odds> Success for O {
@@ -43,6 +50,16 @@ impl<O: Odds> Success for O {
 
     fn chance([_, odds]: [f64; 2]) -> Chance {
         <O as Odds>::chance(odds)
+    }
+
+    #[inline(always)]
+    fn slopes<R: Real>([r, _]: [R; 2], [p, q, ln_p]: [R; 3], k: R) -> (R, R) {
+        ((k / r).ln_1p() + ln_p, O::slope([r, k], [p, q]))
+    }
+
+    fn velocity([r, odds]: [f64; 2], k: f64) -> [f64; 2] {
+        let x = <O as Odds>::chance(odds);
+        [beta_velocity(r, k + 1.0, x) * (r + k) * x.q, -odds_slope::<O>([r + k, 0.0], odds)]
     }
 }
 
@@ -68,6 +85,24 @@ impl<const LOG: bool> Success for OfMean<LOG> {
             [in_range.pick(direct.p, logged.p), in_range.pick(direct.q, logged.q)],
             [in_range.pick(direct.ln_p, logged.ln_p), in_range.pick(direct.ln_q, logged.ln_q)],
         )
+    }
+
+    /// With the mean fixed, the terms in `1/r` cancel, and are left out.
+    #[inline(always)]
+    fn slopes<R: Real>([r, given]: [R; 2], [p, ..]: [R; 3], k: R) -> (R, R) {
+        let mean = if LOG { given.exp() } else { given };
+        let by_mean = if LOG { k - mean } else { k.eq(0.0).pick(-1.0, (k - mean) / mean) };
+        (ln_gap((k - mean) / (r + mean), (r + k) / (r + mean)), by_mean * p)
+    }
+
+    fn velocity(params @ [r, given]: [f64; 2], k: f64) -> [f64; 2] {
+        let x = Self::chance(params);
+        let by_successes = if r > 10.0 || k == 0.0 {
+            f64::NAN
+        } else {
+            (beta_velocity(r, k + 1.0, x) - 1.0 / r) * (r + k) * x.q
+        };
+        [by_successes, if LOG { (r + k) * x.q } else { (r + k) / (r + given) }]
     }
 
     fn chance([r, given]: [f64; 2]) -> Chance {
@@ -188,4 +223,25 @@ pub(super) fn failures_summary(
             [deviation, skewness, kurtosis],
         ),
     })
+}
+
+impl<S: Success> Smooth<2, 3> for By<S> {
+    #[inline(always)]
+    fn gradient<R: Real>(
+        params @ [r, _]: [R; 2],
+        [p, q, ln_p]: [R; 3],
+        _: [R; 2],
+        k: R,
+    ) -> (R, [R; 2]) {
+        let (by_successes, by_given) = S::slopes(params, [p, q, ln_p], k);
+        (0.0.into(), [by_successes + excess_gap(r, k), by_given])
+    }
+
+    fn velocity(params: [f64; 2], k: f64) -> [f64; 2] {
+        S::velocity(params, k)
+    }
+
+    fn mass_ratio(params @ [r, _]: [f64; 2], k: f64) -> Option<f64> {
+        Some((r + k) / (k + 1.0) * S::chance(params).q)
+    }
 }

@@ -1,5 +1,5 @@
 use crate::distribution::Form;
-use crate::distribution::finite::{Finite, Listing};
+use crate::distribution::finite::{Finite, Listing, Terms};
 use crate::distribution::rows::{Rows, table};
 use crate::error::error;
 use crate::families::toolkit::*;
@@ -16,7 +16,7 @@ family! {
     /// `loc`. Tables of the size of the batch times the classes are built on first use.
     discrete OrderedLogistic "ordered_logistic" {
         /// From the location and the cutpoints, which rise along the last axis.
-        new(loc: Finite, cutpoints[1]: Finite) => &Finite { listing: Listing::Borders, check, rows };
+        new(loc: Finite, cutpoints[1]: Finite) => &Finite { listing: Listing::Borders, check, rows, gradient };
     }
 }
 
@@ -70,4 +70,21 @@ fn rows(values: &[TensorRef<'_>], batch: &[usize]) -> Result<Rows> {
     })?;
     exponentiate(&logs, &mut masses);
     Rows::new(batch, width, [masses, logs], None)
+}
+
+fn gradient(Terms { params, ranges, .. }: &Terms<'_>, out: &mut [&mut [f64]]) {
+    let (loc, cuts) = (params[0][0], params[1]);
+    for (range, _, weight) in *ranges {
+        let (first, last) = (
+            range.start.checked_sub(1),
+            range.end.checked_sub(1).filter(|&last| last < cuts.len()),
+        );
+        let (low, high) =
+            (first.map_or(f64::NEG_INFINITY, |k| cuts[k]), last.map_or(f64::INFINITY, |k| cuts[k]));
+        let (below, above, squeeze) =
+            (of::sigmoid(low - loc), of::sigmoid(loc - high), 1.0 / exp_m1(high - low));
+        out[0][0] += weight * (below - above);
+        first.into_iter().for_each(|k| out[1][k] -= weight * (squeeze + below));
+        last.into_iter().for_each(|k| out[1][k] += weight * (squeeze + above));
+    }
 }

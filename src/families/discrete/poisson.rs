@@ -111,3 +111,18 @@ pub(crate) fn unbounded_poisson<D: Draws>(draws: &mut D, rate: D::Column) -> D::
     let count = poisson(draws, finite);
     lanes!(draws, |rate, count| rate.is_finite().pick(count, rate))
 }
+
+impl<const LOG: bool> Smooth<1, 1> for By<LOG> {
+    #[inline(always)]
+    fn gradient<R: Real>(_: [R; 1], [rate]: [R; 1], _: [R; 1], k: R) -> (R, [R; 1]) {
+        (0.0.into(), [if LOG { k - rate } else { k.eq(0.0).pick(-1.0, (k - rate) / rate) }])
+    }
+
+    fn velocity([parameter]: [f64; 1], _: f64) -> [f64; 1] {
+        [if LOG { exp(parameter) } else { 1.0 }]
+    }
+
+    fn mass_ratio([parameter]: [f64; 1], k: f64) -> Option<f64> {
+        Some(Self::rate(parameter).value / (k + 1.0))
+    }
+}

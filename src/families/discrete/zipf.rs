@@ -168,3 +168,23 @@ impl Law<2, 1> for Formulas {
         })
     }
 }
+
+impl Smooth<2, 1> for Formulas {
+    const SLOPES: bool = true;
+
+    /// The mean log of the rank, which only a sum gives.
+    #[inline(always)]
+    fn slopes<R: Real>([n, _]: [R; 2]) -> [R; 2] {
+        [n, f64::NAN.into()]
+    }
+
+    fn exact_slopes([n, s]: [f64; 2]) -> Option<[f64; 2]> {
+        let sum = sum_outward(&|t| ln(t + 2.0) * exp(-s * ln_1p(0.5 * t)), n - 2.0);
+        Some([n, of::times_exp(sum / (1.0 + others_at(n, s)), -s * LN_2)])
+    }
+
+    #[inline(always)]
+    fn gradient<R: Real>(_: [R; 2], _: [R; 1], [_, mean]: [R; 2], k: R) -> (R, [R; 2]) {
+        (0.0.into(), [0.0.into(), mean - k.ln()])
+    }
+}

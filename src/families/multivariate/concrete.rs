@@ -93,6 +93,65 @@ impl<const LOG: bool> Joint for Relaxed<LOG> {
         Ok(())
     }
 
+    fn gradient(
+        &self,
+        at: &At<'_>,
+        events: &mut [f64],
+        weights: &[f64],
+        out: &mut [&mut [f64]],
+    ) -> Result<()> {
+        let ((logits, t), width) = (parts(at), at.width());
+        let logs =
+            if LOG { Dense::from_fn(&[events.len()], |k| events[k])? } else { logarithms(events)? };
+        let is_open = |k: usize| logits[k % width] > f64::NEG_INFINITY;
+        let shares = softmax(
+            Dense::from_fn(&[weights.len(), width], |k| {
+                if is_open(k) { logits[k % width] - t * logs[k] } else { f64::NEG_INFINITY }
+            })?,
+            false,
+        )?;
+        let count = (0..width).filter(|&k| is_open(k)).count() as f64;
+        out[0][0] += weights.iter().sum::<f64>() * (count - 1.0) / t;
+        for (k, x) in events.iter_mut().enumerate() {
+            let (weight, lack) =
+                (weights[k / width], if is_open(k) { 1.0 - count * shares[k] } else { 0.0 });
+            out[1][k % width] += weight * lack;
+            out[0][0] -= weight * times_log(lack, logs[k]);
+            *x = if LOG || !is_open(k) { -t * lack } else { -(t * lack + 1.0) / *x };
+        }
+        Ok(())
+    }
+
+    fn is_reparameterized(&self) -> bool {
+        true
+    }
+
+    fn pull_back(
+        &self,
+        at: &At<'_>,
+        draws: &mut [f64],
+        weights: &[f64],
+        out: &mut [&mut [f64]],
+    ) -> Result<()> {
+        let (t, width) = (parts(at).1, at.width());
+        for (draw, weights) in draws.chunks(width).zip(weights.chunks(width)) {
+            let mean = if LOG { weights.iter().sum() } else { dot(weights, draw) };
+            for (i, (&x, &weight)) in draw
+                .iter()
+                .zip(weights)
+                .enumerate()
+                .filter(|class| LOG && class.1.0.is_finite() || *class.1.0 > 0.0)
+            {
+                // The derivative in this class's logit, after the temperature.
+                let (slope, log) =
+                    if LOG { (weight - exp(x) * mean, x) } else { (x * (weight - mean), ln(x)) };
+                out[1][i] += slope / t;
+                out[0][0] -= slope * log / t;
+            }
+        }
+        Ok(())
+    }
+
     fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
         let width = frame.event()[0];
         let waits = frame.noise(source, 0, width, Noise::Exponential)?;

@@ -2,6 +2,8 @@ use crate::families::continuous::{beta, gamma::gamma_entropy};
 use crate::families::factors::constants;
 use crate::families::toolkit::*;
 use crate::families::weights::{ln_gammas, rest_of, softmax};
+use crate::special::polygamma::polygamma_gap;
+use crate::special::velocity::beta_velocity;
 use crate::tensor::reduce::sum;
 
 family! {
@@ -100,6 +102,59 @@ impl Joint for Formulas {
                 _ if size <= 100.0 * plain.abs().max(1.0) && constant[1].is_finite() => plain,
                 _ => careful(a, total, event),
             };
+        }
+        Ok(())
+    }
+
+    fn gradient(
+        &self,
+        at: &At<'_>,
+        events: &mut [f64],
+        weights: &[f64],
+        out: &mut [&mut [f64]],
+    ) -> Result<()> {
+        let (a, total, count) = (at.rows[0], at.rows[1][0], weights.iter().sum::<f64>());
+        let logs = logarithms(events)?;
+        for (k, (x, log)) in events.iter_mut().zip(&*logs).enumerate() {
+            out[0][k % a.len()] += weights[k / a.len()] * log;
+            *x = over(Lane::<f64>(a[k % a.len()] - 1.0), Lane(*x)).0;
+        }
+        out[0]
+            .iter_mut()
+            .enumerate()
+            .for_each(|(i, slot)| *slot += count * polygamma_gap(0, a[i], rest_of(a, total, i)));
+        Ok(())
+    }
+
+    fn is_reparameterized(&self) -> bool {
+        true
+    }
+
+    /// A concentration moves its own share as a beta's, and the others in proportion (Jankowiak and
+    /// Obermeyer, 2018).
+    fn pull_back(
+        &self,
+        at: &At<'_>,
+        draws: &mut [f64],
+        weights: &[f64],
+        out: &mut [&mut [f64]],
+    ) -> Result<()> {
+        let (a, total) = (at.rows[0], at.rows[1][0]);
+        for (x, weights) in draws.chunks(a.len()).zip(weights.chunks(a.len())) {
+            for i in (0..a.len()).filter(|&i| x[i] > 0.0 && a.len() > 1) {
+                let rest = rest_of(x, 1.0, i);
+                let lead = if x[i] < 0.5 {
+                    weights[i] - dot(weights, x)
+                } else {
+                    weights.iter().zip(x).map(|(weight, x)| (weights[i] - weight) * x).sum()
+                };
+                let at = Chance::from_odds(Point::quotient(x[i], rest));
+                out[0][i] += if lead == 0.0 {
+                    0.0
+                } else {
+                    lead * x[i] * beta_velocity(a[i], rest_of(a, total, i), at)
+                };
+            }
         }
         Ok(())
     }

@@ -2,6 +2,7 @@ use super::dirichlet::{concentrations, draw_shares};
 use crate::families::discrete::beta_binomial;
 use crate::families::toolkit::*;
 use crate::families::weights::{are_counts, rest_of, share_out};
+use crate::simd::fused;
 use crate::tensor::reduce::sum;
 
 family! {
@@ -67,6 +68,31 @@ impl Joint for Formulas {
                 f64::NEG_INFINITY
             };
         }
+        Ok(())
+    }
+
+    fn gradient(
+        &self,
+        at: &At<'_>,
+        events: &mut [f64],
+        weights: &[f64],
+        out: &mut [&mut [f64]],
+    ) -> Result<()> {
+        let (a, total, n) = parts(at);
+        for (k, &own) in events.iter().enumerate().filter(|_| a.len() > 1) {
+            let i = k % a.len();
+            let slope = fused(
+                #[inline(always)]
+                || {
+                    beta_binomial::by_concentration(
+                        [a[i], rest_of(a, total, i)].map(Lane::<f64>),
+                        [own, n - own].map(Lane),
+                    )
+                },
+            );
+            out[0][i] += weights[k / a.len()] * slope.0;
+        }
+        events.fill(0.0);
         Ok(())
     }
 

@@ -96,6 +96,28 @@ impl Joint for Formulas {
         Ok(())
     }
 
+    fn gradient(
+        &self,
+        at: &At<'_>,
+        events: &mut [f64],
+        weights: &[f64],
+        out: &mut [&mut [f64]],
+    ) -> Result<()> {
+        let (d, shapes) = (at.width(), at.rows[0]);
+        let constant: f64 = (1..d).map(|i| polygamma_gap(0, shapes[i], 0.5 * i as f64)).sum();
+        for (event, weight) in events.chunks_mut(d * d).zip(weights) {
+            out[0][0] += weight * (constant + ln_squares(Lower(event, d)).skip(1).sum::<f64>());
+            event.iter_mut().enumerate().for_each(|(k, x)| {
+                *x = if k > 0 && k % (d + 1) == 0 {
+                    times_log(2.0 * (shapes[k / d] - 1.0), 1.0 / *x)
+                } else {
+                    0.0
+                }
+            });
+        }
+        Ok(())
+    }
+
     fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
         let d = frame.event()[0];
         let (mut rows, logs) = (

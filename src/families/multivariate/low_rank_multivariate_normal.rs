@@ -134,6 +134,39 @@ impl Joint for Formulas {
         Ok(())
     }
 
+    fn gradient(
+        &self,
+        at: &At<'_>,
+        events: &mut [f64],
+        weights: &[f64],
+        out: &mut [&mut [f64]],
+    ) -> Result<()> {
+        let (parts, d, total) = (Parts::new(at), at.width(), weights.iter().sum::<f64>());
+        let (rank, mut factors) = (parts.capacitance.1, Dense::zeros(&[parts.capacitance.1])?);
+        for (event, &weight) in events.chunks_mut(d).zip(weights) {
+            parts.explain(event, &mut factors)?;
+            event.iter_mut().zip(parts.roots).for_each(|(x, root)| *x /= -root);
+            out[2]
+                .iter_mut()
+                .zip(&*event)
+                .for_each(|(slot, slope)| *slot += 0.5 * weight * slope * slope);
+            add_outer(weight, event, &factors, out[1]);
+        }
+        // The part of the log determinant.
+        let mut rows = transposed(parts.columns, rank, d)?;
+        for i in 0..d {
+            let row = &mut rows[i * rank..][..rank];
+            parts.capacitance.solve(row)?;
+            out[2][i] -= 0.5 * total * (1.0 - dot(row, row)) / parts.diagonal[i];
+            parts.capacitance.solve_transposed(row);
+            out[1][i * rank..]
+                .iter_mut()
+                .zip(&*row)
+                .for_each(|(slot, share)| *slot -= total * share / parts.roots[i]);
+        }
+        Ok(())
+    }
+
     fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
         let d = frame.event()[0];
         let width = d + frame.width_of(0) / d;

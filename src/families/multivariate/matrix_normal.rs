@@ -71,6 +71,42 @@ impl Joint for Formulas {
         Ok(())
     }
 
+    fn gradient(
+        &self,
+        at: &At<'_>,
+        events: &mut [f64],
+        weights: &[f64],
+        out: &mut [&mut [f64]],
+    ) -> Result<()> {
+        let ((rows, columns), (height, width)) = (spreads(at), (at.event[0], at.event[1]));
+        let (mut turned, total) = (standardized(at, events)?, weights.iter().sum::<f64>());
+        let repeated = |times: usize| {
+            weights.iter().flat_map(move |&weight| std::iter::repeat_n(weight, times))
+        };
+        Matrix::Factor.add_gradient(
+            rows.factor,
+            scatter_matrix(&turned, repeated(width), height, total * width as f64)?,
+            out[1],
+        )?;
+        Matrix::Factor.add_gradient(
+            columns.factor,
+            scatter_matrix(
+                &transposed(&turned, width, height)?,
+                repeated(height),
+                width,
+                total * height as f64,
+            )?,
+            out[2],
+        )?;
+        rows.factor.solve_transposed(&mut turned);
+        events
+            .iter_mut()
+            .zip(&*transposed(&turned, width, height)?)
+            .for_each(|(slot, slope)| *slot = -slope);
+        columns.factor.solve_transposed(events);
+        Ok(())
+    }
+
     fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
         let normals = frame.noise(source, 0, frame.event().iter().product(), Noise::Normal)?;
         frame.update(normals, &|at, events| {

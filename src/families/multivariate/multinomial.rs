@@ -1,6 +1,8 @@
 use crate::families::discrete::binomial;
 use crate::families::toolkit::*;
-use crate::families::weights::{are_counts, masses, rest_of, share_out};
+use crate::families::weights::{
+    add_class_slopes, are_counts, masses, rest_of, share_out, take_counts, unit_slope,
+};
 use crate::simd::map_lanes;
 use crate::special::quadrature::sum_outward;
 use crate::tensor::reduce::sum;
@@ -101,6 +103,7 @@ impl<const LOG: bool, const ONE: bool> Joint for By<LOG, ONE> {
     fn prepare(&self, given: &Given<'_>) -> Result<(Shape, Tables)> {
         let (event, mut tables) = masses::<LOG>(given)?;
         tables.push(if ONE { Dense::from_fn(&[1], |_| 1.0)? } else { given.table(0)? });
+        tables.push(if LOG { Dense::zeros(&[0])? } else { given.table(usize::from(!ONE))? });
         Ok((event, tables))
     }
 
@@ -137,6 +140,18 @@ impl<const LOG: bool, const ONE: bool> Joint for By<LOG, ONE> {
                 }
             };
         }
+        Ok(())
+    }
+
+    fn gradient(
+        &self,
+        at: &At<'_>,
+        events: &mut [f64],
+        weights: &[f64],
+        out: &mut [&mut [f64]],
+    ) -> Result<()> {
+        let unit = (!LOG).then(|| unit_slope(at.rows[3], at.rows[1]));
+        add_class_slopes(&take_counts(events, weights, at.width())?, at.rows[1], unit, out[0]);
         Ok(())
     }
 

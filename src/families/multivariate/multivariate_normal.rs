@@ -60,6 +60,47 @@ impl Joint for By {
         Ok(())
     }
 
+    fn gradient(
+        &self,
+        at: &At<'_>,
+        events: &mut [f64],
+        weights: &[f64],
+        out: &mut [&mut [f64]],
+    ) -> Result<()> {
+        let factor = Spread::new(&at.rows).factor;
+        factor.solve(events)?;
+        self.0.add_gradient(
+            factor,
+            scatter_matrix(events, weights.iter().copied(), factor.1, weights.iter().sum())?,
+            out[1],
+        )?;
+        factor.solve_transposed(events);
+        events.iter_mut().for_each(|slope| *slope = -*slope);
+        Ok(())
+    }
+
+    fn is_reparameterized(&self) -> bool {
+        true
+    }
+
+    fn pull_back(
+        &self,
+        at: &At<'_>,
+        draws: &mut [f64],
+        weights: &[f64],
+        out: &mut [&mut [f64]],
+    ) -> Result<()> {
+        let (factor, d) = (Spread::new(&at.rows).factor, at.width());
+        let mut whitened = Dense::zeros(&[d, d])?;
+        factor.solve(draws)?;
+        for (z, weights) in draws.chunks(d).zip(weights.chunks(d)) {
+            add_outer(1.0, &factor.transposed_product(weights)?, z, &mut whitened);
+        }
+        // A change of the factor is lower triangular, so only that triangle counts.
+        below_diagonal(d).for_each(|(i, j)| whitened[j * d + i] = whitened[i * d + j]);
+        self.0.add_gradient(factor, whitened, out[1])
+    }
+
     fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
         let normals = frame.noise(source, 0, frame.event()[0], Noise::Normal)?;
         frame.update(normals, &|at, events| Spread::new(&at.rows).factor.multiply(events))

@@ -76,6 +76,46 @@ impl Joint for By {
         Ok(())
     }
 
+    fn gradient(
+        &self,
+        at: &At<'_>,
+        events: &mut [f64],
+        weights: &[f64],
+        out: &mut [&mut [f64]],
+    ) -> Result<()> {
+        let (factor, df, d) = (Spread::new(&at.rows).factor, at.rows[DF][0], at.width());
+        // The gap of digammas, less its first-order term.
+        let constant = ln_1p_minus(d as f64 / df)
+            + excess_gap(Lane::<f64>(half_of(df)), Lane(0.5 * d as f64)).0;
+        factor.solve(events)?;
+        let (mut pulls, mut units) =
+            (Dense::zeros(&[weights.len()])?, Dense::zeros(&[weights.len()])?);
+        for (row, (z, &weight)) in events.chunks_mut(d).zip(weights).enumerate() {
+            let square = dot(z, z);
+            let share = 1.0 / (1.0 + df / square);
+            let curve =
+                if share < 0.5 { ln_1p_minus(-share) } else { share - ln_spread(z, square, df) };
+            out[0][0] += 0.5 * weight * (constant + curve + share * d as f64 / df);
+            // A row whose square overflows is measured in its own length.
+            let unit = if square > 1e290 { length(z) } else { 1.0 };
+            z.iter_mut().for_each(|z| *z /= unit);
+            (pulls[row], units[row]) = ((df + d as f64) / (df / unit / unit + dot(z, z)), unit);
+        }
+        self.0.add_gradient(
+            factor,
+            scatter_matrix(
+                events,
+                pulls.iter().zip(weights).map(|(pull, weight)| pull * weight),
+                d,
+                weights.iter().sum(),
+            )?,
+            out[2],
+        )?;
+        factor.solve_transposed(events);
+        events.iter_mut().enumerate().for_each(|(k, slope)| *slope *= -pulls[k / d] / units[k / d]);
+        Ok(())
+    }
+
     fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
         let (d, shapes) = (frame.event()[0], frame.table(DF)?.mapped(|_, df| half_of(df)));
         let logs = ln_gammas(frame, source, 1, &shapes)?;

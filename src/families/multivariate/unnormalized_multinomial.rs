@@ -1,6 +1,6 @@
 use crate::error::error;
 use crate::families::toolkit::*;
-use crate::families::weights::{are_counts, masses};
+use crate::families::weights::{add_class_slopes, are_counts, masses, take_counts};
 
 family! {
     /// The score of a bag of categorical draws: a multinomial without its coefficient, and of any
@@ -39,6 +39,17 @@ impl Joint for Formulas {
             let terms = event.iter().zip(at.rows[1]).map(|(&k, &log)| times_log(k, log));
             *slot = if are_counts(event) { terms.sum() } else { f64::NEG_INFINITY };
         }
+        Ok(())
+    }
+
+    fn gradient(
+        &self,
+        at: &At<'_>,
+        events: &mut [f64],
+        weights: &[f64],
+        out: &mut [&mut [f64]],
+    ) -> Result<()> {
+        add_class_slopes(&take_counts(events, weights, at.width())?, at.rows[1], None, out[0]);
         Ok(())
     }
 

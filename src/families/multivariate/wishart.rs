@@ -4,6 +4,7 @@ use crate::families::factors::{Matrix, Spread};
 use crate::families::toolkit::*;
 use crate::families::weights::ln_gammas;
 use crate::linalg::{Definiteness, asymmetry, cholesky};
+use crate::special::polygamma::digamma_excess;
 
 family! {
     /// The Wishart distribution: the scatter matrix of `df` normal vectors.
@@ -121,6 +122,50 @@ impl<const INVERSE: bool> Joint for Scatter<INVERSE> {
             });
         }
         Ok(())
+    }
+
+    fn gradient(
+        &self,
+        at: &At<'_>,
+        events: &mut [f64],
+        weights: &[f64],
+        out: &mut [&mut [f64]],
+    ) -> Result<()> {
+        let (d, df, scale, mut own) =
+            (at.width(), at.rows[DF][0], Spread::new(&at.rows).factor, Dense::zeros(at.event)?);
+        let mut by_scale = Dense::zeros(at.event)?;
+        for (event, &weight) in events.chunks_mut(d * d).zip(weights) {
+            let bartlett = Self::bartlett(at, event, &mut own)?
+                .map_or_else(|| Dense::from_fn(at.event, |_| f64::NAN), Ok)?;
+            let roots = Lower(&bartlett, d).diagonal().zip(at.rows[SHAPES]);
+            out[0][0] += 0.5
+                * weight
+                * roots
+                    .map(|(root, &a)| 2.0 * ln_ratio(root, (2.0 * a).sqrt()) - digamma_excess(a))
+                    .sum::<f64>();
+            // Its columns scatter in the units of one matrix, and its rows in those of the other.
+            let columns = transposed(&bartlett, d, d)?;
+            let (for_scale, for_event) =
+                if INVERSE { (&bartlett, &columns) } else { (&columns, &bartlett) };
+            by_scale.absorb(&scatter_matrix(
+                for_scale,
+                std::iter::repeat(Self::SIGN * weight),
+                d,
+                Self::SIGN * weight * df,
+            )?);
+            event.fill(0.0);
+            Matrix::Itself.add_gradient(
+                Lower(&own, d),
+                scatter_matrix(
+                    for_event,
+                    std::iter::repeat(-Self::SIGN),
+                    d,
+                    (d + 1) as f64 - Self::SIGN * df,
+                )?,
+                event,
+            )?;
+        }
+        self.0.add_gradient(scale, by_scale, out[1])
     }
 
     fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {

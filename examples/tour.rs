@@ -1,6 +1,6 @@
 //! Draws and scores millions of values: `cargo run --release --example tour [FILE.csv COLUMN]`.
 
-mod column;
+mod table;
 
 use std::{error::Error, process::ExitCode, time::Instant};
 
@@ -17,9 +17,9 @@ fn main() -> ExitCode {
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     let result = match &arguments[..] {
         [] => tour(),
-        [path, name] => {
-            column::read(path, name).and_then(|values| tour().and_then(|()| score(name, &values)))
-        }
+        [path, name] => table::Table::read(path, &[name])
+            .and_then(|table| table.numbers(name))
+            .and_then(|values| tour().and_then(|()| score(name, &values))),
         _ => Err("usage: tour [FILE.csv COLUMN]".into()),
     };
     result.map_or_else(

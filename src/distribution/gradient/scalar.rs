@@ -1,0 +1,208 @@
+//! The derivatives of one distribution of a batch, in scalar code: repairs, tails and draws.
+
+use super::Quantity;
+use super::smooth::Derivatives;
+use crate::distribution::Support;
+use crate::distribution::element::Element;
+use crate::simd::scalar::{exp, ln};
+use crate::special::logs::of::times_exp;
+use crate::special::quadrature::{gauss, integrate_outward, integrate_outward_noisy, sum_weighted};
+
+/// Beyond this, a difference of the logs of the density and the tail has lost too many digits.
+const FAR: f64 = -1500.0;
+
+fn with_value(by_value: f64, [a, b, c, d]: [f64; 4]) -> Derivatives {
+    [by_value, a, b, c, d]
+}
+
+pub(super) struct Differentiable<'a> {
+    pub element: Element<'a>,
+    slopes: [f64; 4],
+}
+
+impl<'a> Differentiable<'a> {
+    pub(super) fn new(element: Element<'a>) -> Self {
+        Self { slopes: (element.family.smooth.slopes)(&element.params), element }
+    }
+
+    pub(super) fn slopes(&self) -> [f64; 4] {
+        self.slopes
+    }
+
+    fn gradient(&self, x: f64) -> Derivatives {
+        (self.element.family.smooth.careful)(&self.element.params, &self.slopes, x)
+    }
+
+    /// The quantity and its derivatives; of those in the parameters, at least the `wanted`.
+    pub(super) fn derivatives(
+        &self,
+        of: Quantity,
+        x: f64,
+        wanted: [bool; 4],
+    ) -> (f64, Derivatives) {
+        let (element, (low, high)) = (&self.element, self.element.ends);
+        let x =
+            if of.tail().is_some() && element.family.support.is_discrete() { x.floor() } else { x };
+        let (score, upper) = (element.log_prob(x), of == Quantity::LogSf);
+        let quantity = match of {
+            Quantity::LogProb => score,
+            Quantity::Draw => 0.0,
+            _ => element.tail(x).ln(upper),
+        };
+        let is_inside =
+            if element.is_continuous() { low < x && x < high } else { low <= x && x < high };
+        let derivatives = match of {
+            _ if x.is_nan() => [x; 5],
+            _ if quantity == f64::NEG_INFINITY => [0.0; 5],
+            Quantity::LogProb => {
+                let own = self.gradient(x);
+                // At an end, a formula may give 0/0 where there is a limit.
+                let near = || {
+                    self.gradient(if x <= low {
+                        x + (x.next_up() - x).max(1e-100)
+                    } else {
+                        x.next_down()
+                    })
+                };
+                if !is_inside && element.is_continuous() && own.iter().any(|slope| slope.is_nan()) {
+                    near()
+                } else {
+                    own
+                }
+            }
+            // A draw that has rounded onto an end has stopped moving, unless that end moves.
+            Quantity::Draw if !is_inside => with_value(
+                0.0,
+                (element.family.smooth.velocity)(&element.params, x)
+                    .map(|v| if v.is_finite() { v } else { 0.0 }),
+            ),
+            Quantity::Draw => with_value(0.0, self.velocity(x, wanted)),
+            _ if !is_inside || score == f64::NEG_INFINITY => [0.0; 5],
+            _ => {
+                let ln_hazard = if quantity < FAR {
+                    self.far_ratio(x, upper).map_or(score - quantity, |ratio| -ln(ratio))
+                } else {
+                    score - quantity
+                };
+                let by_value = if element.is_continuous() { -1.0 } else { 0.0 };
+                let scaled = |j: usize, v: f64| {
+                    let (v, ln_unit) = j
+                        .checked_sub(1)
+                        .and_then(|place| self.relative_velocity(x, place, v))
+                        .map_or((v, 0.0), |relative| (relative * x.signum(), ln(x.abs())));
+                    if v == 0.0 || v.is_infinite() && ln_hazard < -700.0 {
+                        0.0
+                    } else {
+                        times_exp(if upper { v } else { -v }, ln_hazard + ln_unit)
+                    }
+                };
+                let velocity = with_value(by_value, self.velocity(x, wanted));
+                std::array::from_fn(|j| scaled(j, velocity[j]))
+            }
+        };
+        (quantity, derivatives)
+    }
+
+    fn velocity(&self, x: f64, wanted: [bool; 4]) -> [f64; 4] {
+        let own = (self.element.family.smooth.velocity)(&self.element.params, x);
+        std::array::from_fn(|j| {
+            if own[j].is_nan() && wanted[j] { self.integrated_velocity(x, j) } else { own[j] }
+        })
+    }
+
+    /// A velocity over `x`, where the velocity `v` itself has left the range of a float. That takes a
+    /// tail like a power of `x`, along which this is linear in `ln x`, as a third point confirms.
+    fn relative_velocity(&self, x: f64, place: usize, v: f64) -> Option<f64> {
+        if v.is_normal() || (1e-200..1e200).contains(&x.abs()) || x == 0.0 {
+            return None;
+        }
+        let inwards =
+            [1e90, 1e180, 1e270].map(|step| if x.abs() < 1.0 { x * step } else { x / step });
+        let [a, b, c] = inwards
+            .map(|x| (self.element.family.smooth.velocity)(&self.element.params, x)[place] / x);
+        ((a - 2.0 * b + c).abs() < 1e-12 * a.abs()).then_some(2.0 * a - b)
+    }
+
+    /// The derivative of the smaller tail is the integral of the gradient over it.
+    fn integrated_velocity(&self, x: f64, place: usize) -> f64 {
+        let (element, tail, here) = (&self.element, self.element.tail(x), self.element.log_prob(x));
+        let (side, end) =
+            if tail.is_upper() { (1.0, element.ends.1) } else { (-1.0, element.ends.0) };
+        if !element.is_continuous() {
+            if x == element.ends.0 {
+                return -self.gradient(x)[place + 1];
+            }
+            let first = if tail.is_upper() { x + 1.0 } else { x };
+            let log = |t: f64| {
+                (element.family.law.smooth_log_prob)(&element.params, first, side * t)
+                    .unwrap_or(f64::NAN)
+            };
+            let top = log(0.0).max(log((end - first).abs().min(1e300))).max(f64::MIN);
+            let sum = sum_weighted(
+                &|t| exp(log(t) - top),
+                &|t| self.gradient(first + side * t)[place + 1],
+                (end - first).abs(),
+            );
+            return side * times_exp(sum, top - here);
+        }
+        let term = |at: f64, ln_slope: f64| {
+            super::request::weighted(
+                exp(element.log_prob(at) - here + ln_slope),
+                self.gradient(at)[place + 1],
+            )
+        };
+        let (width, noise) =
+            (exp(tail.ln(tail.is_upper()) - here), 16.0 * f64::EPSILON * (1.0 + here.abs()));
+        side * match element.family.support {
+            // In the log, where a power at either end is an exponential.
+            Support::NON_NEGATIVE => {
+                x * integrate_outward_noisy(
+                    &|t| term(times_exp(x, side * t), side * t),
+                    (width / x).min(1.0),
+                    600.0,
+                    noise,
+                )
+            }
+            // The end is rounded, so the rule's own mass is replaced with the true one.
+            _ if (end - x).abs() < 1e-2 => {
+                let integral = |f: &dyn Fn(f64) -> f64| {
+                    integrate_outward_noisy(f, width, (end - x).abs(), noise)
+                };
+                width * integral(&|t| term(x + side * t, 0.0))
+                    / integral(&|t| exp(element.log_prob(x + side * t) - here))
+            }
+            _ => {
+                integrate_outward_noisy(&|t| term(x + side * t, 0.0), width, (end - x).abs(), noise)
+            }
+        }
+    }
+
+    /// A far tail over the density, from the density's own rate of fall.
+    fn far_ratio(&self, x: f64, upper: bool) -> Option<f64> {
+        let (element, side) = (&self.element, if upper { 1.0 } else { -1.0 });
+        if !element.is_continuous() {
+            let ratio = |k| (element.family.smooth.mass_ratio)(&element.params, k);
+            let (mut sum, mut term) = (f64::from(!upper), 1.0);
+            for k in (0..100_000).map(|step| x + side * f64::from(step)) {
+                term *= if upper {
+                    ratio(k)?
+                } else if k > element.ends.0 {
+                    1.0 / ratio(k - 1.0)?
+                } else {
+                    0.0
+                };
+                sum += term;
+                if term <= 1e-18 * sum {
+                    return Some(sum).filter(|sum| sum.is_normal());
+                }
+            }
+            return None;
+        }
+        let fall = |t: f64| -side * self.gradient(x + side * t)[0];
+        let (width, (low, high)) = (1.0 / fall(0.0), element.ends);
+        let is_steep = (low..high).contains(&(x + side * 50.0 * width))
+            && (0.25..4.0).contains(&(fall(40.0 * width) * width))
+            && width.is_normal();
+        is_steep.then(|| integrate_outward(&|t| exp(-gauss(&fall, 0.0, t)), width, 50.0 * width))
+    }
+}

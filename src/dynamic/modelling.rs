@@ -1,0 +1,69 @@
+//! Derivatives and fits of a distribution by name.
+
+use super::wrappers::{Given, is_wrapper};
+use super::{AnyDistribution, FamilyInfo};
+use crate::distribution::gradient::draw_with_gradient;
+use crate::distribution::{CensoredData, Grad, Gradient, Quantity};
+use crate::dtype::DType;
+use crate::error::{Result, error};
+use crate::fit::{Fit, Fitted};
+use crate::random::Stream;
+use crate::tensor::{AnyInput, AnyTensor, AsShape};
+
+/// Derivatives are f64, whatever the dtype of the parameters. See [`GradientsExt`](crate::GradientsExt).
+impl AnyDistribution {
+    /// The sum of `log_prob`, and its derivatives.
+    pub fn log_prob_grad<K>(&self, value: impl AnyInput<K>) -> Result<Gradient<f64>> {
+        self.grad(Quantity::LogProb, &value)?.sum()
+    }
+
+    /// Derivatives of any quantity at some values: weighted or not, summed or for each.
+    pub fn grad<'a, K>(
+        &'a self,
+        of: Quantity,
+        value: &'a impl AnyInput<K>,
+    ) -> Result<Grad<'a, f64>> {
+        Ok(Grad::new(self, of, value.try_as_tensor()?))
+    }
+
+    /// The same of `log_prob_censored`.
+    pub fn grad_censored<'a>(&'a self, data: &'a CensoredData) -> Grad<'a, f64> {
+        Grad::censored(self, data)
+    }
+
+    /// The draws of `sample`, and the derivatives of each of their elements in the parameters.
+    pub fn sample_with_grad(
+        &self,
+        stream: &mut Stream,
+        shape: impl AsShape,
+    ) -> Result<(AnyTensor, Gradient<f64>)> {
+        let draws = self.sample(stream, shape)?;
+        draw_with_gradient(self, &draws.as_tensor()?).map(|gradient| (draws, gradient))
+    }
+
+    /// [`Fit::run`] for the family of this name, with f64 parameters.
+    pub fn fit(family: &str, fit: &Fit<'_>) -> Result<Fitted<Self>> {
+        fit.family(fittable(family)?, DType::F64)?.try_map(|engine| Ok(Self::of_engine(engine)))
+    }
+
+    /// [`Fit::run_mixture`] for the family of this name, with f64 parameters.
+    pub fn fit_mixture(family: &str, components: usize, fit: &Fit<'_>) -> Result<Fitted<Self>> {
+        fit.mixture(fittable(family)?, components, DType::F64)?.try_map(|(weights, engine)| {
+            Self::assemble(
+                "mixture",
+                vec![
+                    ("probs", Given::Tensor(weights)),
+                    ("components", Given::One(Self::of_engine(engine))),
+                ],
+                DType::F64,
+            )
+        })
+    }
+}
+
+fn fittable(family: &str) -> Result<&'static str> {
+    match is_wrapper(family) {
+        true => Err(error!(Unsupported, "{family}: a wrapper cannot be fitted from data alone")),
+        false => FamilyInfo::find(family).map(FamilyInfo::name),
+    }
+}

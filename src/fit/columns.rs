@@ -1,0 +1,273 @@
+//! From a request to the fit of each column, and from those to one result.
+
+use super::observations::Observations;
+use super::{Fit, Fitted, closed, gamma, scalar, vectors};
+use crate::distribution::{CensoredData, Engine, Form, Parameter, RawDistribution};
+use crate::dtype::DType;
+use crate::error::{Result, error};
+use crate::families::forms_of;
+use crate::tensor::shape::{broadcasts_to, join, split_event, unravel};
+use crate::tensor::violations::describe;
+use crate::tensor::{AnyTensor, Dense, TensorRef};
+
+/// The fit of one column.
+pub(super) struct Estimate {
+    /// Each parameter, in order.
+    pub values: Vec<Dense>,
+    /// Those of the float parameters.
+    pub errors: Vec<Dense>,
+    pub covariance: Option<Dense>,
+    pub log_likelihood: f64,
+    /// The number of free parameters.
+    pub free: usize,
+    pub converged: bool,
+}
+
+/// What is to be fitted to one column.
+pub(super) struct Task<'a> {
+    pub form: &'static Form,
+    /// For each parameter.
+    pub fixed: &'a [Option<Dense>],
+    pub data: Observations<'a>,
+    /// The greatest value in any column.
+    pub greatest: &'a dyn Fn() -> f64,
+}
+
+impl Task<'_> {
+    pub(super) fn known(&self, name: &str) -> Option<&Dense> {
+        self.fixed[self.form.params.iter().position(|param| param.name == name)?].as_ref()
+    }
+
+    pub(super) fn build(&self, values: &[Dense]) -> Result<Engine> {
+        build(self.form, values, DType::F64)
+    }
+
+    pub(super) fn run(&self) -> Result<Estimate> {
+        if let Some(estimate) = gamma::in_one_pass(self)? {
+            return Ok(estimate);
+        }
+        self.data.check(self.form.support(None))?;
+        match self.form.name {
+            "multivariate_normal" => vectors::normal(self),
+            "dirichlet" => vectors::dirichlet(self),
+            _ => closed::fit(self)?.map_or_else(|| scalar::fit(self), Ok),
+        }
+    }
+}
+
+pub(super) fn build(form: &'static Form, values: &[Dense], dtype: DType) -> Result<Engine> {
+    let typed = |(param, value): (&Parameter, &Dense)| {
+        AnyTensor::converted(
+            &value.tensor(),
+            if param.constraint.is_integer() { DType::I64 } else { dtype },
+        )
+    };
+    Engine::unnamed(form, form.params.iter().zip(values).map(typed).collect::<Result<_>>()?, dtype)
+}
+
+/// Tensors of one shape, along new first axes.
+pub(super) fn stack<'a>(lead: &[usize], members: impl Iterator<Item = &'a Dense>) -> Result<Dense> {
+    let members: Vec<_> = members.collect();
+    let (own, size) = members.first().map_or((&[][..], 1), |first| (first.shape(), first.len()));
+    Dense::from_fn(&join(lead, own), |i| members[i / size][i % size])
+}
+
+/// The estimates of the columns of this shape, for a distribution with these parameters.
+pub(super) fn gather(
+    d: &dyn RawDistribution,
+    shape: &[usize],
+    all: Vec<Estimate>,
+) -> Result<Fitted<()>> {
+    let each = |number: fn(&Estimate) -> f64| {
+        Dense::from_fn(shape, |i| number(&all[i]))?.tensor().to_array()
+    };
+    let params = d.params();
+    let errors = params.floats().enumerate().map(|(j, param)| {
+        Ok((
+            param.name.to_string(),
+            stack(shape, all.iter().map(|own| &own.errors[j]))?.tensor().to_array()?,
+        ))
+    });
+    let covariances = all.iter().map(|own| own.covariance.as_ref()).collect::<Option<Vec<_>>>();
+    Ok(Fitted {
+        distribution: (),
+        log_likelihood: each(|own| own.log_likelihood)?,
+        aic: each(|own| 2.0 * (own.free as f64 - own.log_likelihood))?,
+        converged: all.iter().all(|own| own.converged),
+        standard_errors: errors.collect::<Result<_>>()?,
+        covariance: covariances
+            .map(|all| stack(shape, all.into_iter())?.tensor().to_array())
+            .transpose()?,
+    })
+}
+
+/// Column `index` of a tensor of shape `[rows]` + columns + `event`.
+fn column(tensor: &TensorRef<'_>, columns: usize, index: usize, event: &[usize]) -> Result<Dense> {
+    let (size, rows) = (event.iter().product::<usize>(), tensor.shape()[0]);
+    let mut column = Dense::from_fn(&join(&[rows], event), |i| {
+        tensor.at((i / size * columns + index) * size + i % size).to_f64()
+    })?;
+    column.origin = tensor.origin;
+    Ok(column)
+}
+
+impl Fit<'_> {
+    /// The parameterisation that has all the parameters that are named.
+    pub(super) fn form(&self, family: &str) -> Result<&'static Form> {
+        let (forms, names) = (forms_of(family), || {
+            self.fixed
+                .iter()
+                .map(|fixed| fixed.0)
+                .chain(self.named.iter().chain(&self.shared).copied())
+        });
+        if forms.first().is_none_or(|form| {
+            form.rank() > 0 && !["multivariate_normal", "dirichlet"].contains(&family)
+        }) {
+            return Err(crate::distribution::unsupported("fitting from data alone"));
+        }
+        forms
+            .iter()
+            .find(|form| names().all(|name| form.params.iter().any(|param| param.name == name)))
+            .ok_or_else(|| {
+                let takes: Vec<Vec<_>> = forms
+                    .iter()
+                    .map(|form| form.params.iter().map(|param| param.name).collect())
+                    .collect();
+                error!(
+                    Parameter,
+                    "no parameterisation has {:?}; they are {takes:?}",
+                    names().collect::<Vec<_>>()
+                )
+            })
+    }
+
+    /// The shape of the columns, and that of an event of this rank.
+    pub(super) fn shapes(&self, rank: usize) -> Result<(&[usize], &[usize])> {
+        let shape = self.values.shape();
+        let missing = || {
+            error!(
+                Shape,
+                "the data need a first axis of rows, and {rank} more for each, but have shape {shape:?}"
+            )
+        };
+        shape.get(1..).and_then(|rest| split_event(rest, rank).ok()).ok_or_else(missing)
+    }
+
+    /// The weights, in shape `[rows]` + columns.
+    pub(super) fn checked_weights(&self, columns: &[usize]) -> Result<Option<Dense>> {
+        let (Some(given), shape) = (&self.weights, join(&self.values.shape()[..1], columns)) else {
+            return Ok(None);
+        };
+        let weights = Dense::of(given)?;
+        if let Some(i) = weights.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight)) {
+            return Err(error!(
+                Value,
+                "weights must be finite and not negative, but {}",
+                describe("weights", given, &unravel(i, given.shape()))
+            ));
+        }
+        match given.shape() {
+            own if own == &shape[..1] => weights.repeated(columns).map(Some),
+            own if own.len() != 1 && broadcasts_to(own, &shape) => weights.spread(&shape).map(Some),
+            own => Err(error!(Shape, "weights of shape {own:?} do not fit data of {shape:?}")),
+        }
+    }
+
+    /// Each parameter's fixed value, in the shape of the columns and its own axes.
+    pub(super) fn fixed_values(
+        &self,
+        form: &Form,
+        columns: &[usize],
+    ) -> Result<Vec<Option<Dense>>> {
+        let own = |param: &Parameter| {
+            let Some((_, value)) = self.fixed.iter().rfind(|fixed| fixed.0 == param.name) else {
+                return Ok(None);
+            };
+            let dtype = if param.constraint.is_integer() { DType::I64 } else { DType::F64 };
+            let typed = AnyTensor::converted(value, dtype)
+                .map_err(|_| error!(Parameter, "`{}` must be {}", param.name, param.constraint))?;
+            param.check(&typed.as_tensor()?, DType::F64)?;
+            Dense::broadcast(value, &join(columns, split_event(value.shape(), param.rank)?.1))
+                .map(Some)
+        };
+        form.params.iter().map(own).collect()
+    }
+
+    pub(super) fn greatest(&self) -> f64 {
+        let known = |tensor: &TensorRef<'_>| {
+            (0..tensor.len())
+                .map(|i| tensor.at(i).to_f64())
+                .filter(|x| x.is_finite())
+                .fold(0.0, f64::max)
+        };
+        self.censored.map_or_else(
+            || known(&self.values),
+            |data| known(&data.high.tensor()).max(known(&self.values) + 1.0),
+        )
+    }
+
+    fn columns(&self, family: &str, dtype: DType) -> Result<Fitted<Engine>> {
+        let form = self.form(family)?;
+        let (shape, event) = self.shapes(form.rank())?;
+        let (weights, fixed, count) =
+            (self.checked_weights(shape)?, self.fixed_values(form, shape)?, shape.iter().product());
+        if !self.shared.is_empty() {
+            return Err(error!(Parameter, "only the components of a mixture share a parameter"));
+        } else if self.values.is_empty() {
+            return Err(error!(Value, "the data are empty"));
+        } else if self.censored.is_some() && form.rank() > 0 {
+            return Err(crate::distribution::unsupported("censoring a vector"));
+        }
+        let greatest = std::cell::LazyCell::new(|| self.greatest());
+        let fit = |index: usize| {
+            let own = |tensor: &TensorRef<'_>, event| column(tensor, count, index, event);
+            let values = (!shape.is_empty()).then(|| own(&self.values, event)).transpose()?;
+            let censored = self
+                .censored
+                .map(|data| {
+                    Ok::<_, crate::Error>(CensoredData {
+                        low: own(&data.low.tensor(), &[])?,
+                        high: own(&data.high.tensor(), &[])?,
+                    })
+                })
+                .transpose()?;
+            let weights =
+                weights.as_ref().map(|weights| own(&weights.tensor(), &[])).transpose()?;
+            let member = |value: &Dense| {
+                Dense::from_fn(&value.shape()[shape.len()..], |i| {
+                    value[index * (value.len() / count) + i]
+                })
+            };
+            let fixed = fixed
+                .iter()
+                .map(|value| value.as_ref().map(member).transpose())
+                .collect::<Result<Vec<_>>>()?;
+            let data = Observations {
+                values: values.as_ref().map_or(self.values.clone(), Dense::tensor),
+                censored: censored.as_ref(),
+                weights: weights.as_ref(),
+            };
+            Task { form, fixed: &fixed, data, greatest: &|| *greatest }.run()
+        };
+        let named = |index: usize, error: crate::Error| {
+            if shape.is_empty() {
+                error
+            } else {
+                error.within(&format!("column {:?}", unravel(index, shape)))
+            }
+        };
+        let all = (0..count)
+            .map(|index| fit(index).map_err(|error| named(index, error)))
+            .collect::<Result<Vec<_>>>()?;
+        let values = (0..form.params.len())
+            .map(|j| stack(shape, all.iter().map(|own| &own.values[j])))
+            .collect::<Result<Vec<_>>>()?;
+        let engine = build(form, &values, dtype)?;
+        gather(&engine, shape, all)?.try_map(|()| Ok(engine))
+    }
+
+    /// Fits a built-in family, with parameters of this dtype.
+    pub(crate) fn family(&self, family: &str, dtype: DType) -> Result<Fitted<Engine>> {
+        self.columns(family, dtype).map_err(|error| error.within(family))
+    }
+}

@@ -1,0 +1,453 @@
+//! Newton's method on the log likelihood of any distribution with gradients.
+//!
+//! The Hessian is a central difference of the exact gradient, good to about 1e-9.
+
+use super::columns::Estimate;
+use super::observations::{Observations, no_maximum};
+use crate::distribution::RawDistribution;
+use crate::error::Result;
+use crate::linalg::{Definiteness, Lower, cholesky, dot};
+use crate::simd::scalar::{exp, ln};
+use crate::special::logs::of::{logit, sigmoid};
+use crate::tensor::Dense;
+
+const MAX_STEPS: usize = 200;
+/// A coordinate that is a log has run away once it has moved this far.
+const RUNAWAY: f64 = 30.0;
+
+/// How an unconstrained coordinate gives a parameter.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Chart {
+    Linear,
+    Logit,
+    /// It is the log of the distance from this edge, on the side of this sign.
+    Log(f64, f64),
+}
+
+impl Chart {
+    pub(super) const POSITIVE: Self = Self::Log(0.0, 1.0);
+
+    fn coordinate(self, value: f64) -> f64 {
+        match self {
+            Self::Linear => value,
+            Self::Logit => logit(value),
+            Self::Log(edge, side) => ln(side * (value - edge)),
+        }
+    }
+
+    /// The parameter, and its derivative.
+    fn value(self, u: f64) -> (f64, f64) {
+        match self {
+            Self::Linear => (u, 1.0),
+            Self::Logit => (sigmoid(u), sigmoid(u) * sigmoid(-u)),
+            Self::Log(edge, side) => (edge + side * exp(u), side * exp(u)),
+        }
+    }
+}
+
+/// One free coordinate.
+#[derive(Clone)]
+pub(super) struct Axis {
+    /// The float parameter that it sets, and the elements that it sets alike.
+    pub param: usize,
+    pub elements: Vec<usize>,
+    /// An element that moves against it, so that their sum stays the same.
+    pub against: Option<usize>,
+    pub chart: Chart,
+    /// The change in the coordinate that one observation would notice.
+    pub unit: f64,
+}
+
+pub(super) struct Model<'a> {
+    pub d: &'a mut dyn RawDistribution,
+    pub data: &'a Observations<'a>,
+    /// The float parameters.
+    pub values: Vec<Dense>,
+    pub axes: Vec<Axis>,
+    names: Vec<String>,
+}
+
+/// A point with a finite likelihood.
+struct Point {
+    u: Vec<f64>,
+    value: f64,
+    gradient: Vec<f64>,
+}
+
+/// How a climb ended.
+pub(super) enum Outcome {
+    Stopped {
+        converged: bool,
+    },
+    /// This axis has run away, upwards if so marked.
+    Runaway(usize, bool),
+}
+
+impl<'a> Model<'a> {
+    pub(super) fn new(d: &'a mut dyn RawDistribution, data: &'a Observations<'a>) -> Result<Self> {
+        let (names, values): (_, Vec<_>) = d
+            .params()
+            .floats()
+            .map(|param| (param.name.to_string(), Dense::of(&param.value)))
+            .unzip();
+        Ok(Self {
+            d,
+            data,
+            values: values.into_iter().collect::<Result<_>>()?,
+            axes: Vec::new(),
+            names,
+        })
+    }
+
+    pub(super) fn place(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|own| own == name)
+    }
+
+    pub(super) fn name(&self, place: usize) -> &str {
+        &self.names[place]
+    }
+
+    /// Says whether the distribution takes the values as they are now.
+    pub(super) fn apply(&mut self) -> bool {
+        self.d
+            .replace_params(
+                &self
+                    .names
+                    .iter()
+                    .map(String::as_str)
+                    .zip(self.values.iter().map(Dense::tensor))
+                    .collect::<Vec<_>>(),
+            )
+            .is_ok()
+    }
+
+    /// The log likelihood at the values as they are now: minus infinity if they are invalid.
+    pub(super) fn likelihood(&mut self) -> Result<f64> {
+        if self.apply() { self.data.value(self.d) } else { Ok(f64::NEG_INFINITY) }
+    }
+
+    /// Frees the elements of a parameter; if `shared`, as one along its first axis.
+    pub(super) fn free(&mut self, param: usize, shared: bool) {
+        let (value, name) = (
+            self.values[param].clone(),
+            self.names[param].rsplit('.').next().unwrap_or_default().to_owned(),
+        );
+        let has_axis = self.d.params().floats().nth(param).is_some_and(|own| own.rank > 0);
+        let (width, size) =
+            (value.width(), value.len() / if shared { value.shape()[0] } else { 1 });
+        // Weights over classes are normalised, so the last of a row is not free.
+        let is_normalised = has_axis
+            && ["probs", "logits"].contains(&&*name)
+            && !self.names[param].starts_with("components");
+        let is_symmetric = ["covariance", "precision", "scale_matrix"].contains(&&*name);
+        for element in (0..size).filter(|&element| value[element].is_finite()) {
+            let (i, j) = (element / width % width, element % width);
+            if is_normalised && j == width - 1
+                || (is_symmetric || name.ends_with("cholesky")) && j > i
+            {
+                continue;
+            }
+            let (corner, mirror) =
+                (element - j - if is_symmetric { i * width } else { 0 }, is_symmetric && i != j);
+            let own = [element].into_iter().chain(mirror.then_some(corner + j * width + i));
+            let against = (is_normalised && name == "probs").then_some(corner + width - 1);
+            let chart = if mirror || against.is_some() {
+                Chart::Linear
+            } else {
+                self.chart(param, element)
+            };
+            let unit = match chart {
+                _ if mirror => {
+                    (value[corner + i * (width + 1)] * value[corner + j * (width + 1)]).sqrt()
+                }
+                Chart::Linear => {
+                    Some(value[element].abs()).filter(|size| *size > 0.0).unwrap_or(1.0)
+                }
+                _ => 1.0,
+            };
+            self.axes.push(Axis {
+                param,
+                elements: own.flat_map(|first| (first..value.len()).step_by(size)).collect(),
+                against,
+                chart,
+                unit,
+            });
+        }
+    }
+
+    /// The chart of an element, from the values that the distribution refuses for it.
+    fn chart(&mut self, param: usize, element: usize) -> Chart {
+        let own = self.values[param][element];
+        let mut takes = |value: f64| {
+            self.values[param][element] = value;
+            self.apply()
+        };
+        let chart = if own <= 0.0 || takes(-own) {
+            Chart::Linear
+        } else if own < 1.0 && !takes(2.0) {
+            Chart::Logit
+        } else {
+            Chart::POSITIVE
+        };
+        takes(own);
+        chart
+    }
+
+    fn coordinates(&self) -> Vec<f64> {
+        self.axes
+            .iter()
+            .map(|axis| axis.chart.coordinate(self.values[axis.param][axis.elements[0]]))
+            .collect()
+    }
+
+    fn go_to(&mut self, u: &[f64]) -> bool {
+        for (axis, &u) in self.axes.iter().zip(u) {
+            let (values, new) = (&mut self.values[axis.param], axis.chart.value(u).0);
+            axis.against
+                .into_iter()
+                .for_each(|other| values[other] -= new - values[axis.elements[0]]);
+            axis.elements.iter().for_each(|&element| values[element] = new);
+        }
+        self.apply()
+    }
+
+    fn at(&mut self, u: Vec<f64>) -> Result<Option<Point>> {
+        let (before, mut slopes) = (self.values.clone(), self.values.clone());
+        if !u.iter().all(|u| u.is_finite()) || !self.go_to(&u) {
+            self.values = before;
+            return Ok(None);
+        }
+        let is_free = |param: usize| self.axes.iter().any(|axis| axis.param == param);
+        let value = self.data.likelihood(
+            self.d,
+            slopes
+                .iter_mut()
+                .enumerate()
+                .map(|(j, slopes)| is_free(j).then_some(&mut slopes[..]))
+                .collect(),
+        )?;
+        let along = |(axis, &u): (&Axis, &f64)| {
+            let own = &slopes[axis.param];
+            (axis.elements.iter().map(|&element| own[element]).sum::<f64>()
+                - axis.against.map_or(0.0, |other| own[other]))
+                * axis.chart.value(u).1
+        };
+        let gradient: Vec<_> = self.axes.iter().zip(&u).map(along).collect();
+        Ok((value.is_finite() && gradient.iter().all(|slope| slope.is_finite())).then_some(Point {
+            u,
+            value,
+            gradient,
+        }))
+    }
+
+    /// Minus the Hessian. It also refreshes the units.
+    fn information(&mut self, point: &Point) -> Result<Dense> {
+        let (count, total) = (self.axes.len(), self.data.total());
+        let mut matrix = Dense::from_fn(&[count, count], |_| f64::NAN)?;
+        for i in 0..count {
+            // Beside an edge of the support, only a shorter step stays inside.
+            for share in [1e-5, 1e-7, 1e-9, 1e-11] {
+                let step = (share * self.axes[i].unit).max(64.0 * f64::EPSILON * point.u[i].abs());
+                let moved = |step: f64| {
+                    point
+                        .u
+                        .iter()
+                        .enumerate()
+                        .map(|(j, u)| if i == j { u + step } else { *u })
+                        .collect()
+                };
+                if let Some((down, up)) = self.at(moved(-step))?.zip(self.at(moved(step))?) {
+                    (0..count).for_each(|j| {
+                        matrix[i * count + j] =
+                            (down.gradient[j] - up.gradient[j]) / (up.u[i] - down.u[i])
+                    });
+                    break;
+                }
+            }
+            let (axis, unit) = (&mut self.axes[i], (total / matrix[i * count + i].abs()).sqrt());
+            let most = if axis.chart == Chart::Linear { 10.0 * axis.unit } else { 1.0 };
+            axis.unit = if unit > 0.0 { unit.min(most) } else { axis.unit };
+        }
+        Dense::from_fn(&[count, count], |k| {
+            matrix[k].midpoint(matrix[k % count * count + k / count])
+        })
+    }
+
+    /// The factor of the information with 1 on its diagonal, damped until it is positive definite;
+    /// the scales that make it so; and the damping.
+    fn factorise(&self, information: &Dense) -> Result<(Dense, Vec<f64>, f64)> {
+        let (count, mut factor) = (self.axes.len(), Dense::zeros(information.shape())?);
+        let scale = |i: usize| {
+            Some(information[i * count + i].abs().sqrt())
+                .filter(|scale| scale.is_normal())
+                .unwrap_or(self.data.total().sqrt() / self.axes[i].unit)
+        };
+        let scales: Vec<_> = (0..count).map(scale).collect();
+        let mut damping = 0.0;
+        loop {
+            let element = |k: usize| {
+                Some(information[k] / scales[k / count] / scales[k % count])
+                    .filter(|own| own.abs() < 1e100)
+                    .unwrap_or(0.0)
+            };
+            let matrix = Dense::from_fn(information.shape(), |k| {
+                element(k) + if k % (count + 1) == 0 { damping } else { 0.0 }
+            })?;
+            if cholesky(&matrix, count, 0.0, &mut factor) == Definiteness::Positive {
+                return Ok((factor, scales, damping));
+            }
+            damping = (4.0 * damping).max(1e-6);
+        }
+    }
+
+    /// Leaves the distribution at the best point found. `None` if it does not start at a finite one.
+    pub(super) fn climb(&mut self) -> Result<Option<Outcome>> {
+        let Some(mut point) = self.at(self.coordinates())? else { return Ok(None) };
+        let (start, units, total): (_, Vec<_>, _) =
+            (point.u.clone(), self.axes.iter().map(|axis| axis.unit).collect(), self.data.total());
+        // How far each axis has come, where a log counts as itself.
+        let travel = |axes: &[Axis], u: &[f64], i: usize| {
+            if axes[i].chart == Chart::Linear {
+                ln(1.0 + (u[i] - start[i]).abs() / units[i])
+            } else {
+                (u[i] - start[i]).abs()
+            }
+        };
+        let (mut converged, mut least_pivot, count) = (self.axes.is_empty(), 1.0, self.axes.len());
+        for _ in (0..MAX_STEPS).take_while(|_| count > 0) {
+            let information = self.information(&point)?;
+            let (factor, scales, damping) = self.factorise(&information)?;
+            let (factor, mut step) = (
+                Lower(&factor, count),
+                point
+                    .gradient
+                    .iter()
+                    .zip(&scales)
+                    .map(|(slope, scale)| slope / scale)
+                    .collect::<Vec<_>>(),
+            );
+            factor.solve(&mut step)?;
+            let gain = dot(&step, &step) / total;
+            factor.solve_transposed(&mut step);
+            step.iter_mut().zip(&scales).for_each(|(step, scale)| *step /= scale);
+            let longest = step
+                .iter()
+                .zip(&self.axes)
+                .filter(|pair| pair.1.chart != Chart::Linear)
+                .fold(0.0, |longest, pair| pair.0.abs().max(longest));
+
+            let (noise, mut next) = (1e-13 * (point.value.abs() + total), None);
+            for share in
+                std::iter::successors(Some((3.0 / longest).min(1.0)), |share| Some(0.3 * share))
+                    .take(25)
+            {
+                next = self
+                    .at(point.u.iter().zip(&step).map(|(u, step)| u + share * step).collect())?
+                    .filter(|next| next.value >= point.value - noise);
+                if next.is_some() {
+                    break;
+                }
+            }
+            let is_stuck = next.as_ref().is_none_or(|next| next.u == point.u);
+            (point, least_pivot) = (
+                next.unwrap_or(point),
+                if damping > 0.0 { 0.0 } else { factor.diagonal().fold(1.0, f64::min) },
+            );
+            // Convergence is quadratic, so the step just taken leaves about the square of this gain.
+            converged =
+                damping == 0.0 && longest < 1e-4 && gain < if is_stuck { 1e-8 } else { 1e-13 };
+            if converged
+                || is_stuck
+                || (0..count).any(|i| travel(&self.axes, &point.u, i) > RUNAWAY)
+            {
+                break;
+            }
+        }
+        // A likelihood that levels off, or rises along a ridge, has let an axis go far.
+        let farthest = (0..count).max_by(|&i, &j| {
+            travel(&self.axes, &point.u, i).total_cmp(&travel(&self.axes, &point.u, j))
+        });
+        let mut runaway = farthest.filter(|&i| {
+            travel(&self.axes, &point.u, i) > 5.0 && (!converged || least_pivot < 3e-4)
+        });
+        for i in (0..count).filter(|_| runaway.is_none()).collect::<Vec<_>>() {
+            let onwards = point
+                .u
+                .iter()
+                .enumerate()
+                .map(|(j, u)| if i == j { u + (u - start[i]) } else { *u })
+                .collect();
+            if travel(&self.axes, &point.u, i) > 1.0
+                && self
+                    .at(onwards)?
+                    .is_some_and(|beyond| beyond.value >= point.value - 1e-11 * total)
+            {
+                runaway = Some(i);
+            }
+        }
+        self.go_to(&point.u);
+        Ok(Some(runaway.map_or(Outcome::Stopped { converged }, |i| {
+            Outcome::Runaway(i, point.u[i] > start[i])
+        })))
+    }
+
+    /// Climbs, and turns a start or an end without a maximum into an error.
+    pub(super) fn maximise(&mut self) -> Result<bool> {
+        match self.climb()? {
+            None => Err(self.data.blame(self.d)?),
+            Some(Outcome::Runaway(axis, upwards)) => Err(self.runaway(axis, upwards)),
+            Some(Outcome::Stopped { converged }) => Ok(converged),
+        }
+    }
+
+    pub(super) fn runaway(&self, axis: usize, upwards: bool) -> crate::Error {
+        let Axis { param, chart, .. } = self.axes[axis];
+        let way = if upwards != matches!(chart, Chart::Log(_, ..0.0)) { "rises" } else { "falls" };
+        no_maximum(&format!("it keeps growing as `{}` {way}", self.names[param]))
+    }
+
+    /// The estimate at the values as they are now, of which it holds the float parameters alone.
+    pub(super) fn estimate(&mut self, converged: bool) -> Result<Estimate> {
+        let (u, kept, count) = (self.coordinates(), self.values.clone(), self.axes.len());
+        let firsts: Vec<_> = kept
+            .iter()
+            .scan(0, |next, value| Some(std::mem::replace(next, *next + value.len())))
+            .collect();
+        let size: usize = kept.iter().map(|value| value.len()).sum();
+        // Each element's derivatives in the coordinates, which whitening turns into a factor.
+        let mut rows = Dense::zeros(&[size, count])?;
+        let information = self.at(u.clone())?.map(|point| self.information(&point)).transpose()?;
+        let (factor, scales, damping) =
+            self.factorise(&information.map_or_else(|| Dense::zeros(&[count, count]), Ok)?)?;
+        for (i, axis) in self.axes.iter().enumerate() {
+            let slope =
+                if damping == 0.0 { axis.chart.value(u[i]).1 / scales[i] } else { f64::NAN };
+            let signed = axis
+                .elements
+                .iter()
+                .map(|&element| (element, slope))
+                .chain(axis.against.map(|other| (other, -slope)));
+            signed.for_each(|(element, slope)| {
+                rows[(firsts[axis.param] + element) * count + i] = slope
+            });
+        }
+        Lower(&factor, count).solve(&mut rows)?;
+        let row = |i: usize| &rows[i * count..][..count];
+        let errors = kept.iter().zip(&firsts).map(|(value, first)| {
+            Dense::from_fn(value.shape(), |i| crate::linalg::length(row(first + i)))
+        });
+        let (errors, covariance) = (
+            errors.collect::<Result<_>>()?,
+            Dense::from_fn(&[size, size], |k| dot(row(k / size), row(k % size)))?,
+        );
+        self.values = kept.clone();
+        Ok(Estimate {
+            values: kept,
+            errors,
+            covariance: Some(covariance),
+            log_likelihood: self.likelihood()?,
+            free: count,
+            converged,
+        })
+    }
+}

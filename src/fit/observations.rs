@@ -1,0 +1,157 @@
+//! The rows of one column, checked, and their likelihood.
+
+use crate::distribution::censoring::Known;
+use crate::distribution::{CensoredData, Grad, Quantity, RawDistribution, Support};
+use crate::error::{Error, Result, error};
+use crate::tensor::{Dense, TensorRef};
+
+/// Rows along a first axis. A censored row's value is the lower end of what is known of it.
+#[derive(Clone)]
+pub(super) struct Observations<'a> {
+    pub values: TensorRef<'a>,
+    pub censored: Option<&'a CensoredData>,
+    /// Finite, and not negative.
+    pub weights: Option<&'a Dense>,
+}
+
+pub(super) fn no_maximum(reason: &str) -> Error {
+    error!(Value, "the likelihood has no maximum: {reason}")
+}
+
+pub(super) fn constant(value: f64) -> Error {
+    error!(Value, "the data are constant, all {value}, so the likelihood has no maximum")
+}
+
+impl Observations<'_> {
+    pub(super) fn len(&self) -> usize {
+        self.values.shape()[0]
+    }
+
+    pub(super) fn weight(&self, row: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[row])
+    }
+
+    pub(super) fn total(&self) -> f64 {
+        self.weights.map_or(self.len() as f64, |weights| crate::tensor::reduce::sum(weights))
+    }
+
+    /// The rows that count.
+    pub(super) fn rows(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.len()).filter(|&row| self.weight(row) > 0.0)
+    }
+
+    /// What is known of a row of numbers, or of one element of a row.
+    fn ends(&self, position: usize) -> (f64, f64) {
+        let low = self.values.at(position).to_f64();
+        (low, self.censored.map_or(low, |data| data.high[position]))
+    }
+
+    fn describe(&self, row: usize) -> String {
+        match self.ends(row) {
+            _ if self.values.shape().len() > 1 => format!("row {row}"),
+            (low, high) if low == high => format!("row {row}, {low},"),
+            (low, high) => format!("row {row}, from {low} to {high},"),
+        }
+    }
+
+    /// Checks that there are rows, and that each may lie in this support.
+    pub(super) fn check(&self, support: Support) -> Result<()> {
+        let (size, (least, most)) = (self.values.len() / self.len().max(1), support.fixed_ends());
+        if self.rows().next().is_none() {
+            return Err(error!(
+                Value,
+                "the data are empty{}",
+                if self.len() > 0 { ": every weight is 0" } else { "" }
+            ));
+        }
+        for (row, (low, high)) in self
+            .rows()
+            .flat_map(|row| (row * size..(row + 1) * size).map(move |i| (row, self.ends(i))))
+        {
+            if low.is_nan() || high.is_nan() {
+                return Err(error!(Value, "row {row} of the data is NaN"));
+            } else if high < least
+                || low > most
+                || low == high && (low.is_infinite() || support.is_discrete() && low.fract() != 0.0)
+            {
+                return Err(self.outside(row, support));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn outside(&self, row: usize, support: Support) -> Error {
+        error!(Value, "{} is outside the support, {support}", self.describe(row))
+    }
+
+    /// A number that stands for a row in a first guess.
+    pub(super) fn stand_in(&self, row: usize, support: Support) -> f64 {
+        let ((low, high), (least, most)) = (self.ends(row), support.fixed_ends());
+        let first = if support.is_discrete() { low.floor() + 1.0 } else { low };
+        match Known::of(low, high) {
+            Known::Exactly => low,
+            Known::AtMost if high.is_finite() => high,
+            Known::AtMost => 0.5,
+            Known::Above => first,
+            Known::Between if support.is_discrete() => first.midpoint(high).floor(),
+            Known::Between => low.max(least).midpoint(high.min(most)),
+        }
+        .clamp(least, most)
+    }
+
+    pub(super) fn scores(&self, d: &dyn RawDistribution) -> Result<Dense> {
+        Dense::collect(&d.scored_shape(self.values.shape())?, |out| match self.censored {
+            Some(data) => data.write_scores(d, out),
+            None => d.write_log_prob(&self.values, out),
+        })
+    }
+
+    /// The log likelihood, with its derivatives in the float parameters that have a buffer.
+    pub(super) fn likelihood(
+        &self,
+        d: &dyn RawDistribution,
+        buffers: Vec<Option<&mut [f64]>>,
+    ) -> Result<f64> {
+        let grad = self.censored.map_or_else(
+            || Grad::new(d, Quantity::LogProb, self.values.clone()),
+            |data| Grad::censored(d, data),
+        );
+        let shape = d
+            .scored_shape(self.values.shape())?
+            .iter()
+            .enumerate()
+            .map(|(axis, &len)| if axis == 0 { len } else { 1 })
+            .collect::<Vec<_>>();
+        grad.weighted_by(self.weights.map(|weights| weights.tensor_as(&shape)))
+            .sum_into([None].into_iter().chain(buffers).collect::<Vec<_>>())
+    }
+
+    pub(super) fn value(&self, d: &dyn RawDistribution) -> Result<f64> {
+        self.likelihood(d, (0..d.float_count()).map(|_| None).collect())
+    }
+
+    /// Why the likelihood under `d` is not finite.
+    pub(super) fn blame(&self, d: &dyn RawDistribution) -> Result<Error> {
+        let (scores, (least, most)) = (self.scores(d)?, d.support().fixed_ends());
+        let each = scores.len() / self.len();
+        Ok(
+            match self
+                .rows()
+                .find(|row| scores[row * each..][..each].iter().any(|score| !score.is_finite()))
+            {
+                Some(row)
+                    if d.support().is_atomic()
+                        || !d.event_shape().is_empty()
+                        || ![least, most].contains(&self.ends(row).0) =>
+                {
+                    self.outside(row, d.support())
+                }
+                Some(row) => no_maximum(&format!(
+                    "{} is at an end of the support, where the density is 0 or infinite",
+                    self.describe(row)
+                )),
+                None => no_maximum("it is beyond the range of f64"),
+            },
+        )
+    }
+}
