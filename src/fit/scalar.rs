@@ -33,6 +33,7 @@ pub(super) fn fit(task: &Task<'_>) -> Result<Estimate> {
         let is_free = end_side(task.form.name, "loc").is_some() && low.is_finite();
         let is_degenerate = (error.kind() == crate::ErrorKind::Parameter || is_free)
             && task.fixed.iter().all(Option::is_none)
+            && !task.form.params.iter().any(|param| param.constraint.is_integer())
             || error.to_string().contains("keeps growing");
         if is_degenerate && low == high && task.data.censored.is_none() {
             constant(low)

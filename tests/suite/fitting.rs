@@ -34,12 +34,15 @@ fn faults(
                 faults.push(format!("a nudge of `{name}` gains at {d:?}"));
             }
         }
+        if own.len() > 1 {
+            continue;
+        }
         let misses =
             (truth.params().get(name).unwrap().to_array::<f64>()?.abs() - own.abs()) / errors;
         faults.extend(
             misses
                 .iter()
-                .find(|miss| miss.abs() > 5.0 && miss.is_finite() && own.len() == 1)
+                .find(|miss| miss.abs() > 5.0 && miss.is_finite())
                 .map(|miss| format!("`{name}` is {miss} errors off at {d:?}")),
         );
     }
