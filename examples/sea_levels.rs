@@ -11,6 +11,9 @@ use variate::{Quantity, prelude::*};
 
 fn analyse(levels: &[f64]) -> Result<()> {
     let fit = GeneralizedExtremeValue::<f64>::fit(levels)?;
+    if !fit.converged {
+        return Err("the search for the maximum did not settle; are there enough years?".into());
+    }
     let gev = &fit.distribution;
     for (name, error) in &fit.standard_errors {
         println!("{name}: {:.9} (se {error:.6})", gev.param(name)?);

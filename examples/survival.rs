@@ -48,9 +48,9 @@ fn main() -> std::process::ExitCode {
 
 fn read(table: Table) -> Result<(CensoredData, Array1<f64>)> {
     let marks = table
-        .levels("event", &["0", "1"])?
+        .numbers_that("event", "0 or 1", |event| event == 0.0 || event == 1.0)?
         .into_iter()
-        .map(|event| [Mark::Right, Mark::Exact][event]);
+        .map(|event| if event == 1.0 { Mark::Exact } else { Mark::Right });
     let control =
         table.levels("treat", &["6-MP", "control"])?.iter().map(|&level| level as f64).collect();
     Ok((CensoredData::new(table.positive_numbers("time")?, marks)?, control))

@@ -101,7 +101,7 @@ pub fn run() {
         row_of(
             x.len(),
             name,
-            0.5,
+            0.0,
             &mut [&mut || _ = black_box(Gamma::<f64>::fit(&x).unwrap()), &mut || {
                 _ = black_box(gamma.log_prob_sum(&x).unwrap())
             }],

@@ -1,6 +1,8 @@
 //! `cargo bench --bench peers [word...]`: our speed beside that of rand_distr (with `SmallRng`) and
 //! statrs, on one thread. Words select the rows whose names hold them.
+#![allow(clippy::disallowed_methods, reason = "a peer need not give equal bits")]
 
+mod cliffs;
 mod core;
 mod families;
 mod gradients;
@@ -15,6 +17,7 @@ fn main() {
     pool.install(|| {
         core::run();
         run_time::run();
+        cliffs::run();
         models::run();
         gradients::run();
         families::run();

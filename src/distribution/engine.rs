@@ -179,6 +179,8 @@ pub(crate) struct Cache {
     pub alias: OnceLock<Option<Arc<(f64, Alias)>>>,
     pub rows: OnceLock<Result<Arc<Rows>>>,
     pub chunks: OnceLock<Result<Arc<super::chunks::Chunks>>>,
+    /// Those of a single distribution.
+    pub terms: OnceLock<super::family::Terms>,
     pub short: OnceLock<Option<Box<super::gradient::Short>>>,
 }
 
@@ -288,6 +290,7 @@ impl Engine {
             *slot = (flat, self.form.params[place].check(value, self.dtype)?);
         }
         self.cache.alias.take();
+        self.cache.terms.take();
         for ((&place, (_, value)), (flat, extent)) in places.iter().zip(values).zip(checked) {
             Arc::make_mut(&mut self.values)[place].overwrite(value)?;
             self.extents[place] = extent;

@@ -118,7 +118,7 @@ fn low_rank(p: &Member<'_>, q: &Member<'_>) -> Result<f64> {
         let products =
             (0..rank).map(|r| (a[i + r] - b[i + r]) * a[j + r] + b[i + r] * (a[j + r] - b[j + r]));
         products.sum::<f64>()
-            + if k % (d + 1) == 0 { p.last()[k / d] - q.last()[k / d] } else { 0.0 }
+            + if k.is_multiple_of(d + 1) { p.last()[k / d] - q.last()[k / d] } else { 0.0 }
     };
     let difference =
         (a.len() == b.len()).then(|| Dense::from_fn(&[d, d], difference)).transpose()?;

@@ -103,11 +103,9 @@ fn within_family(p: &Engine, q: &Engine, formula: Formula) -> Result<Dense> {
     let mut results = Dense::zeros(&batch)?;
     for (position, slot) in results.iter_mut().enumerate() {
         let index = unravel(position, &batch);
+        let divergence = formula(&Member::new(p, &own, &index), &Member::new(q, &other, &index))?;
         // Only terms that have overflowed meet as NaN.
-        *slot = formula(&Member::new(p, &own, &index), &Member::new(q, &other, &index))?
-            .min(f64::INFINITY)
-            .max(0.0)
-            + 0.0;
+        *slot = if divergence.is_nan() { f64::INFINITY } else { divergence.max(0.0) + 0.0 };
     }
     Ok(results)
 }

@@ -189,6 +189,9 @@ impl Fit<'_> {
             param.check(&typed.as_tensor()?, DType::F64)?;
             Dense::broadcast(value, &join(columns, split_event(value.shape(), param.rank)?.1))
                 .map(Some)
+                .map_err(|error| {
+                    error.within(&format!("`{}` must broadcast to the columns", param.name))
+                })
         };
         form.params.iter().map(own).collect()
     }

@@ -22,6 +22,7 @@ const STARTS: u64 = 6;
 const MAX_POLISHED: usize = 100;
 
 /// The components' parameters, and the rest of one round of EM.
+#[derive(Clone)]
 struct State {
     weights: Dense,
     members: Vec<Vec<Dense>>,
@@ -188,7 +189,7 @@ impl Em<'_> {
     }
 
     /// From the state that EM has reached, to the maximum. The values are those of [`stacked`](Self::stacked).
-    fn finish(&self, state: State) -> Result<Estimate> {
+    fn finish(&self, state: State, may_polish: bool) -> Result<Estimate> {
         let (form, floats) = (self.task.form, || {
             (0..self.shared.len())
                 .filter(|&place| !self.task.form.params[place].constraint.is_integer())
@@ -198,7 +199,8 @@ impl Em<'_> {
             end_side(form.name, form.params[place].name).is_some()
                 || kinked(form.name) == Some(form.params[place].name)
         };
-        let is_smooth = state.free <= MAX_POLISHED
+        let is_smooth = may_polish
+            && state.free <= MAX_POLISHED
             && !floats().filter(is_free).any(is_held)
             && !["categorical", "ordered_logistic", "delta"].contains(&form.name);
         let state = if is_smooth {
@@ -253,7 +255,18 @@ impl Em<'_> {
             .filter(|state| state.log_likelihood.is_finite())
             .collect();
         states.sort_by(|a, b| b.log_likelihood.total_cmp(&a.log_likelihood));
-        let found = states.into_iter().find_map(|state| self.finish(state).ok());
+        // A likelihood of counts is bounded, so where Newton's method fails the maximum is on an edge.
+        let on_edge = |state| {
+            self.task
+                .form
+                .support(None)
+                .is_discrete()
+                .then(|| self.finish(state, false).ok())
+                .flatten()
+        };
+        let found = states
+            .into_iter()
+            .find_map(|state| self.finish(state.clone(), true).ok().or_else(|| on_edge(state)));
         found.ok_or_else(|| {
             no_maximum(&format!(
                 "from every start, one of the {} components collapses or runs away",

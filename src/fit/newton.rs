@@ -56,6 +56,21 @@ pub(super) struct Axis {
     pub chart: Chart,
     /// The change in the coordinate that one observation would notice.
     pub unit: f64,
+    /// The length of 1 in a linear coordinate, so that its curvature stays in range.
+    size: f64,
+}
+
+impl Axis {
+    pub(super) fn new(param: usize, elements: Vec<usize>, chart: Chart, unit: f64) -> Self {
+        let size = if (1e-50..1e50).contains(&unit) { 1.0 } else { unit };
+        Self { param, elements, against: None, chart, unit: unit / size, size }
+    }
+
+    /// The parameter, and its derivative.
+    fn value(&self, u: f64) -> (f64, f64) {
+        let (value, slope) = self.chart.value(u * self.size);
+        (value, slope * self.size)
+    }
 }
 
 pub(super) struct Model<'a> {
@@ -165,13 +180,8 @@ impl<'a> Model<'a> {
                 }
                 _ => 1.0,
             };
-            self.axes.push(Axis {
-                param,
-                elements: own.flat_map(|first| (first..value.len()).step_by(size)).collect(),
-                against,
-                chart,
-                unit,
-            });
+            let elements = own.flat_map(|first| (first..value.len()).step_by(size)).collect();
+            self.axes.push(Axis { against, ..Axis::new(param, elements, chart, unit) });
         }
     }
 
@@ -196,13 +206,15 @@ impl<'a> Model<'a> {
     fn coordinates(&self) -> Vec<f64> {
         self.axes
             .iter()
-            .map(|axis| axis.chart.coordinate(self.values[axis.param][axis.elements[0]]))
+            .map(|axis| {
+                axis.chart.coordinate(self.values[axis.param][axis.elements[0]]) / axis.size
+            })
             .collect()
     }
 
     fn go_to(&mut self, u: &[f64]) -> bool {
         for (axis, &u) in self.axes.iter().zip(u) {
-            let (values, new) = (&mut self.values[axis.param], axis.chart.value(u).0);
+            let (values, new) = (&mut self.values[axis.param], axis.value(u).0);
             axis.against
                 .into_iter()
                 .for_each(|other| values[other] -= new - values[axis.elements[0]]);
@@ -230,7 +242,7 @@ impl<'a> Model<'a> {
             let own = &slopes[axis.param];
             (axis.elements.iter().map(|&element| own[element]).sum::<f64>()
                 - axis.against.map_or(0.0, |other| own[other]))
-                * axis.chart.value(u).1
+                * axis.value(u).1
         };
         let gradient: Vec<_> = self.axes.iter().zip(&u).map(along).collect();
         Ok((value.is_finite() && gradient.iter().all(|slope| slope.is_finite())).then_some(Point {
@@ -245,8 +257,9 @@ impl<'a> Model<'a> {
         let (count, total) = (self.axes.len(), self.data.total());
         let mut matrix = Dense::from_fn(&[count, count], |_| f64::NAN)?;
         for i in 0..count {
-            // Beside an edge of the support, only a shorter step stays inside.
-            for share in [1e-5, 1e-7, 1e-9, 1e-11] {
+            // Beside an edge of the support, only a shorter step stays inside; and far from 0, only a
+            // shorter one stays where the likelihood is quadratic.
+            for share in [1e-5, 1e-7, 1e-9, 1e-11, 1e-13, 1e-15] {
                 let step = (share * self.axes[i].unit).max(64.0 * f64::EPSILON * point.u[i].abs());
                 let moved = |step: f64| {
                     point
@@ -261,7 +274,11 @@ impl<'a> Model<'a> {
                         matrix[i * count + j] =
                             (down.gradient[j] - up.gradient[j]) / (up.u[i] - down.u[i])
                     });
-                    break;
+                    if (down.value.midpoint(up.value) - point.value).abs()
+                        < 1e-7 * (total + point.value.abs())
+                    {
+                        break;
+                    }
                 }
             }
             let (axis, unit) = (&mut self.axes[i], (total / matrix[i * count + i].abs()).sqrt());
@@ -403,7 +420,13 @@ impl<'a> Model<'a> {
     pub(super) fn runaway(&self, axis: usize, upwards: bool) -> crate::Error {
         let Axis { param, chart, .. } = self.axes[axis];
         let way = if upwards != matches!(chart, Chart::Log(_, ..0.0)) { "rises" } else { "falls" };
-        no_maximum(&format!("it keeps growing as `{}` {way}", self.names[param]))
+        let advice = match self.d.name() {
+            "negative_binomial" if upwards => {
+                "; counts whose variance is below their mean need a Poisson"
+            }
+            _ => "",
+        };
+        no_maximum(&format!("it keeps growing as `{}` {way}{advice}", self.names[param]))
     }
 
     /// The estimate at the values as they are now, of which it holds the float parameters alone.
@@ -420,8 +443,7 @@ impl<'a> Model<'a> {
         let (factor, scales, damping) =
             self.factorise(&information.map_or_else(|| Dense::zeros(&[count, count]), Ok)?)?;
         for (i, axis) in self.axes.iter().enumerate() {
-            let slope =
-                if damping == 0.0 { axis.chart.value(u[i]).1 / scales[i] } else { f64::NAN };
+            let slope = if damping == 0.0 { axis.value(u[i]).1 / scales[i] } else { f64::NAN };
             let signed = axis
                 .elements
                 .iter()

@@ -28,19 +28,20 @@ pub(super) fn kinked(family: &str) -> Option<&'static str> {
 pub(super) fn fit(task: &Task<'_>) -> Result<Estimate> {
     let sample = Sample::of(task);
     let (low, high) = sample.ends();
-    search(task, &sample).map_err(|error| {
-        // No finite value is outside a support that starts at a free `loc`.
-        let is_free = end_side(task.form.name, "loc").is_some() && low.is_finite();
-        let is_degenerate = (error.kind() == crate::ErrorKind::Parameter || is_free)
-            && task.fixed.iter().all(Option::is_none)
-            && !task.form.params.iter().any(|param| param.constraint.is_integer())
-            || error.to_string().contains("keeps growing");
-        if is_degenerate && low == high && task.data.censored.is_none() {
-            constant(low)
-        } else {
-            error
+    let is_constant = low == high && task.data.censored.is_none();
+    let has_spread = task.fixed.len() > 1
+        && task.fixed.iter().all(Option::is_none)
+        && !task.form.support(None).is_discrete();
+    if is_constant && has_spread {
+        return Err(constant(low));
+    }
+    match search(task, &sample) {
+        Ok(estimate) if is_constant && !estimate.converged => Err(constant(low)),
+        Err(error) if is_constant && error.to_string().contains("keeps growing") => {
+            Err(constant(low))
         }
-    })
+        result => result,
+    }
 }
 
 /// Every parameter: its fixed value, or a valid guess.
@@ -54,7 +55,7 @@ fn first_values(task: &Task<'_>, sample: &Sample, spread: f64) -> Result<Vec<Den
         };
         // A guess at the edge of its range is the maximum only if it makes the data certain.
         let is_certain = task.data.censored.is_none()
-            && task.form.params.iter().filter(|param| !param.constraint.is_integer()).count() == 1
+            && task.fixed.iter().filter(|fixed| fixed.is_none()).count() == 1
             && task.form.support(None).is_discrete();
         let ((least, most), is_chance) = (param.constraint.range(), param.name == "probs");
         let guess = match param.constraint {
@@ -142,15 +143,7 @@ fn search(task: &Task<'_>, sample: &Sample) -> Result<Estimate> {
         };
         chart.map_or_else(
             || held.push(place),
-            |chart| {
-                model.axes.push(Axis {
-                    param: place,
-                    elements: vec![0],
-                    against: None,
-                    chart,
-                    unit,
-                })
-            },
+            |chart| model.axes.push(Axis::new(place, vec![0], chart, unit)),
         );
     }
 

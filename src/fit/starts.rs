@@ -65,7 +65,12 @@ fn direction(sample: &Sample) -> [f64; 2] {
         atan(sin / cos) + if cos < 0.0 { PI.copysign(sin) } else { 0.0 },
     );
     let turns = ((sample.quantile(0.5) - angle) / (2.0 * PI)).round();
-    [angle + 2.0 * PI * turns, length * (2.0 - length * length) / (1.0 - length * length)]
+    // One less the length, without the cancellation.
+    let lack = sample.mean(|x| sin_cos(x.midpoint(-angle)).0 * sin_cos(x.midpoint(-angle)).0 * 2.0);
+    [
+        angle + 2.0 * PI * turns,
+        if length < 1e-15 { 0.0 } else { length * (2.0 - length * length) / (lack * (2.0 - lack)) },
+    ]
 }
 
 /// The float parameters of a family's first form; where the maximum has a closed form, that. A guess
@@ -127,7 +132,9 @@ fn guess(task: &Task<'_>, sample: &Sample) -> Vec<f64> {
         "frechet" => vec![1.0 / (gumbel * logs().1), exp(logs().0 - EULER * gumbel * logs().1)],
         "log_logistic" => vec![1.8 / logs().1, median],
         "pareto" => vec![1.0 / (logs().0 - ln(known("scale", low))), low],
-        "inverse_gaussian" => vec![mean, 1.0 / sample.mean(|x| (mean - x) / x / mean)],
+        "inverse_gaussian" => {
+            vec![mean, mean / sample.mean(|x| (mean - x) / x * ((mean - x) / mean))]
+        }
         "von_mises" => direction(sample).into(),
         "continuous_bernoulli" => vec![mean.clamp(0.01, 0.99)],
         "bin_concrete" => vec![

@@ -11,6 +11,7 @@ mod noise;
 mod single;
 mod source;
 mod stream;
+mod ziggurat;
 
 pub(crate) use alias::Alias;
 pub(crate) use bulk::{Bulk, Slot};

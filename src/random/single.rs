@@ -3,8 +3,8 @@
 use rand::Rng;
 
 use super::draws::MAX_ATTEMPTS;
-use super::noise::{normals, uniform};
-use super::{Draws, Noise, Uniform, inversion};
+use super::noise::uniform;
+use super::{Draws, Noise, Uniform, inversion, ziggurat};
 use crate::dtype::DType;
 use crate::simd::{Lane, fused};
 
@@ -26,16 +26,15 @@ impl Draws for Single<'_> {
         self.dtype
     }
 
+    #[inline]
     fn noise(&mut self, kind: Noise) -> Lane<f64> {
-        let first = self.rng.next_u64();
-        let second = if kind == Noise::Normal { self.rng.next_u64() } else { 0 };
+        if kind == Noise::Normal {
+            return Lane(ziggurat::normal(self.rng));
+        }
+        let bits = self.rng.next_u64();
         fused(
             #[inline(always)]
-            || match kind {
-                Noise::Normal => normals(of(first), of(second)).0,
-                Noise::Exponential => Uniform(of(first)).exponential(),
-                Noise::Uniform | Noise::Coarse => of(first),
-            },
+            || if kind == Noise::Exponential { Uniform(of(bits)).exponential() } else { of(bits) },
         )
     }
 

@@ -1,6 +1,6 @@
 //! Reading a run of a broadcast tensor, without expanding the rest.
 
-use ndarray::{ArrayViewD, Axis, Ix3};
+use ndarray::{ArrayViewD, Axis, Ix3, Zip, s};
 use smallvec::{SmallVec, smallvec};
 
 use crate::dtype::Element;
@@ -86,6 +86,15 @@ fn flat<E: Element, T: Native>(data: &[E], axes: &[(usize, usize)], start: usize
     let (mut done, mut skip) = (0, index[0]);
     offset -= skip * step;
     while done < out.len() {
+        // A column against a few others: the runs up to the next carry need no counters.
+        if let ([(..=4, 0), (height, 1), ..], 0) = (axes, skip) {
+            let runs = (height - index[1] - 1).min((out.len() - done).saturating_sub(4) / width);
+            for &value in &data[offset..][..runs] {
+                out[done..][..4].fill(T::load(value));
+                done += width;
+            }
+            (offset, index[1]) = (offset + runs, index[1] + runs);
+        }
         let run = (width - skip).min(out.len() - done);
         if step == 1 {
             load_run(&data[offset + skip..], &mut out[done..done + run]);
@@ -110,16 +119,15 @@ fn strided<E: Element, T>(
     view: &ArrayViewD<'_, E>,
     target: &[usize],
     mut start: usize,
-    out: &mut [T],
+    mut out: &mut [T],
     load: impl Fn(E) -> T,
 ) {
     let mut whole = view.broadcast(target).expect("the walker checked the shapes").squeeze();
     while whole.ndim() < 3 {
         whole.insert_axis_inplace(Axis(0));
     }
-    let mut out = out.iter_mut();
     // Indexing a view of run-time rank is slow, so the last three axes go as a view of fixed rank.
-    while out.len() > 0 {
+    while !out.is_empty() {
         let volume: usize = whole.shape()[whole.ndim() - 3..].iter().product();
         let (mut cube, mut outer) = (whole.view(), start / volume);
         for axis in (0..whole.ndim() - 3).rev().map(Axis) {
@@ -130,9 +138,15 @@ fn strided<E: Element, T>(
         let (first, (depth, height, width)) = (start % volume, cube.dim());
         let (mut i, mut j, mut skip) =
             (first / width / height, first / width % height, first % width);
-        while i < depth && out.len() > 0 {
-            for (k, slot) in (skip..width).zip(&mut out) {
-                *slot = load(cube[[i, j, k]]);
+        while i < depth && !out.is_empty() {
+            let len = (width - skip).min(out.len());
+            let run = out.split_off_mut(..len).unwrap_or_default();
+            if len < 32 {
+                run.iter_mut().zip(skip..).for_each(|(slot, k)| *slot = load(cube[[i, j, k]]));
+            } else {
+                Zip::from(run)
+                    .and(cube.slice(s![i, j, skip..skip + len]))
+                    .for_each(|slot, &value| *slot = load(value));
             }
             (i, j, skip) = if j + 1 < height { (i, j + 1, 0) } else { (i + 1, 0, 0) };
         }

@@ -228,7 +228,9 @@ fn units_do_not_matter() -> Result<()> {
         "skew_normal",
     ] {
         let plain = AnyDistribution::fit(family, &Fit::new(&x))?;
-        for (shift, scale) in [(1e6, 1.0), (0.0, 1e-120), (3e150, 1e150)] {
+        for (shift, scale) in
+            [(1e6, 1.0), (0.0, 1e-120), (3e150, 1e150), (0.0, 1e-170), (0.0, 1e170)]
+        {
             let moved = AnyDistribution::fit(family, &Fit::new(&(&x * scale + shift)))?;
             assert!(moved.converged, "{family} at {shift}, {scale}");
             assert_near(
@@ -238,6 +240,43 @@ fn units_do_not_matter() -> Result<()> {
             );
         }
     }
+    Ok(())
+}
+
+/// The maxima are from mpmath.
+#[test]
+fn a_spread_far_below_the_values_is_found() -> Result<()> {
+    for (family, x, concentration) in [
+        ("weibull", [1e7 + 1.0, 1e7 + 2.0, 1e7 + 4.0], 8.43678e6),
+        ("inverse_gaussian", [1e9 + 1.0, 1e9 + 1.2, 1e9 + 1.5], 2.36842e28),
+        ("von_mises", [1.0, 1.000000001, 1.000000003], 6.42857e17),
+    ] {
+        let fit = AnyDistribution::fit(family, &Fit::new(&x))?;
+        let found = fit.distribution.params().get("concentration").unwrap().to_array::<f64>()?;
+        assert!(
+            fit.converged && (found[[]] / concentration - 1.0).abs() < 1e-5,
+            "{family}: {found}"
+        );
+    }
+    let fit =
+        Fit::new(&[1.0, 2.0, 4.0, 10.0, 11.0, 13.0].map(|x| x + 1e7)).run_mixture::<Normal>(2)?;
+    assert!(fit.converged);
+    assert_near(fit.standard_error("components.loc")?, &[(14f64 / 27.0).sqrt(); 2], 1e-4);
+    Ok(())
+}
+
+#[test]
+fn a_maximum_on_an_edge_is_one() -> Result<()> {
+    let fit = Fit::new(&[0, 0, 0, 0, 0, 0, 4, 5, 6, 7]).run_mixture::<Poisson>(2)?;
+    assert!(fit.converged && fit.distribution.param("components.rate")?[0] < 1e-9);
+    assert_eq!(
+        Fit::new(&[0, 0])
+            .fix("successes", &2.0)
+            .run::<NegativeBinomial>()?
+            .distribution
+            .param("probs")?[[]],
+        1.0
+    );
     Ok(())
 }
 
@@ -315,6 +354,7 @@ fn data_without_an_answer_say_why() {
         fails(family.name(), Fit::new(&[1.0, f64::INFINITY]), "outside the support");
         if has_spread(&family) && !family.support().is_discrete() {
             fails(family.name(), Fit::new(&[0.3; 7]), "constant");
+            fails(family.name(), Fit::new(&[0.403]), "constant");
         }
     }
     fails("gamma", Fit::new(&[1.0, -2.0]), "row 1, -2, is outside the support");

@@ -411,3 +411,13 @@ fn short_calls_follow_new_parameters_with_the_bits_of_long_ones() -> Result<()> 
     check(Gamma::new(1.0, 1.0)?, ["concentration", "rate"])?;
     check(Uniform::new(0.0, 1.0)?, ["low", "high"])
 }
+
+#[test]
+fn a_huge_angle_has_its_gradient() -> Result<()> {
+    // 2 sin(1e16), from mpmath.
+    assert!(
+        (VonMises::new(0.0f64, 2.0)?.log_prob_grad(1e16)?["loc"][[]] - 1.5593760132139576).abs()
+            < 1e-14
+    );
+    Ok(())
+}

@@ -187,3 +187,13 @@ fn one_call_draws_broadcast_their_shape() -> Result<()> {
     assert!(draw::normal([3], [0.0, 1.0], 1.0, 1).is_err());
     Ok(())
 }
+
+#[test]
+fn one_score_follows_new_parameters() -> variate::Result<()> {
+    let mut gamma = Gamma::new(2.0, 1.0)?;
+    for concentration in [2.0, 0.5, 40.0] {
+        gamma.set_param("concentration", concentration)?;
+        assert_eq!(gamma.log_prob_one(3.0)?, Gamma::new(concentration, 1.0)?.log_prob(3.0)?[[]]);
+    }
+    Ok(())
+}

@@ -31,12 +31,14 @@ pub(super) trait Map {
     fn inverse_gradient(x: &[f64], y: &[f64], slopes: &[f64], out: &mut [f64]) -> Result<()>;
 }
 
+type ByInput<'a> = dyn Fn(usize, &[f64], &[f64], &mut [f64]) -> Result<()> + 'a;
+
 /// Writes `formula` of each input's number, that input and its image.
 pub(super) fn by_inputs(
     transform: &dyn Transform,
     x: &TensorRef<'_>,
     out: TensorMut<'_>,
-    formula: &dyn Fn(usize, &[f64], &[f64], &mut [f64]) -> Result<()>,
+    formula: &ByInput<'_>,
 ) -> Result<()> {
     let (x, mut results) = (Dense::of(x)?, Dense::zeros(out.shape())?);
     let (y, count) = (transform.images(&x)?, (x.len() / x.width()).max(1));

@@ -24,6 +24,11 @@ pub(crate) trait Smooth<const N: usize, const K: usize>: Law<N, K> {
     /// If one is not finite, all are computed again in f64.
     fn gradient<R: Real>(params: [R; N], terms: [R; K], slopes: [R; N], x: R) -> (R, [R; N]);
 
+    /// The same, from the slopes, where that is NaN in f64 too.
+    fn repair_gradient(_params: [f64; N], _slopes: [f64; N], _x: f64) -> Option<(f64, [f64; N])> {
+        None
+    }
+
     /// Minus the derivatives of the cdf, over the density: how a draw moves at a fixed level. For a
     /// NaN, the driver integrates the gradient over a tail.
     fn velocity(_params: [f64; N], _x: f64) -> [f64; N] {
@@ -119,14 +124,20 @@ impl SmoothTable {
                 })
             },
             careful: |params, slopes, x| {
-                let [params, slopes] =
-                    [params, slopes].map(|row| first::<_, N>(row).map(Lane::<f64>));
+                let [row, own] = [params, slopes].map(|row| first::<_, N>(row).map(Lane::<f64>));
                 let (by_value, by_params) = fused(
                     #[inline(always)]
-                    || F::gradient(params, F::prepare(params), slopes, Lane(x)),
+                    || F::gradient(row, F::prepare(row), own, Lane(x)),
                 );
-                let [a, b, c, d] = padded(by_params.map(|slope| slope.0));
-                [by_value.0, a, b, c, d]
+                let repaired = by_value
+                    .0
+                    .is_nan()
+                    .then(|| F::repair_gradient(first(params), first(slopes), x))
+                    .flatten();
+                let (by_value, by_params) =
+                    repaired.unwrap_or((by_value.0, by_params.map(|slope| slope.0)));
+                let [a, b, c, d] = padded(by_params);
+                [by_value, a, b, c, d]
             },
             velocity: |params, x| padded(F::velocity(first(params), x)),
             mass_ratio: |params, k| F::mass_ratio(first(params), k),

@@ -161,6 +161,16 @@ impl Smooth<2, 1> for Formulas {
         (-by_loc, [by_loc, (sin * -2.0).mul_add(sin, lack)])
     }
 
+    fn repair_gradient(
+        [loc, concentration]: [f64; 2],
+        [_, lack]: [f64; 2],
+        x: f64,
+    ) -> Option<(f64, [f64; 2])> {
+        let (sin, cos) = sin_cos(x.midpoint(-loc));
+        let by_loc = concentration * sin * cos * 2.0;
+        Some((-by_loc, [by_loc, lack - 2.0 * sin * sin]))
+    }
+
     fn velocity(_: [f64; 2], _: f64) -> [f64; 2] {
         [1.0, f64::NAN]
     }

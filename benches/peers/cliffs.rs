@@ -1,0 +1,142 @@
+//! Small calls beside the peers', and awkward inputs beside contiguous ones.
+
+use std::hint::black_box;
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use statrs::distribution::{self as st, Continuous};
+use variate::ndarray::{Array2, ArrayView2, s};
+use variate::prelude::*;
+use variate::{Element, half::f16};
+
+use crate::core::uniforms;
+use crate::harness::{LEN, heading, row, row_of, selected};
+
+fn small<D: Distribution<f64>, Peer: Continuous<f64, f64>>(
+    name: &str,
+    build: impl Fn(f64) -> D,
+    peer: impl Fn(f64) -> Peer,
+    sampler: impl rand::distr::Distribution<f64>,
+) {
+    let (x, ours, other) = (uniforms::<f64>(1, 0.5, 5.0), build(2.5), peer(2.5));
+    row(
+        &format!("small: {name} log_prob_one"),
+        0.67,
+        &mut [
+            &mut || {
+                x.iter().for_each(|&x| _ = black_box(black_box(&ours).log_prob_one(x).unwrap()))
+            },
+            &mut || x.iter().for_each(|&x| _ = black_box(black_box(&other).ln_pdf(x))),
+        ],
+    );
+    let [mut first, mut second] = [1, 2].map(ChaCha8Rng::seed_from_u64);
+    row(
+        &format!("small: {name} sample_one"),
+        0.67,
+        &mut [
+            &mut || {
+                (0..LEN)
+                    .for_each(|_| _ = black_box(black_box(&ours).sample_one(&mut first).unwrap()))
+            },
+            &mut || (0..LEN).for_each(|_| _ = black_box(second.sample(black_box(&sampler)))),
+        ],
+    );
+    let (mut out, mut peer_out) = ([0.0; 8], [0.0; 8]);
+    row(
+        &format!("small: {name} built to score 8"),
+        0.5,
+        &mut [
+            &mut || {
+                x.chunks(8).for_each(|x| build(x[0]).log_prob_into(x, black_box(&mut out)).unwrap())
+            },
+            &mut || {
+                x.chunks(8).for_each(|x| {
+                    let peer = peer(x[0]);
+                    black_box(&mut peer_out)
+                        .iter_mut()
+                        .zip(x)
+                        .for_each(|(slot, &x)| *slot = peer.ln_pdf(x));
+                })
+            },
+        ],
+    );
+}
+
+/// Scores `x`, beside as many contiguous f32 values under a distribution with shared parameters.
+fn beside_contiguous<V: Element>(
+    name: &str,
+    d: &dyn Distribution<f32>,
+    x: ArrayView2<'_, V>,
+    len: usize,
+) {
+    let (plain, contiguous) = (Gamma::new(2.5f32, 1.5).unwrap(), vec![1.5f32; len]);
+    let (mut out, mut other) = (contiguous.clone(), contiguous.clone());
+    let repeats = (LEN / len).max(1);
+    row_of(
+        len * repeats,
+        &format!("cliff: {name}"),
+        0.5,
+        &mut [
+            &mut || (0..repeats).for_each(|_| d.log_prob_into(x, black_box(&mut out)).unwrap()),
+            &mut || {
+                (0..repeats)
+                    .for_each(|_| plain.log_prob_into(&contiguous, black_box(&mut other)).unwrap())
+            },
+        ],
+    );
+}
+
+pub fn run() {
+    heading("small calls", ["variate", "peer"]);
+    small(
+        "normal",
+        |a| Normal::new(a, 1.5).unwrap(),
+        |a| st::Normal::new(a, 1.5).unwrap(),
+        rand_distr::Normal::new(2.5, 1.5).unwrap(),
+    );
+    small(
+        "gamma",
+        |a| Gamma::new(a, 1.5).unwrap(),
+        |a| st::Gamma::new(a, 1.5).unwrap(),
+        rand_distr::Gamma::new(2.5, 1.0 / 1.5).unwrap(),
+    );
+
+    heading("gamma log_prob in f32", ["awkward", "contiguous"]);
+    let (gamma, x) = (
+        Gamma::new(2.5f32, 1.5).unwrap(),
+        Array2::from_shape_vec((256, 256), uniforms::<f32>(1, 1.0, 9.0)).unwrap(),
+    );
+    beside_contiguous("transposed", &gamma, x.t(), LEN);
+    beside_contiguous("every other column", &gamma, x.slice(s![.., ..;2]), LEN / 2);
+    beside_contiguous("f16 values", &gamma, x.mapv(f16::from_f32).view(), LEN);
+    beside_contiguous("i32 values", &gamma, x.mapv(|x| x as i32).view(), LEN);
+    let three = Gamma::new([1.5f32, 2.5, 3.5], 1.5).unwrap();
+    beside_contiguous("[N, 1] against [3]", &three, x.to_shape((LEN, 1)).unwrap().view(), 3 * LEN);
+    let (mut out, mut other, x) = (vec![0.0; 513], vec![0.0; 512], x.as_slice().unwrap());
+    row_of(
+        512 * 100,
+        "cliff: 513 values, beside 512",
+        0.5,
+        &mut [
+            &mut || {
+                (0..100).for_each(|_| gamma.log_prob_into(&x[..513], black_box(&mut out)).unwrap())
+            },
+            &mut || {
+                (0..100)
+                    .for_each(|_| gamma.log_prob_into(&x[..512], black_box(&mut other)).unwrap())
+            },
+        ],
+    );
+    let name = "cliff: 10^8 values, beside 10^5";
+    if selected(name) {
+        let x = vec![1.5f32; 100_000_000];
+        row_of(
+            x.len(),
+            name,
+            0.5,
+            &mut [&mut || _ = black_box(gamma.log_prob_sum(&x).unwrap()), &mut || {
+                (0..1000).for_each(|_| _ = black_box(gamma.log_prob_sum(&x[..100_000]).unwrap()))
+            }],
+        );
+    }
+}
