@@ -84,10 +84,17 @@ fn scores<'a, P: Float>(
     mut ours: impl FnMut(&[P], &mut [P]) -> variate::Result<()> + 'a,
     statrs: Option<Work<'a>>,
 ) -> Row<'a> {
-    let (x, mut out, copies, mut copy) =
-        (x.to_vec(), x.to_vec(), vec![x.to_vec(); operands], x.to_vec());
+    let (x, mut out, mut copy) = (x.to_vec(), x.to_vec(), vec![0u32; size_of_val(x) / 4]);
+    let copies = vec![vec![1; copy.len()]; operands];
+    // Not `memcpy`, which some distances between the buffers slow down tenfold.
     let floor = Box::new(move || {
-        copies.iter().for_each(|operand| black_box(&mut copy).copy_from_slice(operand))
+        for operand in &copies {
+            let zero = black_box(0);
+            black_box(&mut copy)
+                .iter_mut()
+                .zip(operand)
+                .for_each(|(slot, word)| *slot = word ^ zero);
+        }
     });
     Row {
         name,

@@ -197,16 +197,13 @@ impl Fit<'_> {
     }
 
     pub(super) fn greatest(&self) -> f64 {
-        let known = |tensor: &TensorRef<'_>| {
-            (0..tensor.len())
-                .map(|i| tensor.at(i).to_f64())
-                .filter(|x| x.is_finite())
-                .fold(0.0, f64::max)
+        // A row that is only known to be above a count is at least the next.
+        let least = |i: usize| match self.censored {
+            Some(data) if data.high[i].is_finite() => data.high[i],
+            Some(data) => data.low[i] + 1.0,
+            None => self.values.at(i).to_f64(),
         };
-        self.censored.map_or_else(
-            || known(&self.values),
-            |data| known(&data.high.tensor()).max(known(&self.values) + 1.0),
-        )
+        (0..self.values.len()).map(least).filter(|x| x.is_finite()).fold(0.0, f64::max)
     }
 
     fn columns(&self, family: &str, dtype: DType) -> Result<Fitted<Engine>> {

@@ -198,8 +198,11 @@ fn a_sum_is_the_weighted_sum_of_its_terms() -> Result<()> {
             "{d:?}"
         );
         for ((_, sum), (name, each)) in sum.params.into_iter().zip(each.params) {
-            // A truncation's terms are themselves differences, of numbers near 1.
-            let floor = f64::from(d.name() == "truncated");
+            // Under truncation a term is a difference, of numbers up to 1e8 for the hurdles here.
+            let floor = [("hurdle(", 1e6), ("truncated(", 1.0)]
+                .into_iter()
+                .find(|own| format!("{d:?}").contains(own.0))
+                .map_or(0.0, |own| own.1);
             let size: f64 = each.iter().map(|term| term.abs() + floor).sum();
             let mut reduced = each;
             (sum.ndim()..reduced.ndim()).for_each(|_| reduced = reduced.sum_axis(Axis(0)));
