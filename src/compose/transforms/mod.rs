@@ -80,9 +80,11 @@ pub fn onto_support(distribution: &(impl RawDistribution + ?Sized)) -> Result<Ar
 }
 
 /// A built-in transform by name: its parameters, and how to make it from them.
+#[cfg(feature = "serde")]
 pub(crate) type Entry =
     (&'static str, &'static [&'static str], fn(Vec<AnyTensor>) -> Result<Arc<dyn Transform>>);
 
+#[cfg(feature = "serde")]
 pub(crate) const ALL: &[Entry] = &[
     ("affine", &["loc", "scale"], |values| Ok(Arc::new(Affine::of(values)?))),
     ("correlation_cholesky", &[], |_| Ok(Arc::new(CorrelationCholesky))),

@@ -131,6 +131,7 @@ pub trait Transform: Send + Sync {
 
 /// How a transform is made. Only this crate can make or read one.
 pub struct Recipe<'a> {
+    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
     pub(crate) is_built_in: bool,
     pub(crate) steps: Option<&'a [Arc<dyn Transform>]>,
 }
