@@ -18,7 +18,7 @@ use crate::error::Result;
 use crate::random::{Alias, Source};
 use crate::simd::exponentiate;
 use crate::tensor::reduce::Extent;
-use crate::tensor::shape::{Shape, join};
+use crate::tensor::shape::{Shape, join, split_event};
 use crate::tensor::{AnyTensor, Dense, Part, TensorMut, TensorRef, parallel, reduce};
 
 /// One parameterisation of a family.
@@ -258,7 +258,7 @@ impl Engine {
     /// The distributions at one index of the last batch axis, without that axis.
     pub(crate) fn select_last(&self, index: usize) -> Result<Self> {
         let select = |(param, value): (&Parameter, TensorRef<'_>)| {
-            let (batch, own) = value.shape().split_at(value.shape().len() - param.rank);
+            let (batch, own) = split_event(value.shape(), param.rank)?;
             let (&len, lead) = batch.split_last().unwrap_or((&1, &[]));
             let size: usize = own.iter().product();
             let chosen = Dense::from_fn(&join(lead, own), |i| {

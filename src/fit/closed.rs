@@ -2,7 +2,7 @@
 
 use super::columns::{Estimate, Task};
 use super::newton::Model;
-use super::observations::no_maximum;
+use super::observations::{keeps_growing, no_maximum};
 use super::starts::Sample;
 use crate::distribution::unsupported;
 use crate::error::{Result, error};
@@ -12,10 +12,6 @@ use crate::special::solve::least_count;
 use crate::tensor::Dense;
 
 const MAX_CLASSES: f64 = (1 << 24) as f64;
-
-fn number(value: f64) -> Result<Dense> {
-    Dense::from_fn(&[], |_| value)
-}
 
 impl Task<'_> {
     /// The estimate with these values and standard errors, where the parameter is not fixed.
@@ -95,8 +91,8 @@ fn classes(task: &Task<'_>) -> Result<Estimate> {
                 below / total
             })?;
             (
-                vec![number(loc)?, shares.clone().mapped(|_, p| loc + ln_ratio(p, 1.0 - p))],
-                vec![number(0.0)?, shares.mapped(|_, p| 1.0 / (spread(p) * total))],
+                vec![Dense::scalar(loc)?, shares.clone().mapped(|_, p| loc + ln_ratio(p, 1.0 - p))],
+                vec![Dense::scalar(0.0)?, shares.mapped(|_, p| 1.0 / (spread(p) * total))],
             )
         }
     };
@@ -122,7 +118,7 @@ fn hypergeometric(task: &Task<'_>) -> Result<Estimate> {
         ));
     };
     let (sample, values) = (Sample::of(task), |successes: f64| {
-        Ok::<_, crate::Error>(vec![population.clone(), number(successes)?, draws.clone()])
+        Ok::<_, crate::Error>(vec![population.clone(), Dense::scalar(successes)?, draws.clone()])
     });
     let at = |successes: f64| {
         values(successes)
@@ -151,7 +147,9 @@ fn range(task: &Task<'_>) -> Result<Estimate> {
         let moved =
             |steps: f64| if place == 0 { [low - steps, ends[1]] } else { [ends[0], high + steps] };
         let at = |steps: f64| {
-            task.data.value(&task.build(&[number(moved(steps)[0])?, number(moved(steps)[1])?])?)
+            task.data.value(
+                &task.build(&[Dense::scalar(moved(steps)[0])?, Dense::scalar(moved(steps)[1])?])?,
+            )
         };
         let steps = least_count(
             (0.0, 1e15),
@@ -161,11 +159,11 @@ fn range(task: &Task<'_>) -> Result<Estimate> {
         ends = if steps < 1e6 * (high - low + 1.0) {
             moved(steps)
         } else {
-            return Err(no_maximum("it keeps growing as the range widens"));
+            return Err(keeps_growing("the range widens"));
         };
     }
     task.conclude(
-        vec![number(ends[0])?, number(ends[1])?],
+        vec![Dense::scalar(ends[0])?, Dense::scalar(ends[1])?],
         Vec::new(),
         task.fixed.iter().filter(|fixed| fixed.is_none()).count(),
     )
@@ -182,9 +180,11 @@ pub(super) fn fit(task: &Task<'_>) -> Result<Option<Estimate>> {
             Err(unsupported("fitting censored rows"))
         }
         "empirical" if task.data.weights.is_some() => Err(unsupported("fitting weighted rows")),
-        "delta" => {
-            task.conclude(vec![number(Sample::of(task).ends().0)?], vec![number(f64::NAN)?], free)
-        }
+        "delta" => task.conclude(
+            vec![Dense::scalar(Sample::of(task).ends().0)?],
+            vec![Dense::scalar(f64::NAN)?],
+            free,
+        ),
         "empirical" => {
             let values = Dense::of(&task.data.values)?;
             task.conclude(

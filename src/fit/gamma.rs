@@ -94,9 +94,7 @@ pub(super) fn in_one_pass(task: &Task<'_>) -> Result<Option<Estimate>> {
     let (by_shape, by_mean) = (1.0 / (total * trigamma_excess(a)), 1.0 / (total * a));
     let covariance =
         [a * a * by_shape, sign * a * unit * by_shape, unit * unit * (by_shape + by_mean)];
-    let numbers = |pair: [f64; 2]| {
-        pair.into_iter().map(|value| Dense::from_fn(&[], |_| value)).collect::<Result<Vec<_>>>()
-    };
+    let numbers = |pair: [f64; 2]| pair.into_iter().map(Dense::scalar).collect::<Result<Vec<_>>>();
     Ok(Some(Estimate {
         values: numbers([a, unit])?,
         errors: numbers([a * by_shape.sqrt(), unit * (by_shape + by_mean).sqrt()])?,

@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use super::columns::{Estimate, Task, build, gather, stack};
 use super::newton::Model;
-use super::observations::{Observations, no_maximum};
+use super::observations::{Observations, is_growth, no_maximum};
 use super::scalar::{end_side, kinked};
 use super::{Fit, Fitted};
 use crate::compose::Mixture;
@@ -331,13 +331,9 @@ impl Fit<'_> {
             points,
         };
         // A fault that one component shows is the better explanation.
-        let estimate = em.run().map_err(|error| {
-            em.task
-                .run()
-                .err()
-                .filter(|own| !own.to_string().contains("keeps growing"))
-                .unwrap_or(error)
-        })?;
+        let estimate = em
+            .run()
+            .map_err(|error| em.task.run().err().filter(|own| !is_growth(own)).unwrap_or(error))?;
         let (weights, engine) = (
             AnyTensor::converted(&estimate.values[0].tensor(), dtype)?,
             build(form, &estimate.values[1..], dtype)?,

@@ -3,7 +3,7 @@
 //! The Hessian is a central difference of the exact gradient, good to about 1e-9.
 
 use super::columns::Estimate;
-use super::observations::{Observations, no_maximum};
+use super::observations::{Observations, keeps_growing};
 use crate::distribution::RawDistribution;
 use crate::error::Result;
 use crate::linalg::{Definiteness, Lower, cholesky, dot};
@@ -426,7 +426,7 @@ impl<'a> Model<'a> {
             }
             _ => "",
         };
-        no_maximum(&format!("it keeps growing as `{}` {way}{advice}", self.names[param]))
+        keeps_growing(&format!("`{}` {way}{advice}", self.names[param]))
     }
 
     /// The estimate at the values as they are now, of which it holds the float parameters alone.

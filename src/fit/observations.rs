@@ -18,6 +18,18 @@ pub(super) fn no_maximum(reason: &str) -> Error {
     error!(Value, "the likelihood has no maximum: {reason}")
 }
 
+/// Marks the error of a search that left every bound.
+struct Growth;
+
+/// There is no maximum, since the likelihood grows as `change` goes on.
+pub(super) fn keeps_growing(change: &str) -> Error {
+    no_maximum(&format!("it keeps growing as {change}")).with_details(Growth)
+}
+
+pub(super) fn is_growth(error: &Error) -> bool {
+    error.details::<Growth>().is_some()
+}
+
 pub(super) fn constant(value: f64) -> Error {
     error!(Value, "the data are constant, all {value}, so the likelihood has no maximum")
 }

@@ -2,7 +2,7 @@
 
 use super::columns::{Estimate, Task};
 use super::newton::{Axis, Chart, Model, Outcome};
-use super::observations::{constant, no_maximum};
+use super::observations::{constant, is_growth, no_maximum};
 use super::starts::{Sample, start};
 use crate::distribution::Constraint;
 use crate::error::{Result, error};
@@ -37,9 +37,7 @@ pub(super) fn fit(task: &Task<'_>) -> Result<Estimate> {
     }
     match search(task, &sample) {
         Ok(estimate) if is_constant && !estimate.converged => Err(constant(low)),
-        Err(error) if is_constant && error.to_string().contains("keeps growing") => {
-            Err(constant(low))
-        }
+        Err(error) if is_constant && is_growth(&error) => Err(constant(low)),
         result => result,
     }
 }
@@ -47,16 +45,16 @@ pub(super) fn fit(task: &Task<'_>) -> Result<Estimate> {
 /// Every parameter: its fixed value, or a valid guess.
 fn first_values(task: &Task<'_>, sample: &Sample, spread: f64) -> Result<Vec<Dense>> {
     let mut guesses = start(task, sample).into_iter();
+    // A guess at the edge of its range is the maximum only if it makes the data certain.
+    let is_certain = task.data.censored.is_none()
+        && task.fixed.iter().filter(|fixed| fixed.is_none()).count() == 1
+        && task.form.support(None).is_discrete();
     let value = |(param, fixed): (&crate::Parameter, &Option<Dense>)| {
         let guess = if param.constraint.is_integer() {
             f64::NAN
         } else {
             guesses.next().unwrap_or(f64::NAN)
         };
-        // A guess at the edge of its range is the maximum only if it makes the data certain.
-        let is_certain = task.data.censored.is_none()
-            && task.fixed.iter().filter(|fixed| fixed.is_none()).count() == 1
-            && task.form.support(None).is_discrete();
         let ((least, most), is_chance) = (param.constraint.range(), param.name == "probs");
         let guess = match param.constraint {
             _ if fixed.is_some() => return Ok(fixed.clone()),
@@ -76,7 +74,7 @@ fn first_values(task: &Task<'_>, sample: &Sample, spread: f64) -> Result<Vec<Den
             _ if param.name == "scale" => spread,
             _ => 1.5,
         };
-        Dense::from_fn(&[], |_| guess).map(Some)
+        Dense::scalar(guess).map(Some)
     };
     Ok(task
         .form

@@ -57,6 +57,10 @@ impl Dense {
         Ok(dense)
     }
 
+    pub(crate) fn scalar(value: f64) -> Result<Self> {
+        Self::from_fn(&[], |_| value)
+    }
+
     pub(crate) fn of(tensor: &TensorRef<'_>) -> Result<Self> {
         Self::broadcast(tensor, tensor.shape())
     }

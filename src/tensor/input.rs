@@ -88,9 +88,9 @@ impl<'a> TensorRef<'a> {
 
     /// The elements in row-major order as `T`, copied only if they must be.
     pub(crate) fn to_row_major<T: Element>(&self) -> Result<Cow<'a, [T]>> {
-        match T::layout(&self.elements) {
-            Some(Layout::Flat(data)) => Ok(Cow::Borrowed(data)),
-            _ => Ok(Cow::Owned(self.to_array()?.into_raw_vec_and_offset().0)),
+        match self.as_flat() {
+            Some(data) => Ok(Cow::Borrowed(data)),
+            None => Ok(Cow::Owned(self.to_array()?.into_raw_vec_and_offset().0)),
         }
     }
 
