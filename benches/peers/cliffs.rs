@@ -106,7 +106,9 @@ pub fn run() {
         Gamma::new(2.5f32, 1.5).unwrap(),
         Array2::from_shape_vec((256, 256), uniforms::<f32>(1, 1.0, 9.0)).unwrap(),
     );
-    beside_contiguous("transposed", &gamma, x.t(), LEN);
+    beside_contiguous("transposed, 256 x 256", &gamma, x.t(), LEN);
+    let uneven = Array2::from_shape_fn((250, 262), |(i, j)| x[[i, j % 256]]);
+    beside_contiguous("transposed, 250 x 262", &gamma, uneven.t(), uneven.len());
     beside_contiguous("every other column", &gamma, x.slice(s![.., ..;2]), LEN / 2);
     beside_contiguous("f16 values", &gamma, x.mapv(f16::from_f32).view(), LEN);
     beside_contiguous("i32 values", &gamma, x.mapv(|x| x as i32).view(), LEN);

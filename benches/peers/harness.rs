@@ -46,7 +46,11 @@ pub fn row_of(len: usize, name: &str, target: f64, work: &mut [Work<'_>]) {
     if !selected(name) {
         return;
     }
-    let times = best_times(len, work);
+    print(name, target, &best_times(len, work));
+}
+
+/// Prints the row of times that have been taken.
+pub fn print(name: &str, target: f64, times: &[f64]) {
     let ratio = times[1] / times[0];
     let built = times.get(2).map_or(String::new(), |time| format!("{:.2}x", times[1] / time));
     let verdict = if ratio < target { "  missed" } else { "" };

@@ -9,8 +9,12 @@ mod gradients;
 mod harness;
 mod models;
 mod run_time;
+mod threads;
 
 fn main() {
+    if threads::serve() {
+        return;
+    }
     let level = variate::simd::Level::current();
     println!("{level}, one thread, {} elements, best of several, in ns an element", harness::LEN);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
@@ -22,4 +26,5 @@ fn main() {
         gradients::run();
         families::run();
     });
+    threads::run();
 }

@@ -51,11 +51,12 @@ def constants() -> Iterator[str]:
         "erf(x)/x in x^2, |x| <= 1.",
         fit(lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), 0, 1, 11),
     )
-    yield fitted(
-        "DEVIATE",
-        "-z/ln(2q) in sqrt(-ln(q)) <= 27.5, where a standard normal exceeds z with chance q.",
-        fit(deviate, mp.sqrt(mp.log(2)), 27.5, 11, 12),
-    )
+    for suffix, reach, degrees in (("32", 4.5, (3, 4)), ("64", 27.5, (11, 12))):
+        yield fitted(
+            f"DEVIATE_{suffix}",
+            f"-z/ln(2q) in sqrt(-ln(q)) <= {reach}, where a standard normal exceeds z with chance q.",
+            fit(deviate, mp.sqrt(mp.log(2)), reach, *degrees),
+        )
     for suffix, near, far in (("32", 9, 4), ("64", 16, 24)):
         yield fitted(
             f"I0_NEAR_{suffix}",

@@ -156,6 +156,9 @@ pub(crate) fn check_params(
     for (param, value) in form.params.iter().zip(values) {
         extents.push(param.check(value, float)?);
         let own = &value.shape()[..value.shape().len() - param.rank];
+        if own.is_empty() {
+            continue;
+        }
         batch = broadcast(&batch, own).map_err(|_| {
             let shapes = form
                 .params

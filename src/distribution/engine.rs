@@ -60,6 +60,7 @@ impl Form {
         self.scalar().map_or(&[], |method| method.relations())
     }
 
+    #[inline]
     pub(super) fn scalar(&self) -> Option<&'static dyn Method> {
         if let Driver::Scalar(method) = self.method { Some(method) } else { None }
     }
@@ -179,9 +180,16 @@ pub(crate) struct Cache {
     pub alias: OnceLock<Option<Arc<(f64, Alias)>>>,
     pub rows: OnceLock<Result<Arc<Rows>>>,
     pub chunks: OnceLock<Result<Arc<super::chunks::Chunks>>>,
-    /// Those of a single distribution.
-    pub terms: OnceLock<super::family::Terms>,
+    pub one: OnceLock<super::family::One>,
     pub short: OnceLock<Option<Box<super::gradient::Short>>>,
+}
+
+impl Cache {
+    /// Drops all but `short`, which is updated in place.
+    fn clear_tables(&mut self) {
+        let Self { alias, rows, chunks, one, short: _ } = self;
+        drop((alias.take(), rows.take(), chunks.take(), one.take()));
+    }
 }
 
 /// Validated parameters, and the form that gives them meaning.
@@ -240,6 +248,7 @@ impl Engine {
         tensors(&self.values)
     }
 
+    #[inline]
     fn method(&self, operation: &str) -> Result<&'static dyn Method> {
         self.form.scalar().ok_or_else(|| unsupported(operation))
     }
@@ -289,8 +298,7 @@ impl Engine {
             };
             *slot = (flat, self.form.params[place].check(value, self.dtype)?);
         }
-        self.cache.alias.take();
-        self.cache.terms.take();
+        self.cache.clear_tables();
         for ((&place, (_, value)), (flat, extent)) in places.iter().zip(values).zip(checked) {
             Arc::make_mut(&mut self.values)[place].overwrite(value)?;
             self.extents[place] = extent;
@@ -315,19 +323,36 @@ impl Engine {
     }
 
     /// Whether f32 arithmetic is enough to score values of this dtype.
+    #[inline]
     pub(super) fn scores_in_f32(&self, value: DType) -> bool {
         self.dtype != DType::F64 && value != DType::F64
+    }
+
+    /// Scores a few f64 under a single distribution one by one, sooner than a block could be set up.
+    fn write_few_scores(&self, value: &TensorRef<'_>, out: &mut TensorMut<'_>) -> Option<()> {
+        let values =
+            value.as_flat::<f64>().filter(|values| values.len() <= 12 && self.is_single())?;
+        let (family, scores) =
+            (self.form.scalar()?.elementwise()?, out.as_flat_of::<f64>(value.shape())?);
+        let one = self.cache.one.get_or_init(|| (family.one)(self.single_params()));
+        values.iter().zip(scores).try_for_each(|(&x, score)| {
+            *score = (one.score)(one, x);
+            score.is_finite().then_some(())
+        })
     }
 
     fn write_scores(
         &self,
         value: &TensorRef<'_>,
-        out: TensorMut<'_>,
+        mut out: TensorMut<'_>,
         exponentiate: bool,
     ) -> Result<()> {
         // The exponential turns an absolute error into a relative one, too large in f32.
         let single =
             !exponentiate && out.dtype() != DType::F64 && self.scores_in_f32(value.dtype());
+        if !single && !exponentiate && self.write_few_scores(value, &mut out).is_some() {
+            return Ok(());
+        }
         let (shape, mut out) = (Shape::from_slice(out.shape()), Some(out));
         self.method("log_prob")?.score(self, value, &shape, single, &mut |scorer| {
             out.take().map_or(Ok(()), |out| {
@@ -424,7 +449,7 @@ impl RawDistribution for Engine {
         }
         (self.batch, self.extents) = checked;
         let short = self.cache.short.take().flatten();
-        self.cache = Cache::default();
+        self.cache.clear_tables();
         // Kept, so that a later call need not allocate it again.
         if let Some(mut short) = short.filter(|_| same_shapes) {
             self.tensors().iter().enumerate().for_each(|(place, value)| {
@@ -473,12 +498,19 @@ impl RawDistribution for Engine {
         Ok(total)
     }
 
+    #[inline]
     fn draw_one(&self, rng: &mut dyn Rng, dtype: DType) -> Result<f64> {
         self.method("sample_one")?.draw_one(self, rng, dtype)
     }
 
     #[inline]
     fn score_one(&self, value: Scalar, dtype: DType) -> Result<f64> {
+        if let Some(one) = self.cache.one.get().filter(|_| !self.scores_in_f32(dtype))
+            && let score = (one.score)(one, value.to_f64())
+            && score.is_finite()
+        {
+            return Ok(score);
+        }
         self.method("log_prob_one")?.score_one(self, value, self.scores_in_f32(dtype))
     }
 

@@ -7,7 +7,7 @@ use rand::Rng;
 
 use super::shell::{self, named, scored_shape};
 use super::{Distribution, ParamValues, RawDistribution};
-use crate::dtype::{Element, Float};
+use crate::dtype::{DType, Element, Float};
 use crate::error::{Result, error};
 use crate::random::Stream;
 use crate::tensor::{AsShape, AsTensor, AsTensorMut, TensorMut, TensorRef, collect, hold_count};
@@ -28,12 +28,16 @@ pub(super) fn scored<T: Element, D: RawDistribution + ?Sized>(
 pub(super) fn scored_into<D: RawDistribution + ?Sized>(
     d: &D,
     value: TensorRef<'_>,
-    out: TensorMut<'_>,
+    mut out: TensorMut<'_>,
     write: impl FnOnce(&D, &TensorRef<'_>, TensorMut<'_>) -> Result<()>,
 ) -> Result<()> {
     named(d, || {
-        let shape = scored_shape(d.batch_shape(), d.event_shape(), value.shape())?;
-        write(d, &value, out.expect_shape(&shape)?)
+        if d.batch_shape().is_empty() && d.event_shape().is_empty() && value.shape().len() == 1 {
+            out.take_shape(value.shape())?;
+        } else {
+            out.take_shape(&scored_shape(d.batch_shape(), d.event_shape(), value.shape())?)?;
+        }
+        write(d, &value, out)
     })
 }
 
@@ -111,11 +115,19 @@ pub trait DistributionExt<P: Float, S: Element>: Distribution<P, S> {
 
     /// One draw from a single scalar distribution, from a [`Stream`]'s scalar sequence or any
     /// other generator.
+    #[inline]
     fn sample_one<R: Rng + ?Sized>(&self, mut rng: &mut R) -> Result<S> {
         named(self, || {
             shell::expect_single(self.batch_shape(), self.event_shape())?;
             let draw = self.draw_one(&mut rng, S::DTYPE)?;
-            if self.support().is_discrete() { hold_count(draw) } else { Ok(S::from_f64(draw)) }
+            // Asking for the support is slow, and most draws are held either way.
+            let held = S::from_f64(draw);
+            let is_held = matches!(S::DTYPE, DType::F32 | DType::F64) && held.to_f64().is_finite();
+            if is_held || S::DTYPE.is_floating() && !self.support().is_discrete() {
+                Ok(held)
+            } else {
+                hold_count(draw)
+            }
         })
     }
 

@@ -63,8 +63,41 @@ pub(crate) trait Family<const N: usize, const K: usize> {
     }
 }
 
-/// Room for the terms of any family.
-pub(crate) type Terms = [f64; 8];
+/// A single distribution, ready to score one f64 at a time.
+#[derive(Clone)]
+pub(crate) struct One {
+    params: [f64; 4],
+    terms: [f64; 8],
+    /// The log density. Unless it is finite, it needs care.
+    pub score: fn(&Self, f64) -> f64,
+}
+
+impl One {
+    fn new<F: Family<N, K>, const N: usize, const K: usize>(params: [f64; 4]) -> Self {
+        const { assert!(K <= 8) };
+        let terms = fused(
+            #[inline(always)]
+            || F::prepare(first(&params).map(Lane::<f64>)),
+        );
+        Self {
+            params,
+            terms: std::array::from_fn(|j| terms.get(j).map_or(0.0, |term| term.0)),
+            score: |one, x| {
+                fused(
+                    #[inline(always)]
+                    move || {
+                        fast::<F, Lane<f64>, N, K>(
+                            first(&one.params).map(Lane),
+                            first(&one.terms).map(Lane),
+                            Lane(x),
+                        )
+                        .0
+                    },
+                )
+            },
+        }
+    }
+}
 
 /// From columns of this length to several others.
 pub(crate) type ColumnKernel<T> = fn(&[&[T]], usize, &mut [Column<T>]);
@@ -91,9 +124,7 @@ pub(crate) struct Elementwise {
     pub double: Kernels<f64>,
     /// The log density for any parameters and value.
     pub careful: fn(&[f64], f64) -> f64,
-    /// The terms of one distribution, and from those its log density, or NaN if that needs care.
-    pub prepare_one: fn(&[f64]) -> Terms,
-    pub score_one: fn(&[f64; 4], &Terms, f64) -> f64,
+    pub one: fn([f64; 4]) -> One,
     pub draw_one: fn(&mut Single<'_>, &[f64]) -> f64,
     pub samples_in_f64: fn(&[Extent]) -> bool,
     pub span: fn(&[f64]) -> Option<(f64, f64)>,
@@ -197,27 +228,7 @@ impl Elementwise {
             single: Kernels::of::<F, N, K>(),
             double: Kernels::of::<F, N, K>(),
             careful: careful::<F, N, K>,
-            prepare_one: |params| {
-                let terms = fused(
-                    #[inline(always)]
-                    || F::prepare(first(params).map(Lane::<f64>)),
-                );
-                const { assert!(K <= 8) };
-                std::array::from_fn(|j| terms.get(j).map_or(0.0, |term| term.0))
-            },
-            score_one: |params, terms, x| {
-                fused(
-                    #[inline(always)]
-                    || {
-                        fast::<F, Lane<f64>, N, K>(
-                            first(params).map(Lane),
-                            first(terms).map(Lane),
-                            Lane(x),
-                        )
-                        .0
-                    },
-                )
-            },
+            one: One::new::<F, N, K>,
             draw_one: |draws, params| F::sample(draws, first(params).map(Lane)).0,
             samples_in_f64: |extents| F::samples_in_f64(first(extents)),
             span: |params| F::span(first(params)),
@@ -281,13 +292,9 @@ impl Method for Elementwise {
 
     fn score_one(&self, engine: &Engine, value: Scalar, single: bool) -> Result<f64> {
         let (params, x) = (engine.single_params(), value.to_f64());
-        if !single && x.is_finite() {
-            let score = (self.score_one)(
-                &params,
-                engine.cache.terms.get_or_init(|| (self.prepare_one)(&params)),
-                x,
-            );
-            if !score.is_nan() {
+        if !single {
+            let one = engine.cache.one.get_or_init(|| (self.one)(params));
+            if let Some(score) = Some((one.score)(one, x)).filter(|score| score.is_finite()) {
                 return Ok(score);
             }
         }

@@ -1,8 +1,9 @@
 //! The tails and moments that a family supplies, and the kernels that are compiled from them.
 
 use super::family::{ColumnKernel, first};
+use super::shortcut::Shortcuts;
 use super::{Family, Summary, Support};
-use crate::simd::{BLOCK, Column, Lane, Mask, Quad, Real, map_bundles, map_lanes, map_lanes_to};
+use crate::simd::{Column, Lane, Mask, Real, map_lanes, map_lanes_to};
 use crate::special::{Level, Tail};
 
 /// Which of a law's formulas exist on lanes.
@@ -13,10 +14,11 @@ pub(crate) enum Closed {
     Both,
 }
 
-/// The tails, quantiles and moments of a [`Family`]. All run in f64. The driver sees to NaN, to
+/// The tails, quantiles and moments of a [`Family`]. All but the shortcuts run in f64. The driver sees to NaN, to
 /// values outside the support, and to laws of one point.
 pub(crate) trait Law<const N: usize, const K: usize>: Family<N, K> {
     const CLOSED: Closed;
+    const SHORTCUTS: Shortcuts = Shortcuts::NONE;
 
     /// At `x` inside the bounds, a whole number for counts. Unknown leaves it to `exact_tail`.
     #[inline(always)]
@@ -58,16 +60,12 @@ pub(crate) trait Law<const N: usize, const K: usize>: Family<N, K> {
 /// From the columns of the parameters and the two of a [`Level`].
 type QuantileKernel = fn(&[&[f64]], &mut [f64]) -> bool;
 
-/// A whole block of a plain tail or quantile in one pass, given the side. Same bits, unless
-/// it says that it has left a NaN.
-type FusedKernel = fn(&[&[f64]], f64, &mut [f64; BLOCK]) -> bool;
-
 /// A [`Law`] as a table of functions.
 pub(crate) struct LawTable {
     /// From the columns of the parameters and the value to the three of a [`Tail`].
     pub tail: Option<ColumnKernel<f64>>,
     pub quantile: Option<QuantileKernel>,
-    pub fused: Option<[FusedKernel; 2]>,
+    pub shortcuts: Shortcuts,
     pub exact_tail: fn(&[f64], f64) -> Tail,
     pub guess: fn(&[f64], Level) -> Option<f64>,
     pub ends: fn(&[f64]) -> (f64, f64),
@@ -79,7 +77,10 @@ pub(crate) struct LawTable {
 const LEAST_LN_MASS: f64 = -700.0;
 
 #[inline(always)]
-fn tail<F: Law<N, K>, R: Real, const N: usize, const K: usize>(params: [R; N], x: R) -> Tail<R> {
+pub(super) fn tail<F: Law<N, K>, R: Real, const N: usize, const K: usize>(
+    params: [R; N],
+    x: R,
+) -> Tail<R> {
     let x = if F::SUPPORT.is_discrete() { x.floor() } else { x };
     let (tail, (low, high)) = (F::tail(params, x), F::bounds(params));
     let is_below = if matches!(F::SUPPORT, Support::Interval(..)) { x.le(low) } else { x.lt(low) };
@@ -90,13 +91,15 @@ fn tail<F: Law<N, K>, R: Real, const N: usize, const K: usize>(params: [R; N], x
 }
 
 #[inline(always)]
-fn quantile<F: Law<N, K>, R: Real, const N: usize, const K: usize>(
+pub(super) fn quantile<F: Law<N, K>, R: Real, const N: usize, const K: usize>(
     params: [R; N],
     level: Level<R>,
 ) -> R {
     let (x, (low, high)) = (F::quantile(params, level), F::bounds(params));
     let inside = if matches!(F::SUPPORT, Support::REAL) { x } else { x.max(low).min(high) };
-    (x.is_finite() & level.ln_mass.gt(LEAST_LN_MASS)).pick(inside, f64::NAN)
+    let is_held =
+        if R::SINGLE { level.mass.abs().gt(0.0) } else { level.ln_mass.gt(LEAST_LN_MASS) };
+    (x.is_finite() & is_held).pick(inside, f64::NAN)
 }
 
 fn tail_kernel<F: Law<N, K>, const N: usize, const K: usize>(
@@ -128,27 +131,6 @@ fn quantile_kernel<F: Law<N, K>, const N: usize, const K: usize>(
     )
 }
 
-const fn fused_kernels<F: Law<N, K>, const N: usize, const K: usize>() -> [FusedKernel; 2] {
-    [
-        |columns, side, out| {
-            map_bundles::<_, Quad<f64, true>, N>(
-                columns,
-                out,
-                #[inline(always)]
-                |params, x| tail::<F, _, N, K>(params, x).plain(side.into()),
-            )
-        },
-        |columns, side, out| {
-            map_bundles::<_, Quad<f64, true>, N>(
-                columns,
-                out,
-                #[inline(always)]
-                |params, p| quantile::<F, _, N, K>(params, Level::of_plain(p, side.into())),
-            )
-        },
-    ]
-}
-
 impl LawTable {
     pub(crate) const fn of<F: Law<N, K>, const N: usize, const K: usize>() -> Self {
         Self {
@@ -162,11 +144,7 @@ impl LawTable {
             } else {
                 None
             },
-            fused: if const { F::FUSED && matches!(F::CLOSED, Closed::Both) } {
-                Some(fused_kernels::<F, N, K>())
-            } else {
-                None
-            },
+            shortcuts: F::SHORTCUTS,
             exact_tail: |params, x| F::exact_tail(first(params), x),
             guess: |params, level| F::guess(first(params), level),
             ends: |params| F::ends(first(params)),

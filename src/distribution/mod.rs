@@ -22,6 +22,7 @@ pub(crate) mod rows;
 pub(crate) mod sampling;
 mod scoring;
 pub(crate) mod shell;
+pub(crate) mod shortcut;
 mod structure;
 mod summary;
 mod support;

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{Moment, RawDistribution, TailOp};
 use crate::dtype::DType;
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::random::Source;
 use crate::tensor::shape::{Shape, broadcast, broadcasts_to, element_count, join};
 use crate::tensor::violations::{Condition, Domain, describe, expect_within};
@@ -71,8 +71,13 @@ pub(crate) fn expect_single(batch: &[usize], event: &[usize]) -> Result<()> {
     if batch.iter().all(|&len| len == 1) && event.is_empty() {
         return Ok(());
     }
+    Err(not_single(batch, event))
+}
+
+#[cold]
+fn not_single(batch: &[usize], event: &[usize]) -> Error {
     let item = join(batch, event);
-    Err(error!(Shape, "the `_one` methods need a single scalar distribution, not shape {item:?}"))
+    error!(Shape, "the `_one` methods need a single scalar distribution, not shape {item:?}")
 }
 
 /// Replaces the float parameters, in order.

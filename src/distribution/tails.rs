@@ -2,18 +2,18 @@
 //! the elements that those leave.
 
 use super::element::{Element, finish, has_reached};
+use super::shortcut::Shortcut;
 use super::{Elementwise, Engine, Summary, Support, TailOp};
+use crate::dtype::DType;
 use crate::error::Result;
 use crate::simd::{Column, Lane, map_lanes, map_lanes_to};
 use crate::special::{Level, Tail};
-use crate::tensor::walk::{Few, with_columns};
+use crate::tensor::walk::{Few, Kernel, redo_nans, with_columns};
 use crate::tensor::{TensorMut, TensorRef};
 
 /// The rough times of one element, in nanoseconds, which decide when threads pay.
 const VECTOR_COST: usize = 2;
 const SCALAR_COST: usize = 128;
-
-type Kernel<'a> = dyn Fn(&[&[f64]], &mut [f64]) + Sync + 'a;
 
 fn side(op: TailOp) -> f64 {
     if op.is_upper() { -1.0 } else { 1.0 }
@@ -25,7 +25,7 @@ fn run(
     values: &[&TensorRef<'_>],
     is_vector: bool,
     out: TensorMut<'_>,
-    kernel: &Kernel<'_>,
+    kernel: &Kernel<'_, f64>,
 ) -> Result<()> {
     let params = engine.tensors();
     let inputs: Few<_> = params.iter().chain(values.iter().copied()).collect();
@@ -48,19 +48,35 @@ pub(super) fn write_tail(
 ) -> Result<()> {
     let is_vector =
         if op.is_inverse() { family.law.quantile.is_some() } else { family.law.tail.is_some() };
-    let fused = family
-        .law
-        .fused
-        .filter(|_| !op.is_log())
-        .map(|kernels| kernels[usize::from(op.is_inverse())]);
-    run(engine, &[value], is_vector, out, &|columns, out| {
-        if fused
-            .zip(out.as_mut_array())
-            .is_none_or(|(fused, block)| fused(columns, side(op), block))
-        {
-            (if op.is_inverse() { quantiles } else { tails })(family, op, columns, out);
+    let is_single = value.dtype().is_floating()
+        && engine.scores_in_f32(value.dtype())
+        && out.dtype() != DType::F64;
+    let Some(shortcut) = shortcut(&family.law.shortcuts.single, op).filter(|_| is_single) else {
+        return run(engine, &[value], is_vector, out, &|columns, out| {
+            in_f64(family, op, columns, out)
+        });
+    };
+    let params = engine.tensors();
+    let inputs: Few<_> = params.iter().chain([value]).collect();
+    out.map_blocks::<f32>(&inputs, 1, &|_, columns, out| {
+        if shortcut(columns, side(op) as f32, out) {
+            redo_nans(columns, out, &|columns, out| in_f64(family, op, columns, out));
         }
+        Ok(())
     })
+}
+
+fn shortcut<T>(both: &[Option<Shortcut<T>>; 2], op: TailOp) -> Option<Shortcut<T>> {
+    both[usize::from(op.is_inverse())].filter(|_| !op.is_log())
+}
+
+fn in_f64(family: &Elementwise, op: TailOp, columns: &[&[f64]], out: &mut [f64]) {
+    let general = if op.is_inverse() { quantiles } else { tails };
+    match shortcut(&family.law.shortcuts.double, op) {
+        Some(shortcut) if !shortcut(columns, side(op), out) => {}
+        Some(_) => redo_nans(columns, out, &|columns, out| general(family, op, columns, out)),
+        None => general(family, op, columns, out),
+    }
 }
 
 #[inline(always)]
@@ -213,7 +229,7 @@ pub(super) fn summary(family: &Elementwise, params: &[&[f64]], i: usize, moment:
         let mut median = [0.0];
         let columns: Few<_> =
             params.iter().map(|column| &column[i..=i]).chain([&[0.5][..]]).collect();
-        quantiles(family, TailOp::Quantile, &columns, &mut median);
+        in_f64(family, TailOp::Quantile, &columns, &mut median);
         median[0]
     })
 }

@@ -127,8 +127,10 @@ macro_rules! integers {
             fn from_integer(value: i128) -> Self { value as Self }
             #[inline(always)]
             fn to_f32_or_nan(self) -> f32 {
-                let small = (-(1 << 24)..=1 << 24).contains(&(self as i128));
-                if small { self as i32 as f32 } else { f32::NAN }
+                // In the type's own width, which vectorises.
+                let low = const { if (Self::MIN as i128) < -(1 << 24) { -(1i32 << 24) as Self } else { Self::MIN } };
+                let high = const { if Self::MAX as i128 > 1 << 24 { (1i32 << 24) as Self } else { Self::MAX } };
+                if (low..=high).contains(&self) { self as i32 as f32 } else { f32::NAN }
             }
         }
     )*};

@@ -112,6 +112,7 @@ mod toolkit {
     pub(super) use crate::distribution::defaults::{exponentials, logarithms};
     pub(super) use crate::distribution::gradient::{Smooth, weighted};
     pub(super) use crate::distribution::joint::{At, Frame, Given, Joint, Tables, tabulate};
+    pub(super) use crate::distribution::shortcut::{self, Shortcuts};
     pub(super) use crate::distribution::{Bound, Closed, Family, Law, Relation, Support, family};
     pub(super) use crate::error::Result;
     pub(super) use crate::linalg::{

@@ -1,23 +1,23 @@
 //! Constant-time draws from a table of weights (Walker, 1977; Vose, 1991), in integers.
 
+use std::hint::select_unpredictable;
+
 use super::Source;
-use super::chacha::TILE;
+use super::chacha::{TILE, Tile};
 use super::noise::{Address, tiles};
-use crate::simd::Native;
+use crate::simd::{Native, vectorized};
 
 /// The 2^64 values of two words, cut into equal buckets. A bucket stands for its own index below
 /// its cut, and for its alias from there on.
 #[derive(Clone, Debug)]
 pub(crate) struct Alias {
-    buckets: Vec<Bucket>,
+    /// For each bucket: the high word of its cut, less the bits that name the bucket and moved up by as
+    /// many, and below that its alias.
+    entries: Vec<u32>,
+    /// The low word of each cut.
+    lows: Vec<u32>,
+    by_byte: Option<[u32; 256]>,
     bits: u32,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Bucket {
-    /// The high and low words of the cut.
-    cut: [u32; 2],
-    alias: u32,
 }
 
 impl Alias {
@@ -36,53 +36,70 @@ impl Alias {
         let heaviest = (0..len).max_by_key(|&i| masses[i]).unwrap_or(0);
         masses[heaviest] += whole - masses.iter().sum::<i128>();
 
-        let mut buckets: Vec<_> =
-            (0..len as u32).map(|alias| Bucket { cut: [0; 2], alias }).collect();
+        let (mut entries, mut lows) = (Vec::from_iter(0..len as u32), vec![0; len]);
         let (mut light, mut heavy): (Vec<_>, Vec<_>) = (0..len).partition(|&i| masses[i] < room);
         while let (Some(own), Some(&donor)) = (light.pop(), heavy.last()) {
-            let cut = own as i128 * room + masses[own];
-            buckets[own] = Bucket { cut: [(cut >> 32) as u32, cut as u32], alias: donor as u32 };
+            (entries[own], lows[own]) =
+                (((masses[own] >> 32) as u32) << bits | donor as u32, masses[own] as u32);
             masses[donor] -= room - masses[own];
             if masses[donor] < room {
                 light.extend(heavy.pop());
             }
         }
-        Self { buckets, bits }
+        let by_byte = (bits <= 8).then(|| std::array::from_fn(|byte| entries[byte >> (8 - bits)]));
+        Self { entries, lows, by_byte, bits }
     }
 
-    #[inline(always)]
-    fn bucket(&self, high: u32) -> (u32, Bucket) {
-        let own = high >> (32 - self.bits);
-        (own, self.buckets[own as usize])
+    /// The index that two random words stand for.
+    fn index(&self, high: u32, low: u32) -> u32 {
+        let (own, mask) = (high >> (32 - self.bits), (1 << self.bits) - 1);
+        let (entry, cut) = (self.entries[own as usize], self.lows[own as usize]);
+        if (high << self.bits, low) < (entry & !mask, cut) { own } else { entry & mask }
     }
 
-    /// The index that 64 random bits stand for.
-    pub(crate) fn index(&self, bits: u64) -> u32 {
-        let words = [(bits >> 32) as u32, bits as u32];
-        let (own, bucket) = self.bucket(words[0]);
-        if words < bucket.cut { own } else { bucket.alias }
+    /// The one scalar step of a draw. A short table is spread over a byte, which needs no bounds check.
+    #[inline(never)]
+    fn look_up(&self, words: &Tile, found: &mut Tile) {
+        let pairs = found.iter_mut().zip(words);
+        match &self.by_byte {
+            Some(entries) => pairs.for_each(|(slot, word)| *slot = entries[(word >> 24) as usize]),
+            None => pairs
+                .for_each(|(slot, word)| *slot = self.entries[(word >> (32 - self.bits)) as usize]),
+        }
     }
 
     /// Writes `first` plus a drawn index for each position of the output from `start` on.
     pub(crate) fn fill<T: Native>(&self, source: Source, start: usize, first: T, out: &mut [T]) {
-        let (address, mut high) = (Address { key: source.key, path: 1 }, [0; TILE]);
+        let (address, mut high, bits) =
+            (Address { key: source.key, path: 1 }, [0; TILE], self.bits);
+        let mut found = [0; TILE];
         for (tile, skip, piece) in tiles(source.offset + start, out) {
             address.words(0, tile, &mut high);
-            let mut tied = false;
-            for (slot, &word) in piece.iter_mut().zip(&high[skip..]) {
-                let (own, bucket) = self.bucket(word);
-                let index =
-                    std::hint::select_unpredictable(word < bucket.cut[0], own, bucket.alias);
-                *slot = first + T::from_i32(index.cast_signed());
-                tied |= word == bucket.cut[0];
-            }
+            self.look_up(&high, &mut found);
+            let (words, entries) = (&high[skip..], &found[skip..]);
+            let tied = vectorized(
+                piece,
+                #[inline(always)]
+                move |piece| {
+                    let (mask, mut tied) = ((1 << bits) - 1, 0u32);
+                    for ((slot, &word), &entry) in piece.iter_mut().zip(words).zip(entries) {
+                        let index = select_unpredictable(
+                            word << bits < entry & !mask,
+                            word >> (32 - bits),
+                            entry & mask,
+                        );
+                        *slot = first + T::from_i32(index.cast_signed());
+                        tied |= u32::from(word << bits == entry & !mask);
+                    }
+                    tied != 0
+                },
+            );
             // The low words matter only on a tie, so they are rarely computed.
             if tied {
                 let mut low = [0; TILE];
                 address.words(1, tile, &mut low);
                 for (slot, i) in piece.iter_mut().zip(skip..) {
-                    let index = self.index(u64::from(high[i]) << 32 | u64::from(low[i]));
-                    *slot = first + T::from_i32(index.cast_signed());
+                    *slot = first + T::from_i32(self.index(high[i], low[i]).cast_signed());
                 }
             }
         }
@@ -98,16 +115,15 @@ mod tests {
         let weights = [0.3, 0.0, 1e-15, 0.2, 0.5 - 1e-15];
         let table = Alias::new(&weights);
         let mut masses = [0u128; 8];
-        for (own, bucket) in table.buckets.iter().enumerate() {
-            let cut = u128::from(bucket.cut[0]) << 32 | u128::from(bucket.cut[1]);
-            let below = cut.saturating_sub((own as u128) << 61);
+        for (own, (&entry, &low)) in table.entries.iter().zip(&table.lows).enumerate() {
+            let below = u128::from(entry >> 3) << 32 | u128::from(low);
             masses[own] += below;
-            masses[bucket.alias as usize] += (1 << 61) - below;
+            masses[entry as usize % 8] += (1 << 61) - below;
         }
         for (mass, weight) in masses.into_iter().zip(weights.into_iter().chain([0.0; 3])) {
             let share = mass as f64 / u64::MAX as f64;
             assert!((share - weight).abs() <= 1e-15 * weight + 1e-19, "{share} for {weight}");
         }
-        assert!([0, u64::MAX].iter().all(|&bits| weights[table.index(bits) as usize] > 0.0));
+        assert!([0, u32::MAX].iter().all(|&word| weights[table.index(word, word) as usize] > 0.0));
     }
 }

@@ -26,7 +26,7 @@ impl Draws for Single<'_> {
         self.dtype
     }
 
-    #[inline]
+    #[inline(always)]
     fn noise(&mut self, kind: Noise) -> Lane<f64> {
         if kind == Noise::Normal {
             return Lane(ziggurat::normal(self.rng));
@@ -49,6 +49,7 @@ impl Draws for Single<'_> {
         )
     }
 
+    #[inline(always)]
     fn reject<const N: usize, const M: usize>(
         &mut self,
         row: [Lane<f64>; N],
@@ -56,11 +57,15 @@ impl Draws for Single<'_> {
         squeeze: impl Fn([Lane<f64>; N], [Lane<f64>; M]) -> Lane<f64>,
         attempt: impl Fn([Lane<f64>; N], [Lane<f64>; M]) -> Lane<f64>,
     ) -> Lane<f64> {
+        let (squeeze, attempt) = (&squeeze, &attempt);
         let mut attempts = (0..MAX_ATTEMPTS).map(|_| {
-            let noise = kinds.map(|kind| self.noise(kind));
+            let mut noise = [Lane(0.0); M];
+            for (slot, kind) in noise.iter_mut().zip(kinds) {
+                *slot = self.noise(kind);
+            }
             fused(
                 #[inline(always)]
-                || {
+                move || {
                     let quick = squeeze(row, noise);
                     if quick.0.is_nan() { attempt(row, noise) } else { quick }
                 },

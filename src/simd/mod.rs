@@ -20,4 +20,4 @@ pub(crate) use lane::{
     BLOCK, Column, Lane, Native, exponentiate, find_nans, map_derivatives, map_lanes, map_lanes_to,
 };
 pub(crate) use real::{Mask, Real, unroll};
-pub(crate) use twin::{Quad, Twin, map_bundles};
+pub(crate) use twin::{Quad, SPAN, Twin, map_bundles};

@@ -5,7 +5,7 @@
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-use super::{BLOCK, Lane, Mask, Native, Real, vectorized};
+use super::{Lane, Mask, Native, Real, vectorized};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Twin<R>(pub R, pub R);
@@ -126,12 +126,15 @@ impl<T, B: Bundle<T>> Bundle<T> for Twin<B> {
 /// Four lanes in step.
 pub(crate) type Quad<T, const FAST: bool = false> = Twin<Twin<Lane<T, FAST>>>;
 
-/// Runs `formula` on a whole block of `N` columns and one more, a bundle at a time.
+/// The elements that [`map_bundles`] takes at a time as [`Quad`]s.
+pub(crate) const SPAN: usize = 64;
+
+/// Runs `formula` on whole spans of `N` columns and one more, a bundle at a time.
 /// Says whether any result is NaN.
 #[inline(always)]
 pub(crate) fn map_bundles<T: Native, B: Bundle<T>, const N: usize>(
     columns: &[&[T]],
-    out: &mut [T; BLOCK],
+    out: &mut [T],
     formula: impl Fn([B; N], B) -> B,
 ) -> bool {
     vectorized(

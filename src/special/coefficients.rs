@@ -100,8 +100,14 @@ pub(crate) const ERF: [f64; 12] = [
     -7.779421468810043e-10,
 ];
 
+/// -z/ln(2q) in sqrt(-ln(q)) <= 4.5, where a standard normal exceeds z with chance q. Relative error 1.5e-09.
+pub(crate) const DEVIATE_32: ([f64; 4], [f64; 5]) = (
+    [4.907980665557096, 31.950852922992116, 20.3928176801822, 2.363155682320153],
+    [1.0, 11.913448808176287, 25.1645789910041, 14.456895783401178, 1.670494844430968],
+);
+
 /// -z/ln(2q) in sqrt(-ln(q)) <= 27.5, where a standard normal exceeds z with chance q. Relative error 2.0e-18.
-pub(crate) const DEVIATE: ([f64; 12], [f64; 13]) = (
+pub(crate) const DEVIATE_64: ([f64; 12], [f64; 13]) = (
     [
         5.831352762747074,
         206.4524522087733,

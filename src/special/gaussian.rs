@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, PI, SQRT_2, TAU};
 
-use super::coefficients::{DEVIATE, ERF, ERFCX_32, ERFCX_64, NODES_5, WEIGHTS_5};
+use super::coefficients::{DEVIATE_32, DEVIATE_64, ERF, ERFCX_32, ERFCX_64, NODES_5, WEIGHTS_5};
 use super::quadrature::{gauss, integrate_outward};
 use super::solve::solve;
 use super::{HALF_LN_TAU, Level, Tail};
@@ -50,15 +50,22 @@ pub(crate) fn erf_tail<R: Real>(x: R) -> Tail<R> {
 }
 
 /// The size that a standard normal's exceeds with chance `exp(-hazard)`. NaN if that chance is
-/// below the least f64.
+/// below the least f64, or in f32 below 3e-9.
 #[inline(always)]
 pub(crate) fn deviate<R: Real>(hazard: R) -> R {
     let root = (hazard + LN_2).sqrt();
-    root.le(27.5).pick(hazard * root.rational(&DEVIATE), f64::NAN)
+    let (reach, ratio) = match R::SINGLE {
+        true => (4.5, root.rational(&DEVIATE_32)),
+        false => (27.5, root.rational(&DEVIATE_64)),
+    };
+    root.le(reach).pick(hazard * ratio, f64::NAN)
 }
 
 #[inline(always)]
 pub(crate) fn normal_quantile<R: Real>(level: Level<R>) -> R {
+    if R::SINGLE {
+        return level.signed(deviate(-(level.mass.abs() * 2.0).ln()));
+    }
     // Near the median, -ln(1 - inner) as a series keeps the relative accuracy.
     let inner = level.mass.abs().mul_add(-2.0, 1.0);
     let series = inner * inner.polynomial(&[1.0, 0.5, 1.0 / 3.0, 0.25, 0.2, 1.0 / 6.0]);

@@ -11,7 +11,6 @@ use super::saddle::*;
 use super::solve::invert;
 use super::{Chance, Level, Tail};
 use crate::simd::scalar::{exp, exp_m1, ln, ln_1p, ln_gamma};
-use crate::simd::{Mask, Real, unroll};
 
 const LARGE_SHAPE: f64 = 100.0;
 /// The expansion's series in zeta has radius 2.5 or more, so here its last term is below 1e-16.
@@ -136,25 +135,6 @@ fn scaled(upper: bool, top: f64, bottom: f64, exponent: f64) -> Tail {
         Tail::lower(1.0, exponent + ln_ratio(top, bottom))
     };
     tail.flipped_if(upper)
-}
-
-/// [`gamma_tail`] with a fixed number of terms, which is enough for shapes up to 20. Else unknown.
-#[inline(always)]
-pub(crate) fn ordinary_gamma_tail<R: Real>(a: R, y: R) -> Tail<R> {
-    // Both are kept as a numerator and a denominator, from the last term back, to divide once.
-    let (mut top, mut bottom) = (R::from(1.0), R::from(1.0));
-    let (excess, mut near, mut far) = (y - a, y - a + 53.0, R::from(1.0));
-    unroll!(step in [26 25 24 23 22 21 20 19 18 17 16 15 14 13 12 11 10 9 8 7 6 5 4 3 2 1] {
-        let n = step as f64;
-        (near, far) = ((excess + (2.0 * n - 1.0)).mul_add(near, (a - n) * n * far), near);
-        let wider = (a + 2.0 * n) * bottom;
-        bottom = (a + (2.0 * n - 1.0)) * wider;
-        top = y.mul_add(y.mul_add(top, wider), bottom);
-    });
-    let lower = excess.lt(3.0);
-    let factor = lower.pick(top, -a * far) / lower.pick(bottom, near);
-    let is_ordinary = a.ge(0.5) & a.le(20.0) & y.lt(1e6) & y.gt(1e-290);
-    Tail::lower(is_ordinary.pick(factor, f64::NAN), poisson_mass(a, y).value)
 }
 
 /// The fraction of DiDonato and Morris (1992): `p^a q^b / B(a, b)` over the lower tail. It takes

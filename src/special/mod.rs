@@ -21,6 +21,7 @@ pub(crate) mod growth;
 pub(crate) mod incomplete;
 pub(crate) mod logs;
 mod on_tensors;
+pub(crate) mod ordinary_gamma;
 pub(crate) mod polygamma;
 pub(crate) mod quadrature;
 pub(crate) mod saddle;

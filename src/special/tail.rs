@@ -86,6 +86,12 @@ impl<R: Real> Tail<R> {
         Self { factor, exponent, rest: mask.pick(other.rest, self.rest) }
     }
 
+    /// In f32 the rounding of a large exponent takes the tail past its error bound.
+    #[inline(always)]
+    pub(crate) fn is_accurate(self) -> R::Mask {
+        self.exponent.ge(if R::SINGLE { -12.0 } else { f64::NEG_INFINITY })
+    }
+
     #[inline(always)]
     fn own(self) -> R {
         times_exp(self.factor.abs(), self.exponent)

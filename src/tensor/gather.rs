@@ -138,10 +138,24 @@ fn strided<E: Element, T>(
         let (first, (depth, height, width)) = (start % volume, cube.dim());
         let (mut i, mut j, mut skip) =
             (first / width / height, first / width % height, first % width);
+        let strides = [0, 1, 2].map(|axis| cube.strides()[axis]);
+        let dense = cube
+            .to_slice_memory_order()
+            .filter(|_| strides[0] >= 0 && strides[1] >= 0 && strides[2] > 0);
+        let dense = dense.map(|memory| (memory, strides.map(isize::cast_unsigned)));
         while i < depth && !out.is_empty() {
             let len = (width - skip).min(out.len());
             let run = out.split_off_mut(..len).unwrap_or_default();
-            if len < 32 {
+            if let Some((memory, [a, b, c])) = dense {
+                // Plain steps through memory, as for a transpose.
+                let column = &memory[i * a + j * b + skip * c..][..(len - 1) * c + 1];
+                let (last, others) = run.split_last_mut().expect("a run is not empty");
+                others
+                    .iter_mut()
+                    .zip(column.chunks_exact(c))
+                    .for_each(|(slot, cell)| *slot = load(cell[0]));
+                *last = load(column[column.len() - 1]);
+            } else if len < 32 {
                 run.iter_mut().zip(skip..).for_each(|(slot, k)| *slot = load(cube[[i, j, k]]));
             } else {
                 Zip::from(run)

@@ -157,6 +157,11 @@ impl<T: Element> AsTensor<T> for T {
     fn as_tensor(&self) -> TensorRef<'_> {
         TensorRef::flat(std::slice::from_ref(self), &[])
     }
+
+    #[inline]
+    fn into_array(self) -> Result<ArrayD<T>> {
+        Ok(ndarray::arr0(self).into_dyn())
+    }
 }
 
 impl<T: Element> AsTensor<T> for Vec<T> {

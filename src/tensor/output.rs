@@ -9,6 +9,7 @@ use super::{Part, TensorRef};
 use crate::dtype::erased::{ElementsMut, Erase, each};
 use crate::dtype::{DType, Element};
 use crate::error::{Result, error};
+use crate::simd::Native;
 
 /// A tensor to be written, of any real dtype and any layout.
 pub struct TensorMut<'a> {
@@ -148,15 +149,15 @@ impl<'a> TensorMut<'a> {
 
     /// Writes `kernel` of each block: its position, the inputs' columns, and room for its results.
     /// `cost` is the rough time for one element, in nanoseconds.
-    pub(crate) fn map_blocks(
+    pub(crate) fn map_blocks<T: Native>(
         self,
         inputs: &[&TensorRef<'_>],
         cost: usize,
-        kernel: &BlockKernel<'_>,
+        kernel: &BlockKernel<'_, T>,
     ) -> Result<()> {
         let (walker, counts) = (Walker::new(inputs, self.shape())?, self.counts);
         self.fill(cost, &|mut part| {
-            walker.blocks::<f64>(part.range(), 1, &mut |block| {
+            walker.blocks::<T>(part.range(), 1, &mut |block| {
                 if !counts && let Some(results) = part.direct(block.start, block.len) {
                     return kernel(block.start, block.inputs, results);
                 }
@@ -212,7 +213,7 @@ impl<'a> TensorMut<'a> {
     }
 }
 
-pub(crate) type BlockKernel<'a> = dyn Fn(usize, &[&[f64]], &mut [f64]) -> Result<()> + Sync + 'a;
+pub(crate) type BlockKernel<'a, T> = dyn Fn(usize, &[&[T]], &mut [T]) -> Result<()> + Sync + 'a;
 
 impl std::fmt::Debug for TensorMut<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

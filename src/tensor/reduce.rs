@@ -42,7 +42,11 @@ impl Extent {
 
     pub(crate) fn of(tensor: &TensorRef<'_>) -> Result<Self> {
         match tensor.len() {
-            1 => Ok(Self { low: tensor.at(0).to_f64(), high: tensor.at(0).to_f64() }),
+            1 => {
+                let only =
+                    tensor.as_flat().map_or_else(|| tensor.at(0).to_f64(), |values| values[0]);
+                Ok(Self { low: only, high: only })
+            }
             2..=16
                 if let Some(values) = tensor.as_flat::<f64>()
                     && !values.iter().any(|value| value.is_nan()) =>

@@ -63,6 +63,7 @@ impl<'a> Part<'a> {
 fn store<T: Native, E: Element>(values: &[T], out: &mut [E], counts: bool) -> Result<()> {
     // Adding this leaves an integer below 2^51 in the low bits. A plain cast would not vectorise.
     const SHIFTER: f64 = (3u64 << 51) as f64;
+    const SINGLE_SHIFTER: f32 = (3 << 22) as f32;
     let settled = vectorized(
         out,
         #[inline(always)]
@@ -77,6 +78,14 @@ fn store<T: Native, E: Element>(values: &[T], out: &mut [E], counts: bool) -> Re
                         E::from_f64(wide)
                     };
                     settled &= !counts | ((T::load(*slot) == value) & wide.is_finite());
+                } else if T::SINGLE {
+                    let (narrow, limit) = (value.to_f32_or_nan(), SINGLE_SHIFTER / 3.0);
+                    let bits =
+                        (narrow + SINGLE_SHIFTER).to_bits().wrapping_sub(SINGLE_SHIFTER.to_bits());
+                    *slot = E::from_integer(bits.cast_signed().into());
+                    settled &= (narrow >= (E::MIN_VALUE.to_f64() as f32).max(-limit))
+                        & (narrow <= (E::MAX_VALUE.to_f64() as f32).min(limit))
+                        & (narrow + SINGLE_SHIFTER - SINGLE_SHIFTER == narrow);
                 } else {
                     let bits = (wide + SHIFTER).to_bits().wrapping_sub(SHIFTER.to_bits());
                     *slot = E::from_integer(bits.cast_signed().into());

@@ -10,7 +10,7 @@ use super::shape::{Shape, broadcasts_to, unravel};
 use crate::dtype::Scalar;
 use crate::dtype::erased::{Elements, Layout, each};
 use crate::error::{Result, error};
-use crate::simd::{BLOCK, Column, Native};
+use crate::simd::{BLOCK, Column, Native, find_nans};
 
 /// Room for the operands of a call without an allocation.
 pub(crate) type Few<T> = SmallVec<[T; 10]>;
@@ -47,6 +47,37 @@ pub(crate) fn with_columns<T: Native, R>(
     T::with_pool(|pool| pool.push(columns));
     result
 }
+
+/// Has `redo` compute the NaNs of a block again, from their rows of `columns`, packed side by side.
+pub(crate) fn redo_nans<T: Native, U: Native>(
+    columns: &[&[T]],
+    out: &mut [T],
+    redo: &Kernel<'_, U>,
+) {
+    let mut pending = [0; BLOCK];
+    let count = find_nans(out, &mut pending);
+    if count == 0 {
+        return;
+    }
+    with_columns::<U, _>(columns.len() + 1, |scratch| {
+        let (rows, (packed, results)) = (&pending[..count], scratch.split_at_mut(columns.len()));
+        for (packed, column) in packed.iter_mut().zip(columns) {
+            packed
+                .0
+                .iter_mut()
+                .zip(rows)
+                .for_each(|(slot, &i)| *slot = U::load(column[usize::from(i)]));
+        }
+        let inputs: Few<_> = packed.iter().map(|column| &column.0[..count]).collect();
+        redo(&inputs, &mut results[0].0[..count]);
+        rows.iter()
+            .zip(&results[0].0)
+            .for_each(|(&i, result)| out[usize::from(i)] = T::from_f64(result.to_f64()));
+    });
+}
+
+/// Maps columns to one.
+pub(crate) type Kernel<'a, T> = dyn Fn(&[&[T]], &mut [T]) + Sync + 'a;
 
 impl<'a> Walker<'a> {
     pub(crate) fn new(inputs: &'a [&'a TensorRef<'a>], shape: &[usize]) -> Result<Self> {

@@ -20,6 +20,7 @@ mod models;
 mod network;
 mod properties;
 mod samplers;
+mod shortcuts;
 mod special;
 mod specs;
 mod streams;

@@ -1,6 +1,8 @@
 use crate::families::toolkit::*;
 use crate::random::gamma::with_gamma;
-use crate::special::incomplete::{gamma_guess, gamma_tail, ordinary_gamma_tail};
+use crate::simd::{BLOCK, Native, map_lanes};
+use crate::special::incomplete::{gamma_guess, gamma_tail};
+use crate::special::ordinary_gamma;
 use crate::special::polygamma::digamma_excess;
 use crate::special::velocity::gamma_velocity;
 
@@ -33,6 +35,17 @@ impl<const RATE: bool> By<RATE> {
     /// `x` in units of the scale.
     fn point(unit: f64, x: f64) -> Point {
         if RATE { Point::product(x, unit) } else { Point::quotient(x, unit) }
+    }
+
+    fn quantiles<T: Native>(columns: &[&[T]], side: T, out: &mut [T]) -> bool {
+        let standard = &mut [T::default(); BLOCK][..out.len()];
+        ordinary_gamma::quantiles(columns[0], columns[2], side, standard);
+        map_lanes(
+            &[standard, columns[1]],
+            out,
+            #[inline(always)]
+            |[y, unit]: [Lane<T>; 2], [], []| if RATE { y / unit } else { y * unit },
+        )
     }
 
     fn ln_rate(unit: f64) -> f64 {
@@ -73,10 +86,14 @@ impl<const RATE: bool> Family<2, 2> for By<RATE> {
 
 impl<const RATE: bool> Law<2, 2> for By<RATE> {
     const CLOSED: Closed = Closed::Tail;
+    const SHORTCUTS: Shortcuts = Shortcuts {
+        single: [Some(shortcut::narrow::<Self, _, 2, 2, false>), Some(Self::quantiles)],
+        double: [None, Some(Self::quantiles)],
+    };
 
     #[inline(always)]
     fn tail<R: Real>([a, unit]: [R; 2], x: R) -> Tail<R> {
-        ordinary_gamma_tail(a, if RATE { x * unit } else { x / unit })
+        ordinary_gamma::tail(a, if RATE { x * unit } else { x / unit })
     }
 
     fn exact_tail([a, unit]: [f64; 2], x: f64) -> Tail {

@@ -93,6 +93,20 @@ impl<const LOG: bool> Family<2, 2> for By<LOG> {
 
 impl<const LOG: bool> Law<2, 2> for By<LOG> {
     const CLOSED: Closed = Closed::Both;
+    const SHORTCUTS: Shortcuts = if LOG {
+        Shortcuts::NONE
+    } else {
+        Shortcuts {
+            single: [
+                Some(shortcut::wide::<Self, _, 2, 2, false>),
+                Some(shortcut::wide::<Self, _, 2, 2, true>),
+            ],
+            double: [
+                Some(shortcut::wide::<Self, _, 2, 2, false>),
+                Some(shortcut::wide::<Self, _, 2, 2, true>),
+            ],
+        }
+    };
 
     #[inline(always)]
     fn tail<R: Real>(params: [R; 2], x: R) -> Tail<R> {
@@ -101,7 +115,9 @@ impl<const LOG: bool> Law<2, 2> for By<LOG> {
 
     #[inline(always)]
     fn quantile<R: Real>(params: [R; 2], level: Level<R>) -> R {
-        Self::place(params, normal_quantile(level))
+        let x = Self::place(params, normal_quantile(level));
+        // f32 has no digits to spare for a sum that cancels.
+        if R::SINGLE { (x.abs() * 8.0).ge(params[0].abs()).pick(x, f64::NAN) } else { x }
     }
 
     fn summary([loc, spread]: [f64; 2], moment: Summary) -> Option<f64> {
