@@ -36,6 +36,8 @@ pub enum ErrorKind {
     Spec,
     /// An element-wise check or a test of a distribution failed.
     Check,
+    /// A GPU is missing, lost or out of memory, or a tensor is on another device.
+    Device,
 }
 
 impl ErrorKind {
@@ -50,6 +52,7 @@ impl ErrorKind {
             Self::Family => "family",
             Self::Spec => "spec",
             Self::Check => "check",
+            Self::Device => "device",
         }
     }
 }

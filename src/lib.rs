@@ -1,3 +1,4 @@
+#![doc = include_str!("guide_links.md")]
 #![doc = include_str!("../README.md")]
 
 mod compose;
@@ -10,6 +11,10 @@ mod error;
 pub mod families;
 pub mod feed;
 mod fit;
+#[cfg(feature = "gpu")]
+pub mod gpu;
+#[cfg(doc)]
+pub mod guide;
 mod linalg;
 pub mod network;
 mod random;
@@ -23,10 +28,10 @@ pub use compose::{
     transforms,
 };
 pub use distribution::{
-    Bound, CensoredData, Constraint, Distribution, DistributionExt, Grad, Gradient, GradientBuffer,
-    GradientBuffers, GradientRequest, Gradients, GradientsExt, Mark, Moment, Moments, MomentsExt,
-    ParamValues, Parameter, Params, Quantity, RawDistribution, Support, TailOp, Tails, TailsExt,
-    Univariate,
+    AsRand, Bound, CensoredData, Constraint, Distribution, DistributionExt, Grad, Gradient,
+    GradientBuffer, GradientBuffers, GradientRequest, Gradients, GradientsExt, Mark, Moment,
+    Moments, MomentsExt, ParamValues, Parameter, Params, Quantity, RawDistribution, Support,
+    TailOp, Tails, TailsExt, Univariate,
 };
 pub use divergence::{Estimate, kl_divergence, kl_divergence_estimate};
 pub use dtype::{DType, Draw, Element, Float, HasDType, Integer, Scalar, Stored};
@@ -40,7 +45,7 @@ pub use tensor::{
     AnyInput, AnyTensor, AsShape, AsTensor, AsTensorMut, Constant, TensorMut, TensorRef, check,
     constant, sparse_to_dense,
 };
-pub use {half, ndarray, num_complex};
+pub use {half, ndarray, num_complex, rand};
 
 /// The families, the wrappers, [`Stream`], and the traits whose methods they have.
 ///
@@ -49,6 +54,8 @@ pub use {half, ndarray, num_complex};
 pub mod prelude {
     #[doc(no_inline)]
     pub use ndarray::array;
+    #[doc(no_inline)]
+    pub use rand::distr::Distribution as _;
 
     #[doc(no_inline)]
     pub use crate::families::*;

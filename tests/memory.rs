@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use variate::ndarray::{Array2, ShapeBuilder};
 use variate::prelude::*;
 
-#[path = "../examples/eight_schools/model.rs"]
+#[path = "../examples/extras/eight_schools/model.rs"]
 #[allow(clippy::disallowed_methods)]
 mod eight_schools;
 

@@ -16,7 +16,11 @@ impl Peer {
         let interpreters = std::env::var_os("VARIATE_PYTHON").unwrap_or_else(|| "python3".into());
         std::env::split_paths(&interpreters).find_map(|python| {
             let mut command = Command::new(python);
-            command.args([concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/peers.py"), name, inputs]);
+            command.args([
+                concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/peers.py"),
+                name,
+                inputs,
+            ]);
             let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().ok()?;
             let mut peer = Self { answers: BufReader::new(child.stdout.take()?).lines(), child };
             (peer.answers.next()?.ok()? == "ready").then_some(peer)

@@ -6,7 +6,7 @@ use variate::prelude::*;
 
 use crate::harness::{LEN, heading, row, row_of, selected};
 
-#[path = "../../examples/eight_schools/model.rs"]
+#[path = "../../examples/extras/eight_schools/model.rs"]
 mod eight_schools;
 
 const Y: [f64; 8] = [20.0, 5.0, -2.0, 9.0, 0.0, 3.0, 15.0, 11.0];

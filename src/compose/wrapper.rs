@@ -379,6 +379,12 @@ macro_rules! wrapper {
         impl<P: Float, S: Element, D: Distribution<P, S>> Distribution<P, S> for $type<D> {}
         impl<P: Float, S: Element, D: Gradients<P, S>> Gradients<P, S> for $type<D> {}
 
+        impl<D: RawDistribution> std::fmt::Display for $type<D> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                crate::distribution::display(self, f)
+            }
+        }
+
         impl<D: RawDistribution> std::fmt::Debug for $type<D> {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 write!(f, "{} {:?}", crate::distribution::outline(self), self.params())

@@ -53,6 +53,12 @@ macro_rules! operations {
                 match self { $(Self::$variant => $name),* }
             }
         }
+
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.name())
+            }
+        }
     };
 }
 

@@ -9,6 +9,7 @@ use crate::tensor::{AsTensor, Dense, TensorMut, TensorRef};
 
 /// What is known of one observation `X`, given the number `x` in its row.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Mark {
     /// `X = x`.
     Exact,

@@ -12,7 +12,7 @@ use crate::simd::{BLOCK, Lane, Native, Real, map_lanes};
 use crate::tensor::walk::Walker;
 use crate::tensor::{Dense, TensorMut, TensorRef, reduce};
 
-const CHUNK: usize = 128;
+pub(crate) const CHUNK: usize = 128;
 
 pub(crate) struct Chunks {
     /// Whether the parameter holds logs.
@@ -20,7 +20,7 @@ pub(crate) struct Chunks {
     /// The greatest number in each row.
     tops: Vec<f64>,
     /// The distribution of the chunk.
-    sums: Rows,
+    pub(super) sums: Rows,
 }
 
 /// Writes weights of at most 1.
@@ -84,14 +84,28 @@ impl Chunks {
         })
     }
 
+    /// The weights of one chunk of a row.
+    pub(super) fn weights<'a>(
+        &self,
+        given: &TensorRef<'_>,
+        number: usize,
+        chunk: usize,
+        room: &'a mut [f64; CHUNK],
+    ) -> Result<&'a [f64]> {
+        let width = given.shape()[given.shape().len() - 1];
+        let (start, len) = (number * width + chunk * CHUNK, CHUNK.min(width - chunk * CHUNK));
+        let part = Dense::part(given, given.shape(), start..start + len, &[len])?;
+        weigh(self.is_log, self.tops[number], &part, &mut room[..len]);
+        Ok(&room[..len])
+    }
+
     pub(super) fn sample(
         &self,
         given: &TensorRef<'_>,
         source: Source,
         out: TensorMut<'_>,
     ) -> Result<()> {
-        let (numbers, width, row) =
-            (self.sums.numbers(), given.shape()[given.shape().len() - 1], self.sums.reader(true)?);
+        let (numbers, row) = (self.sums.numbers(), self.sums.reader(true)?);
         out.fill_slabs(0, &[], 32, &|slab| {
             let uniforms = sampling::noise(
                 Noise::Uniform,
@@ -100,17 +114,11 @@ impl Chunks {
             )?;
             let (mut draws, mut weights) = (slab.read(&numbers, &[])?, [0.0; CHUNK]);
             for (slot, &[u, v]) in draws.iter_mut().zip(uniforms.as_chunks().0) {
-                let (number, first) = (*slot as usize, row(*slot).draw(u) as usize * CHUNK);
-                let (start, len) = (number * width + first, CHUNK.min(width - first));
-                let weights = &mut weights[..len];
-                weigh(
-                    self.is_log,
-                    self.tops[number],
-                    &Dense::part(given, given.shape(), start..start + len, &[len])?,
-                    weights,
-                );
+                let chunk = row(*slot).draw(u) as usize;
+                let weights = self.weights(given, *slot as usize, chunk, &mut weights)?;
                 // From whichever end the signed uniform is nearer to.
                 let (mut left, mut chosen) = (v.abs() * reduce::sum(weights), 0);
+                let len = weights.len();
                 for k in (0..len)
                     .map(|k| if v > 0.0 { k } else { len - 1 - k })
                     .filter(|&k| weights[k] > 0.0)
@@ -120,7 +128,7 @@ impl Chunks {
                         break;
                     }
                 }
-                *slot = (first + chosen) as f64;
+                *slot = (chunk * CHUNK + chosen) as f64;
             }
             Ok(draws)
         })

@@ -131,6 +131,12 @@ pub(crate) enum Relation {
 }
 
 impl Relation {
+    /// Whether it holds between any parameters within these extents.
+    pub(crate) fn follows_from(self, extents: &[Extent]) -> bool {
+        let (a, b, ..) = self.parts();
+        extents[a].high < extents[b].low
+    }
+
     fn parts(self) -> (usize, usize, Condition, &'static str) {
         match self {
             Self::Below(a, b) => (a, b, Condition::Less, "less than"),
@@ -171,7 +177,7 @@ pub(crate) fn check_params(
     }
     for relation in form.relations() {
         let (a, b, condition, _) = relation.parts();
-        if extents[a].high < extents[b].low {
+        if relation.follows_from(&extents) {
             continue;
         }
         if let Some(index) = condition.violations(&values[a], &values[b], 1)?.first.first() {

@@ -86,6 +86,12 @@ macro_rules! family {
             }
         }
 
+        impl<$($generics)*> std::fmt::Display for $type<$($arguments)*> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                $crate::distribution::display(self, f)
+            }
+        }
+
         impl<$($generics)*> std::fmt::Debug for $type<$($arguments)*> {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 self.0.debug(f, stringify!($type))

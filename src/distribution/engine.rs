@@ -61,7 +61,7 @@ impl Form {
     }
 
     #[inline]
-    pub(super) fn scalar(&self) -> Option<&'static dyn Method> {
+    pub(crate) fn scalar(&self) -> Option<&'static dyn Method> {
         if let Driver::Scalar(method) = self.method { Some(method) } else { None }
     }
 
@@ -117,6 +117,11 @@ pub(crate) trait Method: Sync {
     fn support(&self, engine: Option<&Engine>) -> Support;
 
     fn elementwise(&self) -> Option<&Elementwise> {
+        None
+    }
+
+    #[cfg(feature = "gpu")]
+    fn finite(&self) -> Option<&super::finite::Finite> {
         None
     }
 

@@ -6,7 +6,7 @@ use ndarray::ArrayD;
 use rand::Rng;
 
 use super::shell::{self, named, scored_shape};
-use super::{Distribution, ParamValues, RawDistribution};
+use super::{AsRand, Distribution, ParamValues, RawDistribution};
 use crate::dtype::{DType, Element, Float};
 use crate::error::{Result, error};
 use crate::random::Stream;
@@ -52,6 +52,23 @@ fn sampled<S: Element, D: RawDistribution + ?Sized>(
             shell::plan_sample(d.batch_shape(), d.event_shape(), stream.next_call(), sample, rows)?;
         collect(&shape, |out| shell::sample_into(d, source, out))
     })
+}
+
+/// One draw from a single scalar distribution.
+#[inline]
+pub(super) fn drawn<S: Element, D: RawDistribution + ?Sized, R: Rng + ?Sized>(
+    d: &D,
+    mut rng: &mut R,
+) -> Result<S> {
+    let draw = d.draw_one(&mut rng, S::DTYPE)?;
+    // Asking for the support is slow, and most draws are held either way.
+    let held = S::from_f64(draw);
+    let is_held = matches!(S::DTYPE, DType::F32 | DType::F64) && held.to_f64().is_finite();
+    if is_held || S::DTYPE.is_floating() && !d.support().is_discrete() {
+        Ok(held)
+    } else {
+        hold_count(draw)
+    }
 }
 
 /// Drawing and scoring, for every [`Distribution`].
@@ -116,19 +133,25 @@ pub trait DistributionExt<P: Float, S: Element>: Distribution<P, S> {
     /// One draw from a single scalar distribution, from a [`Stream`]'s scalar sequence or any
     /// other generator.
     #[inline]
-    fn sample_one<R: Rng + ?Sized>(&self, mut rng: &mut R) -> Result<S> {
+    fn sample_one<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<S> {
         named(self, || {
             shell::expect_single(self.batch_shape(), self.event_shape())?;
-            let draw = self.draw_one(&mut rng, S::DTYPE)?;
-            // Asking for the support is slow, and most draws are held either way.
-            let held = S::from_f64(draw);
-            let is_held = matches!(S::DTYPE, DType::F32 | DType::F64) && held.to_f64().is_finite();
-            if is_held || S::DTYPE.is_floating() && !self.support().is_discrete() {
-                Ok(held)
-            } else {
-                hold_count(draw)
-            }
+            drawn(self, rng)
         })
+    }
+
+    /// Lends a single scalar distribution to code that wants rand's `Distribution`. See [`AsRand`].
+    fn as_rand(&self) -> Result<AsRand<&Self, S>> {
+        named(self, || AsRand::new(self))
+    }
+
+    /// Like [`as_rand`](Self::as_rand), but the adapter owns the distribution.
+    fn into_rand(self) -> Result<AsRand<Self, S>>
+    where
+        Self: Sized,
+    {
+        let name = self.name().to_owned();
+        AsRand::new(self).map_err(|error| error.within(&name))
     }
 
     /// The log of the density, or of the mass, at each value.

@@ -130,6 +130,8 @@ pub(crate) struct Elementwise {
     pub span: fn(&[f64]) -> Option<(f64, f64)>,
     pub law: LawTable,
     pub smooth: SmoothTable,
+    #[cfg(feature = "gpu")]
+    pub shaders: super::shaders::Shaders,
 }
 
 #[inline(always)]
@@ -138,7 +140,7 @@ pub(super) fn first<T: Copy, const N: usize>(values: &[T]) -> [T; N] {
 }
 
 #[inline(always)]
-fn is_outside<F: Family<N, K>, R: Real, const N: usize, const K: usize>(
+pub(super) fn is_outside<F: Family<N, K>, R: Real, const N: usize, const K: usize>(
     params: [R; N],
     x: R,
 ) -> Option<R::Mask> {
@@ -234,6 +236,8 @@ impl Elementwise {
             span: |params| F::span(first(params)),
             law: LawTable::of::<F, N, K>(),
             smooth: SmoothTable::of::<F, N, K>(),
+            #[cfg(feature = "gpu")]
+            shaders: super::shaders::Shaders::of::<F, N, K>(),
         }
     }
 }

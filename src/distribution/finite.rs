@@ -48,12 +48,19 @@ pub(crate) struct Terms<'a> {
     pub ranges: &'a [(Range<usize>, f64, f64)],
 }
 
+/// What bulk draws come from.
+pub(super) enum Plan<'a> {
+    Alias(&'a Alias),
+    Search(&'a Rows),
+    Chunks(&'a Chunks),
+}
+
 impl Finite {
     fn width(&self, last: &[usize]) -> usize {
         last.last().map_or(0, |len| len + usize::from(self.listing == Listing::Borders))
     }
 
-    fn rows<'a>(&self, engine: &'a Engine) -> Result<&'a Rows> {
+    pub(super) fn rows<'a>(&self, engine: &'a Engine) -> Result<&'a Rows> {
         let build = || (self.rows)(&engine.tensors(), &engine.batch).map(Arc::new);
         engine.cache.rows.get_or_init(build).as_deref().map_err(Clone::clone)
     }
@@ -74,6 +81,20 @@ impl Finite {
             .as_deref()
             .map(Some)
             .map_err(Clone::clone)
+    }
+
+    pub(super) fn plan<'a>(&self, engine: &'a Engine) -> Result<Plan<'a>> {
+        if let Some(chunks) = self.chunks(engine)? {
+            return Ok(Plan::Chunks(chunks));
+        }
+        let rows = self.rows(engine)?;
+        let first = rows.reader(false)?;
+        let build = || Some(Arc::new((0.0, Alias::new(first(0.0).weights))));
+        let is_tabulated =
+            engine.is_single() && self.listing != Listing::Atoms && rows.width <= Alias::MAX_LEN;
+        let table =
+            is_tabulated.then(|| engine.cache.alias.get_or_init(build).as_deref()).flatten();
+        Ok(table.map_or(Plan::Search(rows), |table| Plan::Alias(&table.1)))
     }
 
     /// Writes `formula` of each element's row and values.
@@ -118,6 +139,11 @@ impl Method for Finite {
         }
     }
 
+    #[cfg(feature = "gpu")]
+    fn finite(&self) -> Option<&Finite> {
+        Some(self)
+    }
+
     fn check(&self, form: &Form, values: &[TensorRef<'_>], extents: &[Extent]) -> Result<()> {
         let last = values.len() - 1;
         if self.width(values[last].shape()) == 0 {
@@ -130,22 +156,11 @@ impl Method for Finite {
     }
 
     fn sample(&self, engine: &Engine, source: Source, out: TensorMut<'_>) -> Result<()> {
-        if let Some(chunks) = self.chunks(engine)? {
-            return chunks.sample(&engine.tensors()[0], source, out);
+        match self.plan(engine)? {
+            Plan::Alias(table) => sampling::from_table(table, 0.0, source, out),
+            Plan::Search(rows) => draw_rows(rows, &rows.numbers(), source, out),
+            Plan::Chunks(chunks) => chunks.sample(&engine.tensors()[0], source, out),
         }
-        let rows = self.rows(engine)?;
-        let first = rows.reader(false)?;
-        if engine.is_single()
-            && self.listing != Listing::Atoms
-            && rows.width <= Alias::MAX_LEN
-            && let Some(table) = engine
-                .cache
-                .alias
-                .get_or_init(|| Some(Arc::new((0.0, Alias::new(first(0.0).weights)))))
-        {
-            return sampling::from_table(&table.1, 0.0, source, out);
-        }
-        draw_rows(rows, &rows.numbers(), source, out)
     }
 
     fn sample_chosen(

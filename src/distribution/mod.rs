@@ -1,6 +1,7 @@
 //! The traits, constraints as data, and the drivers that run families over tensors.
 
 mod abilities;
+mod as_rand;
 pub(crate) mod censoring;
 mod chunks;
 mod constraint;
@@ -15,12 +16,16 @@ pub(crate) mod gradient;
 mod interval;
 pub(crate) mod joint;
 mod law;
+#[cfg(feature = "gpu")]
+pub(crate) mod lookup;
 mod newton;
 pub(crate) mod params;
 mod raw;
 pub(crate) mod rows;
 pub(crate) mod sampling;
 mod scoring;
+#[cfg(feature = "gpu")]
+mod shaders;
 pub(crate) mod shell;
 pub(crate) mod shortcut;
 mod structure;
@@ -29,7 +34,10 @@ mod support;
 mod tails;
 
 pub use abilities::{Moment, Moments, MomentsExt, TailOp, Tails, TailsExt, Univariate};
+pub use as_rand::AsRand;
 pub use censoring::{CensoredData, Mark};
+#[cfg(feature = "gpu")]
+pub(crate) use chunks::CHUNK;
 pub use constraint::{Constraint, Parameter};
 pub(crate) use constraint::{Relation, check_params};
 pub(crate) use declare::family;
@@ -44,6 +52,6 @@ pub(crate) use law::{Closed, Law};
 pub use params::{ParamValues, Params};
 pub use raw::{Distribution, RawDistribution};
 pub(crate) use raw::{forward_raw, unsupported};
-pub(crate) use structure::{Kind, Part, Structure, outline};
+pub(crate) use structure::{Kind, Part, Structure, display, outline};
 pub(crate) use summary::Summary;
 pub use support::{Bound, Support};

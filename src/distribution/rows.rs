@@ -102,8 +102,8 @@ pub(super) struct Row<'a> {
     pub weights: &'a [f64],
     pub ln_masses: &'a [f64],
     atoms: Option<&'a [f64]>,
-    below: &'a [f64],
-    above: &'a [f64],
+    pub below: &'a [f64],
+    pub above: &'a [f64],
 }
 
 impl Row<'_> {

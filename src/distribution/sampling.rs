@@ -24,12 +24,25 @@ pub(super) fn sample(
     source: Source,
     out: TensorMut<'_>,
 ) -> Result<()> {
-    if engine.is_single()
-        && let Some(table) = engine.cache.alias.get_or_init(|| tabulate(family, engine))
-    {
-        return from_table(&table.1, table.0, source, out);
+    if let Some((first, table)) = table_of(family, engine) {
+        return from_table(table, *first, source, out);
     }
     by_formula(family, engine, &engine.tensors(), source, out)
+}
+
+/// The first count and the table of a single distribution, if it is drawn from one.
+pub(super) fn table_of<'a>(family: &Elementwise, engine: &'a Engine) -> Option<&'a (f64, Alias)> {
+    engine
+        .is_single()
+        .then(|| engine.cache.alias.get_or_init(|| tabulate(family, engine)).as_deref())?
+}
+
+/// The one f32 draw at the source's first position.
+#[cfg(feature = "gpu")]
+pub(crate) fn draw_at(family: &Elementwise, params: &[f32], source: Source) -> Result<f32> {
+    let (params, mut draw): (Few<_>, _) = (params.iter().map(f32::as_tensor).collect(), [0.0]);
+    in_blocks(&family.single, &params, source, TensorMut::flat(&mut draw, &[]))?;
+    Ok(draw[0])
 }
 
 /// Runs the family's sampler on `params`, which are the engine's or some of them.

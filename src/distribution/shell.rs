@@ -77,7 +77,10 @@ pub(crate) fn expect_single(batch: &[usize], event: &[usize]) -> Result<()> {
 #[cold]
 fn not_single(batch: &[usize], event: &[usize]) -> Error {
     let item = join(batch, event);
-    error!(Shape, "the `_one` methods need a single scalar distribution, not shape {item:?}")
+    error!(
+        Shape,
+        "`as_rand` and the `_one` methods need a single scalar distribution, not shape {item:?}"
+    )
 }
 
 /// Replaces the float parameters, in order.

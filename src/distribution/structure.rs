@@ -1,11 +1,12 @@
 //! What a built-in distribution is made of, for specs, divergences and fast paths.
 
-use std::any::Any;
+use std::{any::Any, fmt};
 
 use super::{Engine, RawDistribution};
 
 /// Only this crate can make or read one, so a user's type never passes for a built-in.
 #[derive(Default)]
+#[expect(missing_debug_implementations, reason = "no user can name it")]
 pub struct Structure<'a>(pub(crate) Option<Kind<'a>>);
 
 pub(crate) enum Kind<'a> {
@@ -37,13 +38,37 @@ impl<'a> Structure<'a> {
     }
 }
 
-/// `truncated(mixture(normal, gamma))`.
-pub(crate) fn outline(d: &dyn RawDistribution) -> String {
-    let Some(Kind::Wrapper(parts, _)) = d.structure().0 else { return d.name().to_owned() };
+/// The distributions that a wrapper is made from.
+fn parts_of(d: &dyn RawDistribution) -> Vec<&dyn RawDistribution> {
+    let Some(Kind::Wrapper(parts, _)) = d.structure().0 else { return Vec::new() };
     let inner = parts.into_iter().flat_map(|part| match part.1 {
         Part::One(part) => vec![part],
         Part::Many(parts) => parts,
         Part::Other(_) => Vec::new(),
     });
-    format!("{}({})", d.name(), inner.map(outline).collect::<Vec<_>>().join(", "))
+    inner.collect()
+}
+
+/// `truncated(mixture(normal, gamma))`.
+pub(crate) fn outline(d: &dyn RawDistribution) -> String {
+    let parts: Vec<_> = parts_of(d).into_iter().map(outline).collect();
+    if parts.is_empty() {
+        d.name().to_owned()
+    } else {
+        format!("{}({})", d.name(), parts.join(", "))
+    }
+}
+
+/// `truncated(poisson(rate = 3), low = 1)`.
+pub(crate) fn display(d: &dyn RawDistribution, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let (parts, params) = (parts_of(d), d.params());
+    let is_own = |name: &str| {
+        parts.is_empty() || !name.starts_with("base.") && !name.starts_with("components.")
+    };
+    let parts = parts.iter().map(|&part| fmt::from_fn(|f| display(part, f)).to_string());
+    let own = params
+        .iter()
+        .filter(|param| is_own(param.0))
+        .map(|(name, value)| format!("{name} = {value}"));
+    f.pad(&format!("{}({})", d.name(), parts.chain(own).collect::<Vec<_>>().join(", ")))
 }

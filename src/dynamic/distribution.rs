@@ -6,7 +6,9 @@ use rand::Rng;
 
 use crate::compose::{responsibilities_shape, write_responsibilities};
 use crate::distribution::shell::{self, between_shape, named, scored_shape};
-use crate::distribution::{CensoredData, Moment, RawDistribution, TailOp, forward_raw, outline};
+use crate::distribution::{
+    AsRand, CensoredData, Moment, RawDistribution, TailOp, display, forward_raw, outline,
+};
 use crate::divergence::{self, Estimate};
 use crate::dtype::{DType, Element, Scalar, with_element};
 use crate::error::Result;
@@ -143,6 +145,16 @@ impl AnyDistribution {
                 return Ok(Scalar::Float(round(self.dtype, draw)));
             }
             with_element!(self.dtype, T => hold_count::<T>(draw).map(T::to_scalar), Ok(Scalar::Float(draw)))
+        })
+    }
+
+    /// As rand's `Distribution`, with draws of type `S`, which must be their dtype.
+    pub fn as_rand<S: Element>(&self) -> Result<AsRand<&Self, S>> {
+        named(self, || match S::DTYPE == self.dtype {
+            true => AsRand::new(self),
+            false => {
+                Err(crate::error::error!(Dtype, "its draws are {}, not {}", self.dtype, S::DTYPE))
+            }
         })
     }
 
@@ -378,6 +390,12 @@ impl RawDistribution for AnyDistribution {
         own.replace_params(values)?;
         self.inner = own.inner;
         Ok(())
+    }
+}
+
+impl fmt::Display for AnyDistribution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        display(self, f)
     }
 }
 

@@ -147,7 +147,7 @@ impl FamilyInfo {
     }
 
     /// The parameterisation with exactly these parameters, and the values in its order.
-    pub(super) fn arrange<T>(self, given: Vec<(&str, T)>) -> Result<(&'static Form, Vec<T>)> {
+    pub(crate) fn arrange<T>(self, given: Vec<(&str, T)>) -> Result<(&'static Form, Vec<T>)> {
         arrange(self.name(), &self.names(), given).map(|(form, values)| (&self.0[form], values))
     }
 
@@ -159,6 +159,20 @@ impl FamilyInfo {
         Engine::new(form, values, dtype)
     }
 }
+
+impl fmt::Display for FamilyInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl PartialEq for FamilyInfo {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl Eq for FamilyInfo {}
 
 impl fmt::Debug for FamilyInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

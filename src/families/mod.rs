@@ -8,6 +8,14 @@ mod standard;
 mod summaries;
 pub(crate) mod weights;
 
+/// A family's plot, for its rustdoc. `examples/extras/plots` draws them.
+#[cfg(doc)]
+macro_rules! plot {
+    ($name:literal) => {
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/plots/", $name, ".svg"))
+    };
+}
+
 /// Hands the list of all families to another macro. `[S]` marks those with a type for their draws.
 macro_rules! with_families {
     ($then:ident) => {

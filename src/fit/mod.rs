@@ -108,6 +108,7 @@ pub trait Fittable: RawDistribution + Sized {
 }
 
 /// How to make a family's type. Only this crate can make or read one.
+#[expect(missing_debug_implementations, reason = "no user can name it")]
 pub struct Blueprint<D> {
     name: &'static str,
     dtype: DType,

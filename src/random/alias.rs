@@ -50,6 +50,11 @@ impl Alias {
         Self { entries, lows, by_byte, bits }
     }
 
+    #[cfg(feature = "gpu")]
+    pub(crate) fn words(&self) -> Vec<u32> {
+        [&self.entries[..], &self.lows].concat()
+    }
+
     /// The index that two random words stand for.
     fn index(&self, high: u32, low: u32) -> u32 {
         let (own, mask) = (high >> (32 - self.bits), (1 << self.bits) - 1);

@@ -12,7 +12,7 @@ pub(super) const TILE: usize = 16 * WIDTH;
 pub(super) type Tile = [u32; TILE];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Key([u32; 8]);
+pub(super) struct Key(pub(super) [u32; 8]);
 
 #[inline(always)]
 fn quarter_round(x: &mut [u32; 16], a: usize, b: usize, c: usize, d: usize) {

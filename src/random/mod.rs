@@ -8,6 +8,8 @@ mod draws;
 pub(crate) mod gamma;
 mod inversion;
 mod noise;
+#[cfg(feature = "gpu")]
+pub(crate) mod shader;
 mod single;
 mod source;
 mod stream;

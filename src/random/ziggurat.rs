@@ -60,7 +60,8 @@ fn tail(rng: &mut dyn Rng) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Stream, prelude::*};
+    use crate::random::Stream;
+    use crate::special::gaussian::normal_tail_at;
 
     #[test]
     fn the_top_layer_has_the_area_of_the_others() {
@@ -69,14 +70,13 @@ mod tests {
     }
 
     #[test]
-    fn the_tail_and_the_wedges_have_their_mass() -> crate::Result<()> {
+    fn the_tail_and_the_wedges_have_their_mass() {
         let (mut stream, count) = (Stream::new(1), 4_000_000);
         let draws: Vec<_> = (0..count).map(|_| normal(&mut stream)).collect();
         for edge in [-4.2, -3.8, -3.0, -1.0, 0.0, 0.1, 2.0, 3.7, 4.0] {
-            let (p, n) = (Normal::new(0.0, 1.0)?.cdf_one(edge)?, f64::from(count));
+            let (p, n) = (normal_tail_at(edge).value(false), f64::from(count));
             let below = draws.iter().filter(|&&x| x < edge).count() as f64;
             assert!((below - n * p).abs() < 5.0 * (n * p * (1.0 - p)).sqrt(), "{edge}");
         }
-        Ok(())
     }
 }

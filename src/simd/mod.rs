@@ -11,6 +11,8 @@ mod real;
 pub(crate) mod scalar;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "gpu")]
+pub(crate) mod trace;
 mod twin;
 
 pub use dispatch::Level;

@@ -9,9 +9,9 @@ use crate::simd::{Native, vectorized};
 
 /// The lengths and strides of a row-major tensor under broadcasting, innermost first. Axes that
 /// run on from each other are merged, and a stride is 0 where the tensor repeats.
-pub(super) type Axes = SmallVec<[(usize, usize); 3]>;
+pub(crate) type Axes = SmallVec<[(usize, usize); 3]>;
 
-pub(super) fn axes(own: &[usize], target: &[usize]) -> Axes {
+pub(crate) fn axes(own: &[usize], target: &[usize]) -> Axes {
     let (mut axes, mut next) = (Axes::new(), 1);
     let padded = own.iter().rev().chain(std::iter::repeat(&1));
     for (&len, &own) in target.iter().rev().zip(padded).filter(|(len, _)| **len != 1) {

@@ -107,6 +107,18 @@ impl<'a> TensorRef<'a> {
         self.at(position(index, &self.shape))
     }
 
+    fn show(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 8;
+        let first: Vec<_> =
+            (0..self.len().min(SHOWN)).map(|i| self.printable(self.at(i)).to_string()).collect();
+        let rest = if self.len() > SHOWN { ", ..." } else { "" };
+        if self.shape.is_empty() {
+            f.write_str(&first[0])
+        } else {
+            write!(f, "[{}{rest}]", first.join(", "))
+        }
+    }
+
     /// An element as its own dtype prints it: 0.1 in f32 is not "0.10000000149011612".
     pub(crate) fn printable(&self, value: Scalar) -> Scalar {
         match value {
@@ -118,16 +130,23 @@ impl<'a> TensorRef<'a> {
     }
 }
 
+/// A number, or the first few elements in row-major order, after the shape if that has several axes.
+impl fmt::Display for TensorRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.shape() {
+            [] | [_] => self.show(f),
+            shape => write!(f, "{shape:?} {}", fmt::from_fn(|f| self.show(f))),
+        }
+    }
+}
+
 impl fmt::Debug for TensorRef<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const SHOWN: usize = 8;
-        let show = |i| self.printable(self.at(i)).to_string();
-        if self.shape.is_empty() {
-            return write!(f, "{} {}", self.dtype(), show(0));
+        match self.shape() {
+            [] => write!(f, "{} ", self.dtype())?,
+            shape => write!(f, "{}{shape:?} ", self.dtype())?,
         }
-        let first: Vec<_> = (0..self.len().min(SHOWN)).map(show).collect();
-        let rest = if self.len() > SHOWN { ", ..." } else { "" };
-        write!(f, "{}{:?} [{}{rest}]", self.dtype(), self.shape(), first.join(", "))
+        self.show(f)
     }
 }
 

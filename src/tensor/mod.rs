@@ -4,7 +4,7 @@ mod any;
 pub mod check;
 mod constant;
 mod dense;
-mod gather;
+pub(crate) mod gather;
 mod input;
 mod output;
 pub(crate) mod parallel;

@@ -41,16 +41,13 @@ impl Extent {
     pub(crate) const EMPTY: Self = Self { low: f64::INFINITY, high: f64::NEG_INFINITY };
 
     pub(crate) fn of(tensor: &TensorRef<'_>) -> Result<Self> {
+        let values = tensor.as_flat::<f64>().unwrap_or_default();
         match tensor.len() {
             1 => {
-                let only =
-                    tensor.as_flat().map_or_else(|| tensor.at(0).to_f64(), |values| values[0]);
+                let only = values.first().copied().unwrap_or_else(|| tensor.at(0).to_f64());
                 Ok(Self { low: only, high: only })
             }
-            2..=16
-                if let Some(values) = tensor.as_flat::<f64>()
-                    && !values.iter().any(|value| value.is_nan()) =>
-            {
+            2..=16 if !values.is_empty() && !values.iter().any(|value| value.is_nan()) => {
                 Ok(values.iter().fold(Self::EMPTY, |Self { low, high }, &value| Self {
                     low: if value < low { value } else { low },
                     high: if value > high { value } else { high },

@@ -6,6 +6,7 @@ use crate::error::{Result, error};
 
 /// How one check ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Outcome {
     /// It found no fault.
     Passed,

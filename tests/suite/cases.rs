@@ -4,7 +4,6 @@ use variate::prelude::*;
 use variate::{Moment, TailOp};
 
 use crate::common::*;
-use crate::samplers::misfit;
 
 fn cases(name: &str) -> Vec<serde_json::Value> {
     lines(&format!("tests/cases/{name}.jsonl"))

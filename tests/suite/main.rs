@@ -10,6 +10,7 @@ mod compile_errors;
 mod composition;
 mod divergences;
 mod dtypes;
+mod ecosystem;
 mod errors;
 mod examples;
 mod feed;

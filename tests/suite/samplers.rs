@@ -6,46 +6,6 @@ use variate::prelude::*;
 
 use crate::common::*;
 
-/// A fault, unless the share of draws at or below `x` could have a chance from `low` to `high`.
-/// By Chernoff's bound a right sampler fails with a chance below 2e-11.
-pub fn misfit(draws: &[f64], x: f64, low: f64, high: f64) -> Option<String> {
-    let share = draws.iter().filter(|&&draw| draw <= x).count() as f64 / draws.len() as f64;
-    let p = share.clamp(low, high);
-    let term = |share: f64, p: f64| if share == 0.0 { 0.0 } else { share * (share / p).ln() };
-    let surprise = draws.len() as f64 * (term(share, p) + term(1.0 - share, 1.0 - p));
-    (surprise > 25.4).then(|| format!("a share of {share} is at or below {x:e}, not {p}"))
-}
-
-fn judge(line: &Value, how: &str, draws: &[f64], faults: &mut Vec<String>) {
-    let d = build(line);
-    let mut report = |fault| faults.push(format!("{d:?}, {how}: {fault}"));
-    if draws.iter().any(|draw| draw.is_nan()) {
-        report("a draw is NaN".into());
-    }
-    let single = d.param_dtype() == DType::F32;
-    let is_rounded = matches!(d.support(), variate::Support::Interval(..));
-    for row in line["points"].as_array().unwrap() {
-        let x = if single && !d.support().is_discrete() {
-            f64::from(number(&row[0]) as f32)
-        } else {
-            number(&row[0])
-        };
-        let (cdf, slack) = if row[3].is_array() {
-            (number(&row[3][0]), number(&row[3][1]))
-        } else {
-            (number(&row[3]), 0.0)
-        };
-        // Draws that round to `x` count as at or below it, so the chance may be that of the next float.
-        let next = if single && is_rounded { f64::from((x as f32).next_up()) } else { x.next_up() };
-        let is_coarse = is_rounded || x.abs() >= 9e15;
-        let high = if is_coarse { values(&d.cdf(next).unwrap())[0].max(cdf) } else { cdf };
-        let slack = if is_coarse { slack } else { 0.0 };
-        if x > f64::NEG_INFINITY {
-            misfit(draws, x, (cdf - slack).max(0.0), (high + slack).min(1.0)).map(&mut report);
-        }
-    }
-}
-
 fn lines_of(family: &str) -> Vec<Value> {
     table(family).into_iter().filter(has_finite_draws).collect()
 }

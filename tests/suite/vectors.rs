@@ -5,7 +5,6 @@ use variate::prelude::*;
 use variate::{ErrorKind, Result};
 
 use crate::common::*;
-use crate::samplers::misfit;
 
 const DRAWS: usize = 100_000;
 const SPREAD: [[f64; 3]; 3] = [[4.0, 1.2, -0.8], [1.2, 2.0, 0.3], [-0.8, 0.3, 1.5]];

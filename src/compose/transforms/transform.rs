@@ -130,6 +130,7 @@ pub trait Transform: Send + Sync {
 }
 
 /// How a transform is made. Only this crate can make or read one.
+#[expect(missing_debug_implementations, reason = "no user can name it")]
 pub struct Recipe<'a> {
     #[cfg_attr(not(feature = "serde"), expect(dead_code))]
     pub(crate) is_built_in: bool,

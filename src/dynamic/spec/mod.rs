@@ -24,6 +24,7 @@ const MAX_NESTING: usize = 10;
 
 /// A spec as read, before validation: of a distribution, or of a transform.
 #[derive(Default)]
+#[expect(missing_debug_implementations, reason = "no user can name it")]
 pub struct Spec {
     family: String,
     params: Vec<(String, Value)>,

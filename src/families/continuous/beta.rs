@@ -10,13 +10,17 @@ family! {
     /// Density: `x^(alpha-1) (1-x)^(beta-1) / B(alpha, beta)`.
     ///
     /// The parameters are SciPy's `a` and `b`, R's `shape1` and `shape2`, and PyTorch's
-    /// `concentration1` and `concentration0`. A draw is the share of one of two gamma draws.
+    /// `concentration1` and `concentration0`.
+    ///
+    #[cfg_attr(doc, doc = plot!("beta"))]
     ///
     /// ```
     /// # use variate::prelude::*;
     /// assert!((Beta::new(2.0f64, 2.0)?.prob_one(0.5)? - 1.5).abs() < 1e-14);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// A draw is the share of one of two gamma draws.
     #[doc(alias = "dbeta")]
     continuous Beta "beta" {
         /// From the two concentrations.

@@ -8,8 +8,20 @@ family! {
     ///
     /// Cdf: `sigmoid(temperature logit(x) - logits)`. Infinite logits put all the mass at an end.
     ///
-    /// It is ZhuSuan's `BinConcrete` and PyTorch's `RelaxedBernoulli`. Moments and entropy come
-    /// from quadrature.
+    /// Density: `t s (1 - s)/(x (1 - x))`, with `t = temperature` and `s` the cdf.
+    ///
+    /// It is ZhuSuan's `BinConcrete` and PyTorch's `RelaxedBernoulli`.
+    ///
+    #[cfg_attr(doc, doc = plot!("bin_concrete"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let gate = BinConcrete::new(0.5f64, 0.0)?;
+    /// assert!((gate.cdf_one(0.9)? - 0.75).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is the sigmoid above. Moments and entropy come from quadrature.
     #[doc(alias("RelaxedBernoulli", "BinGumbelSoftmax"))]
     continuous BinConcrete "bin_concrete" {
         /// From the temperature and the log odds.

@@ -6,7 +6,19 @@ family! {
     ///
     /// Density: `1 / (π scale (1 + z²))`, with `z = (x - loc)/scale`.
     ///
-    /// The parameters are SciPy's and PyTorch's; R says `location`. Draws invert the cdf.
+    /// The parameters are SciPy's and PyTorch's; R says `location`.
+    ///
+    #[cfg_attr(doc, doc = plot!("cauchy"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let d = Cauchy::new(1.0f64, 2.0)?;
+    /// assert!((d.quantile_one(0.75)? - 3.0).abs() < 1e-12);
+    /// assert!(d.mean()?[[]].is_nan());
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// Draws invert the cdf.
     #[doc(alias("Lorentz", "dcauchy"))]
     continuous Cauchy "cauchy" {
         /// From the location and the scale.

@@ -11,7 +11,18 @@ family! {
     ///
     /// Density: `x^(df-1) exp(-x²/2) / (2^(df/2-1) Γ(df/2))`, for `x ≥ 0`.
     ///
-    /// The parameter is SciPy's. A draw is the root of a gamma draw.
+    /// The parameter is SciPy's.
+    ///
+    #[cfg_attr(doc, doc = plot!("chi"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let speed = Chi::new(3.0f64)?;
+    /// assert!((speed.mode()?[[]] - 2f64.sqrt()).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is the root of a gamma draw.
     continuous Chi "chi" {
         /// From the degrees of freedom, which need not be whole.
         new(df: Positive) = Formulas;

@@ -6,6 +6,17 @@ family! {
     /// Density: the gamma's, with concentration `df/2` and rate 1/2.
     ///
     /// The parameter is SciPy's, R's and PyTorch's.
+    ///
+    #[cfg_attr(doc, doc = plot!("chi_squared"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let p_value = ChiSquared::new(2.0f64)?.sf_one(6.0)?;
+    /// assert!((p_value - (-3f64).exp()).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is a gamma draw.
     #[doc(alias("chi2", "Chi2", "dchisq"))]
     continuous ChiSquared "chi_squared" {
         /// From the degrees of freedom, which need not be whole.

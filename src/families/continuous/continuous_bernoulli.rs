@@ -8,7 +8,18 @@ family! {
     /// Density: in proportion to `probs^x (1 - probs)^(1-x)`, which is to `exp(logits x)`. A
     /// probability of 0 or 1 puts all the mass at that end.
     ///
-    /// The parameters are PyTorch's. Draws invert the cdf.
+    /// The parameters are PyTorch's.
+    ///
+    #[cfg_attr(doc, doc = plot!("continuous_bernoulli"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let flat = ContinuousBernoulli::new(0.5f64)?;
+    /// assert!((flat.prob_one(0.3)? - 1.0).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// Draws invert the cdf.
     continuous ContinuousBernoulli "continuous_bernoulli" {
         /// From the probability.
         new(probs: Probability) = By<false>;

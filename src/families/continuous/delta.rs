@@ -6,6 +6,17 @@ family! {
     /// Mass: 1 at `loc`, so `log_prob` is 0 there and minus infinity elsewhere.
     ///
     /// It is Pyro's `Delta` and TensorFlow Probability's `Deterministic`.
+    ///
+    #[cfg_attr(doc, doc = plot!("delta"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let point = Delta::new(2.0)?;
+    /// assert_eq!(point.prob([2.0, 2.5])?, array![1.0, 0.0].into_dyn());
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is `loc`, and uses no random bits.
     #[doc(alias("Dirac", "Deterministic"))]
     continuous Delta "delta" {
         /// From the point.

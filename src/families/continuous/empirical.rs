@@ -9,6 +9,15 @@ family! {
     /// Mass: the share of the observations that equal `x`. The moments are the population's, and
     /// quantiles are observations, as in NumPy's `inverted_cdf`.
     ///
+    #[cfg_attr(doc, doc = plot!("empirical"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let seen = Empirical::new([3.0, 1.0, 2.0, 2.0])?;
+    /// assert_eq!((seen.cdf_one(2.0)?, seen.quantile_one(0.8)?), (0.75, 3.0));
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
     /// A draw resamples with replacement. A sorted copy is made on first use.
     #[doc(alias("ecdf"))]
     continuous Empirical "empirical" {

@@ -5,13 +5,17 @@ family! {
     ///
     /// Density: `rate exp(-rate x)`, for `x ≥ 0`.
     ///
-    /// SciPy's `scale` is `1/rate`; R and PyTorch take the rate. Draws invert the cdf.
+    /// SciPy's `scale` is `1/rate`; R and PyTorch take the rate.
+    ///
+    #[cfg_attr(doc, doc = plot!("exponential"))]
     ///
     /// ```
     /// # use variate::prelude::*;
     /// assert_eq!(Exponential::new(1.0)?.log_prob_one(3.0)?, -3.0);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// Draws invert the cdf.
     #[doc(alias("expon", "dexp", "Exp"))]
     continuous Exponential "exponential" {
         /// From the rate, the reciprocal of the mean.

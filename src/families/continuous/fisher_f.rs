@@ -11,8 +11,18 @@ family! {
     ///
     /// Density: `r^(df1/2) (1 + r)^(-(df1+df2)/2) / (x B(df1/2, df2/2))`, with `r = x df1/df2`.
     ///
-    /// The parameters are R's and PyTorch's, and SciPy's `dfn` and `dfd`. A draw is a ratio of
-    /// gamma draws.
+    /// The parameters are R's and PyTorch's, and SciPy's `dfn` and `dfd`.
+    ///
+    #[cfg_attr(doc, doc = plot!("fisher_f"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let p_value = FisherF::new(2.0f64, 2.0)?.sf_one(19.0)?;
+    /// assert!((p_value - 0.05).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is a ratio of gamma draws.
     #[doc(alias("f", "df", "FisherSnedecor"))]
     continuous FisherF "fisher_f" {
         /// From the degrees of freedom of the numerator and the denominator.

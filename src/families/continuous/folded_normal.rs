@@ -9,6 +9,17 @@ family! {
     /// Density: the normal's at `x` plus that at `-x`, for `x ≥ 0`.
     ///
     /// SciPy's `c` is `|loc|/scale`. ZhuSuan's `FoldNormal` has `mean` and `std`.
+    ///
+    #[cfg_attr(doc, doc = plot!("folded_normal"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let sizes = FoldedNormal::new(-1.0, 2.0)?.sample(&mut Stream::new(1), 100)?;
+    /// assert!(sizes.iter().all(|&size| size >= 0.0));
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is the size of a normal draw.
     #[doc(alias("foldnorm", "FoldNormal"))]
     continuous FoldedNormal "folded_normal" {
         /// From the mean and the standard deviation of the normal underneath.

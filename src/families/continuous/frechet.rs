@@ -5,7 +5,20 @@ family! {
     ///
     /// Cdf: `exp(-(x/scale)^-concentration)`, for `x ≥ 0`.
     ///
-    /// The concentration is the `c` of SciPy's `invweibull`. A draw is a power of an exponential.
+    /// Density: `concentration u exp(-u)/x`, with `u = (x/scale)^-concentration`.
+    ///
+    /// The concentration is the `c` of SciPy's `invweibull`.
+    ///
+    #[cfg_attr(doc, doc = plot!("frechet"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let maxima = Frechet::new(2.0f64, 3.0)?;
+    /// assert!((maxima.log_cdf_one(6.0)? + 0.25).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is a power of an exponential.
     #[doc(alias("invweibull"))]
     continuous Frechet "frechet" {
         /// From the concentration and the scale.

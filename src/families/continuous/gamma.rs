@@ -12,7 +12,9 @@ family! {
     /// Density: `rate^a x^(a-1) exp(-rate x) / Γ(a)`, for `x ≥ 0`, with `a = concentration`.
     ///
     /// The concentration is SciPy's `a`, R's `shape` and ZhuSuan's `alpha`; ZhuSuan's `beta` is the
-    /// rate. Draws use Marsaglia and Tsang's method (2000), in log space below concentration 1.
+    /// rate.
+    ///
+    #[cfg_attr(doc, doc = plot!("gamma"))]
     ///
     /// ```
     /// # use variate::prelude::*;
@@ -20,6 +22,8 @@ family! {
     /// assert!(waits.iter().all(|&wait| wait > 0.0));
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// Draws use Marsaglia and Tsang's method (2000), in log space below concentration 1.
     #[doc(alias("Erlang", "dgamma"))]
     continuous Gamma "gamma" {
         /// From the concentration and the rate.

@@ -7,10 +7,24 @@ use crate::special::growth::Growth;
 family! {
     /// The generalised extreme value distribution, of block maxima.
     ///
-    /// Cdf: `exp(-(1 + tail z)^(-1/tail))`, with `z = (x - loc)/scale`. It is smooth through `tail
-    /// = 0`, the Gumbel, and has an upper end when `tail < 0`.
+    /// Cdf: `exp(-(1 + tail z)^(-1/tail))`, with `z = (x - loc)/scale`. It is smooth through
+    /// `tail = 0`, the Gumbel, and has an upper end when `tail < 0`.
     ///
-    /// The tail is Coles's ξ; SciPy's `c` is `-tail`. A draw transforms an exponential.
+    /// Density: `u^(1 + tail) exp(-u)/scale`, with `u = (1 + tail z)^(-1/tail)`.
+    ///
+    /// The tail is Coles's ξ; SciPy's `c` is `-tail`.
+    ///
+    #[cfg_attr(doc, doc = plot!("generalized_extreme_value"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let floods = GeneralizedExtremeValue::new(10.0, 2.0, -0.25)?;
+    /// let century = floods.isf_one(0.01)?;
+    /// assert!(10.0 < century && century < floods.quantile_one(1.0)?);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw transforms an exponential.
     #[doc(alias("genextreme", "GEV"))]
     continuous GeneralizedExtremeValue "generalized_extreme_value" {
         /// From the location, the scale and the tail index, which may be 0.

@@ -7,7 +7,20 @@ family! {
     /// Cdf: `1 - (1 + tail z)^(-1/tail)`, with `z = (x - loc)/scale ≥ 0`. It is smooth through
     /// `tail = 0`, the exponential, and has an upper end when `tail < 0`.
     ///
-    /// The tail is Coles's ξ and SciPy's `c`. A draw transforms an exponential.
+    /// Density: `(1 + tail z)^(-1/tail - 1)/scale`.
+    ///
+    /// The tail is Coles's ξ and SciPy's `c`.
+    ///
+    #[cfg_attr(doc, doc = plot!("generalized_pareto"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let excess = GeneralizedPareto::new(0.0f64, 1.0, 0.5)?;
+    /// assert!((excess.sf_one(2.0)? - 0.25).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw transforms an exponential.
     #[doc(alias("genpareto", "GPD"))]
     continuous GeneralizedPareto "generalized_pareto" {
         /// From the location, the scale and the tail index, which may be 0.

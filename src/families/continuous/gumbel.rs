@@ -6,7 +6,20 @@ family! {
     ///
     /// Cdf: `exp(-exp(-z))`, with `z = (x - loc)/scale`.
     ///
-    /// It is SciPy's `gumbel_r` and PyTorch's `Gumbel`. A draw is minus the log of an exponential.
+    /// Density: `exp(-z - exp(-z))/scale`.
+    ///
+    /// It is SciPy's `gumbel_r` and PyTorch's `Gumbel`.
+    ///
+    #[cfg_attr(doc, doc = plot!("gumbel"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let maxima = Gumbel::new(5.0f64, 2.0)?;
+    /// assert!((maxima.log_cdf_one(5.0)? + 1.0).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is minus the log of an exponential.
     #[doc(alias("gumbel_r"))]
     continuous Gumbel "gumbel" {
         /// From the location and the scale.

@@ -6,7 +6,18 @@ family! {
     ///
     /// Density: `2 / (π scale (1 + (x/scale)²))`, for `x ≥ 0`.
     ///
-    /// The scale is SciPy's and PyTorch's. Draws invert the cdf.
+    /// The scale is SciPy's and PyTorch's.
+    ///
+    #[cfg_attr(doc, doc = plot!("half_cauchy"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let prior = HalfCauchy::new(5.0f64)?;
+    /// assert!((prior.median()?[[]] - 5.0).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// Draws invert the cdf.
     #[doc(alias("halfcauchy"))]
     continuous HalfCauchy "half_cauchy" {
         /// From the scale.

@@ -8,6 +8,17 @@ family! {
     /// Density: `√(2/π) exp(-(x/scale)²/2) / scale`, for `x ≥ 0`.
     ///
     /// The scale is SciPy's and PyTorch's: that of the normal underneath.
+    ///
+    #[cfg_attr(doc, doc = plot!("half_normal"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let prior = HalfNormal::new(1.0f64)?;
+    /// assert!((prior.cdf_one(1.96)? - 0.95).abs() < 1e-5);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is the size of a normal draw.
     #[doc(alias("halfnorm"))]
     continuous HalfNormal "half_normal" {
         /// From the scale.

@@ -11,6 +11,17 @@ family! {
     ///
     /// The parameters are SciPy's `a` and `scale`, PyTorch's `concentration` and `rate`, and
     /// ZhuSuan's `alpha` and `beta`.
+    ///
+    #[cfg_attr(doc, doc = plot!("inverse_gamma"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let variance = InverseGamma::new(3.0f64, 4.0)?;
+    /// assert!((variance.mean()?[[]] - 2.0).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is the scale over a gamma draw.
     #[doc(alias("invgamma"))]
     continuous InverseGamma "inverse_gamma" {
         /// From the concentration and the scale.

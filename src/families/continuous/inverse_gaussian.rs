@@ -6,11 +6,21 @@ family! {
     /// The inverse Gaussian (Wald) distribution: the time that a drifting Brownian motion takes to
     /// reach a level.
     ///
-    /// Density: `√(λ/(2π x³)) exp(-λ (x - mean)²/(2 mean² x))`, for `x ≥ 0`, with `λ =
-    /// concentration`.
+    /// Density: `√(λ/(2π x³)) exp(-λ (x - mean)²/(2 mean² x))`, for `x ≥ 0`, with
+    /// `λ = concentration`.
     ///
-    /// SciPy's `invgauss` has `mu = mean/λ` and `scale = λ`. Draws use the method of Michael,
-    /// Schucany and Haas (1976).
+    /// SciPy's `invgauss` has `mu = mean/λ` and `scale = λ`.
+    ///
+    #[cfg_attr(doc, doc = plot!("inverse_gaussian"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let passage = InverseGaussian::new(2.0f64, 4.0)?;
+    /// assert!((passage.variance()?[[]] - 2.0).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// Draws use the method of Michael, Schucany and Haas (1976).
     #[doc(alias("invgauss", "Wald"))]
     continuous InverseGaussian "inverse_gaussian" {
         /// From the mean and the concentration.

@@ -8,7 +8,20 @@ family! {
     ///
     /// Cdf: `1 - (1 - x^alpha)^beta`, on 0 to 1.
     ///
-    /// The parameters are PyTorch's `concentration1` and `concentration0`. Draws invert the cdf.
+    /// Density: `alpha beta x^(alpha-1) (1 - x^alpha)^(beta-1)`.
+    ///
+    /// The parameters are PyTorch's `concentration1` and `concentration0`.
+    ///
+    #[cfg_attr(doc, doc = plot!("kumaraswamy"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let share = Kumaraswamy::new(2.0f64, 2.0)?;
+    /// assert!((share.sf_one(0.5)? - 0.5625).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// Draws invert the cdf.
     continuous Kumaraswamy "kumaraswamy" {
         /// From the two concentrations.
         new(alpha: Positive, beta: Positive) = Formulas;

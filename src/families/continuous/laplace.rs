@@ -6,7 +6,18 @@ family! {
     ///
     /// Density: `exp(-|x - loc|/scale) / (2 scale)`.
     ///
-    /// The parameters are SciPy's, PyTorch's and ZhuSuan's. Draws invert the cdf.
+    /// The parameters are SciPy's, PyTorch's and ZhuSuan's.
+    ///
+    #[cfg_attr(doc, doc = plot!("laplace"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let noise = Laplace::new(0.0f64, 0.5)?;
+    /// assert!((noise.log_prob_one(3.0)? + 6.0).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// Draws invert the cdf.
     #[doc(alias("DoubleExponential"))]
     continuous Laplace "laplace" {
         /// From the location and the scale.

@@ -7,7 +7,17 @@ family! {
     ///
     /// Density: `exp(-1/(2z)) / (scale √(2π z³))`, with `z = (x - loc)/scale ≥ 0`.
     ///
-    /// The parameters are SciPy's. A draw is `loc + scale/Z²` for a standard normal `Z`.
+    /// The parameters are SciPy's.
+    ///
+    #[cfg_attr(doc, doc = plot!("levy"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// assert_eq!(Levy::new(0.0, 1.0)?.mean()?[[]], f64::INFINITY);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is `loc + scale/Z²` for a standard normal `Z`.
     continuous Levy "levy" {
         /// From the location and the scale.
         new(loc: Finite, scale: Positive) = Scaled<Shape, 2>;

@@ -7,7 +7,20 @@ family! {
     ///
     /// Cdf: `1 / (1 + (x/scale)^-concentration)`, for `x ≥ 0`.
     ///
-    /// The concentration is the `c` of SciPy's `fisk`. Draws invert the cdf.
+    /// Density: `concentration u/(x (1 + u)²)`, with `u = (x/scale)^concentration`.
+    ///
+    /// The concentration is the `c` of SciPy's `fisk`.
+    ///
+    #[cfg_attr(doc, doc = plot!("log_logistic"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let lifetime = LogLogistic::new(2.0f64, 1.0)?;
+    /// assert!((lifetime.cdf_one(3.0)? - 0.9).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// Draws invert the cdf.
     #[doc(alias("fisk"))]
     continuous LogLogistic "log_logistic" {
         /// From the concentration and the scale.

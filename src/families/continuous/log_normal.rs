@@ -7,6 +7,17 @@ family! {
     /// Density: `exp(-z²/2) / (x scale √(2π))`, with `z = (ln x - loc)/scale`.
     ///
     /// SciPy's `s` is `scale`, and its `scale` is `exp(loc)`. R has `meanlog` and `sdlog`.
+    ///
+    #[cfg_attr(doc, doc = plot!("log_normal"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let income = LogNormal::new(0.0f64, 0.5)?;
+    /// assert!((income.median()?[[]] - 1.0).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is the exponential of a normal draw.
     #[doc(alias("lognorm", "dlnorm"))]
     continuous LogNormal "log_normal" {
         /// From the mean and the standard deviation of the normal underneath.

@@ -6,7 +6,18 @@ family! {
     ///
     /// Density: `exp(-z) / (scale (1 + exp(-z))²)`, with `z = (x - loc)/scale`.
     ///
-    /// The parameters are SciPy's; R says `location`. Draws invert the cdf.
+    /// The parameters are SciPy's; R says `location`.
+    ///
+    #[cfg_attr(doc, doc = plot!("logistic"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let log_odds = Logistic::new(0.0f64, 1.0)?.quantile_one(0.75)?;
+    /// assert!((log_odds - 3f64.ln()).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// Draws invert the cdf.
     #[doc(alias("dlogis"))]
     continuous Logistic "logistic" {
         /// From the location and the scale.

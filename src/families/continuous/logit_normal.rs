@@ -9,7 +9,18 @@ family! {
     ///
     /// Density: `exp(-z²/2) / (x (1-x) scale √(2π))`, with `z = (logit x - loc)/scale`.
     ///
-    /// The parameters are TensorFlow Probability's. Moments and entropy come from quadrature.
+    /// The parameters are TensorFlow Probability's.
+    ///
+    #[cfg_attr(doc, doc = plot!("logit_normal"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let share = LogitNormal::new(0.0f64, 1.5)?;
+    /// assert!((share.cdf_one(0.5)? - 0.5).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is the sigmoid of a normal draw. Moments and entropy come from quadrature.
     continuous LogitNormal "logit_normal" {
         /// From the mean and the standard deviation of the normal underneath.
         new(loc: Finite, scale: Positive) = Formulas;

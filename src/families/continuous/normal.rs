@@ -7,7 +7,9 @@ family! {
     /// Density: `exp(-z²/2) / (scale √(2π))`, with `z = (x - loc)/scale`.
     ///
     /// The parameters are SciPy's and PyTorch's `loc` and `scale`, R's `mean` and `sd`, and
-    /// ZhuSuan's `mean` and `std` or `logstd`. Draws use the Box-Muller transform.
+    /// ZhuSuan's `mean` and `std` or `logstd`.
+    ///
+    #[cfg_attr(doc, doc = plot!("normal"))]
     ///
     /// ```
     /// # use variate::prelude::*;
@@ -16,6 +18,8 @@ family! {
     /// assert_eq!(normal.log_prob(&x)?.shape(), [1000, 2]);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// Draws use the Box-Muller transform.
     #[doc(alias("Gaussian", "norm", "dnorm"))]
     continuous Normal "normal" {
         /// From the mean and the standard deviation.

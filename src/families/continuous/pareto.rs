@@ -6,8 +6,20 @@ family! {
     ///
     /// Cdf: `1 - (scale/x)^concentration`, for `x ≥ scale`.
     ///
-    /// The concentration is SciPy's `b` and PyTorch's `alpha`, which it takes second. A draw is the
-    /// exponential of an exponential.
+    /// Density: `concentration scale^concentration/x^(concentration+1)`.
+    ///
+    /// The concentration is SciPy's `b` and PyTorch's `alpha`, which it takes second.
+    ///
+    #[cfg_attr(doc, doc = plot!("pareto"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let wealth = Pareto::new(2.0f64, 1.0)?;
+    /// assert!((wealth.sf_one(10.0)? - 0.01).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is the exponential of an exponential.
     continuous Pareto "pareto" {
         /// From the concentration and the scale.
         new(concentration: Positive, scale: Positive) = Formulas;

@@ -6,7 +6,18 @@ family! {
     ///
     /// Density: `z exp(-z²/2) / scale`, with `z = x/scale ≥ 0`.
     ///
-    /// The scale is SciPy's. A draw is the root of an exponential.
+    /// The scale is SciPy's.
+    ///
+    #[cfg_attr(doc, doc = plot!("rayleigh"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let miss = Rayleigh::new(1.0f64)?;
+    /// assert!((miss.log_sf_one(4.0)? + 8.0).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is the root of an exponential.
     continuous Rayleigh "rayleigh" {
         /// From the scale.
         new(scale: Positive) = Scaled<Shape, 1>;

@@ -8,8 +8,19 @@ family! {
     ///
     /// Density: `2 φ(z) Φ(skew z) / scale`, with `z = (x - loc)/scale`.
     ///
-    /// The skew is SciPy's `a`. A draw mixes a normal with the size of another. The tails and the
-    /// entropy come from quadrature.
+    /// The skew is SciPy's `a`.
+    ///
+    #[cfg_attr(doc, doc = plot!("skew_normal"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let d = SkewNormal::new(0.0f64, 1.0, 1.0)?;
+    /// assert!((d.cdf_one(0.0)? - 0.25).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw mixes a normal with the size of another. The tails and the entropy come from
+    /// quadrature.
     #[doc(alias("skewnorm"))]
     continuous SkewNormal "skew_normal" {
         /// From the location, the scale and the skew.

@@ -10,8 +10,18 @@ family! {
     ///
     /// Density: `(1 + z²/df)^(-(df+1)/2) / (scale √df B(df/2, 1/2))`, with `z = (x - loc)/scale`.
     ///
-    /// The parameters are SciPy's and PyTorch's; R's `dt` has `df` alone. A draw is a normal over
-    /// the root of a gamma draw.
+    /// The parameters are SciPy's and PyTorch's; R's `dt` has `df` alone.
+    ///
+    #[cfg_attr(doc, doc = plot!("student_t"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let critical = StudentT::new(10.0f64, 0.0, 1.0)?.isf_one(0.025)?;
+    /// assert!((critical - 2.228).abs() < 1e-3);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is a normal over the root of a gamma draw.
     #[doc(alias("t", "dt", "StudentsT"))]
     continuous StudentT "student_t" {
         /// From the degrees of freedom, the location and the scale.

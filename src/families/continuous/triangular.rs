@@ -7,6 +7,16 @@ family! {
     /// Density: `2/(high - low)` at the mode.
     ///
     /// SciPy's `loc` is `low`, its `scale` is `high - low`, and its `c` is `(mode - low)/scale`.
+    ///
+    #[cfg_attr(doc, doc = plot!("triangular"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let estimate = Triangular::new(1.0f64, 2.0, 6.0)?;
+    /// assert!((estimate.mean()?[[]] - 3.0).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
     /// Draws invert the cdf.
     #[doc(alias("triang"))]
     continuous Triangular "triangular" {

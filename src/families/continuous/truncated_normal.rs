@@ -9,8 +9,18 @@ family! {
     /// Density: the normal's, over its mass between the bounds.
     ///
     /// The bounds are in the units of the data, where SciPy's `a` and `b` are `(low - loc)/scale`
-    /// and `(high - loc)/scale`. Draws are by rejection from a truncated exponential (Robert,
-    /// 1995).
+    /// and `(high - loc)/scale`.
+    ///
+    #[cfg_attr(doc, doc = plot!("truncated_normal"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let far = TruncatedNormal::new(0.0, 1.0, 50.0, f64::INFINITY)?;
+    /// assert!(far.sample(&mut Stream::new(1), 100)?.iter().all(|&x| x >= 50.0));
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// Draws are by rejection from a truncated exponential (Robert, 1995).
     #[doc(alias("truncnorm"))]
     continuous TruncatedNormal "truncated_normal" {
         /// From the normal underneath and the bounds, which may be infinite.

@@ -6,16 +6,21 @@ use crate::families::toolkit::*;
 family! {
     /// The uniform distribution between `low` and `high`.
     ///
-    /// Density: `1/(high - low)`, at both ends too. Draws stay below `high`, after rounding as well.
+    /// Density: `1/(high - low)`, at both ends too. Draws stay below `high`, after rounding as
+    /// well.
     ///
     /// SciPy's `loc` is `low` and its `scale` is `high - low`. R has `min` and `max`, ZhuSuan
     /// `minval` and `maxval`.
+    ///
+    #[cfg_attr(doc, doc = plot!("uniform"))]
     ///
     /// ```
     /// # use variate::prelude::*;
     /// assert_eq!(Uniform::new(-1.0, 3.0)?.prob_one(0.0)?, 0.25);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// A draw is measured from the nearer end, which keeps its digits there.
     #[doc(alias("unif", "dunif"))]
     continuous Uniform "uniform" {
         /// From the two ends, with `low < high`.

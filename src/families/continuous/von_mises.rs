@@ -9,9 +9,20 @@ family! {
     /// Density: `exp(concentration cos(x - loc)) / (2π I0(concentration))`. `log_prob` is periodic.
     /// Draws, tails and moments treat the angle as a number within π of `loc`.
     ///
-    /// The concentration is SciPy's `kappa`. Draws use Best and Fisher's rejection (1979), written
-    /// in the half angle so that no concentration is too large or small. Tails and moments come
-    /// from quadrature.
+    /// The concentration is SciPy's `kappa`.
+    ///
+    #[cfg_attr(doc, doc = plot!("von_mises"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let heading = VonMises::new(1.0f64, 4.0)?;
+    /// let turn = std::f64::consts::TAU;
+    /// assert!((heading.log_prob_one(0.5)? - heading.log_prob_one(0.5 + turn)?).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// Draws use Best and Fisher's rejection (1979), written in the half angle so that no
+    /// concentration is too large or small. Tails and moments come from quadrature.
     #[doc(alias("vonmises"))]
     continuous VonMises "von_mises" {
         /// From the mean angle and the concentration. At 0 the angle is uniform.

@@ -6,8 +6,21 @@ family! {
     ///
     /// Cdf: `1 - exp(-(x/scale)^concentration)`, for `x ≥ 0`.
     ///
+    /// Density: `concentration u exp(-u)/x`, with `u = (x/scale)^concentration`.
+    ///
     /// The concentration is R's `shape` and the `c` of SciPy's `weibull_min`. PyTorch takes the
-    /// scale first. A draw is a power of an exponential.
+    /// scale first.
+    ///
+    #[cfg_attr(doc, doc = plot!("weibull"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let lifetime = Weibull::new(2.0f64, 10.0)?;
+    /// assert!((lifetime.log_sf_one(30.0)? + 9.0).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is a power of an exponential.
     #[doc(alias("weibull_min", "dweibull"))]
     continuous Weibull "weibull" {
         /// From the concentration and the scale.

@@ -4,8 +4,12 @@ use crate::families::toolkit::*;
 family! {
     /// The Bernoulli distribution: 1 with probability `probs`, else 0.
     ///
+    /// Mass: `probs^k (1 - probs)^(1-k)`, for `k` of 0 or 1.
+    ///
     /// `probs` is SciPy's `p`; PyTorch has both forms, ZhuSuan the logits. Logits are never turned
     /// into probabilities for scoring, so a logit of -800 keeps its meaning.
+    ///
+    #[cfg_attr(doc, doc = plot!("bernoulli"))]
     ///
     /// ```
     /// # use variate::prelude::*;
@@ -13,6 +17,8 @@ family! {
     /// assert_eq!(mask.as_slice(), Some(&[false, true][..]));
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// A draw compares a uniform with the chance of the rarer outcome, so 1e-10 can happen in f32.
     discrete Bernoulli "bernoulli" {
         /// From the probability of a 1.
         new(probs: Probability) = By<Probs>;

@@ -9,7 +9,19 @@ family! {
     ///
     /// Mass: `C(n, k) B(k + alpha, n - k + beta) / B(alpha, beta)`, with `n = total_count`.
     ///
-    /// The parameters are SciPy's `n`, `a` and `b`. Tails and entropy are sums of the mass.
+    /// The parameters are SciPy's `n`, `a` and `b`.
+    ///
+    #[cfg_attr(doc, doc = plot!("beta_binomial"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let flat = BetaBinomial::new(4, 1.0f64, 1.0)?;
+    /// assert!((flat.prob_one(3)? - 0.2).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A single distribution is drawn from a table; a batch as a binomial of a beta draw. Tails and
+    /// entropy are sums of the mass.
     #[doc(alias("betabinom"))]
     discrete BetaBinomial "beta_binomial" {
         /// From the number of trials and the two concentrations.

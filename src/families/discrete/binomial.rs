@@ -8,15 +8,19 @@ family! {
     ///
     /// Mass: `C(n, k) p^k (1-p)^(n-k)`, with `n = total_count` and `p = probs`.
     ///
-    /// The parameters are SciPy's `n` and `p`, R's `size` and `prob`, and ZhuSuan's
-    /// `n_experiments` and `logits`. A single distribution is drawn from a table; a batch by
-    /// inversion, or by Hörmann's BTRS (1993) where the rarer outcome's mean is above 32.
+    /// The parameters are SciPy's `n` and `p`, R's `size` and `prob`, and ZhuSuan's `n_experiments`
+    /// and `logits`.
+    ///
+    #[cfg_attr(doc, doc = plot!("binomial"))]
     ///
     /// ```
     /// # use variate::prelude::*;
     /// assert!((Binomial::new(4, 0.5f64)?.prob_one(2)? - 0.375).abs() < 1e-15);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// A single distribution is drawn from a table; a batch by inversion, or by Hörmann's BTRS
+    /// (1993) where the rarer outcome's mean is above 32.
     #[doc(alias("binom", "dbinom"))]
     discrete Binomial "binomial" {
         /// From the number of trials and the probability of success.

@@ -9,10 +9,9 @@ family! {
     ///
     /// Mass: `probs[k] / sum(probs)`, or the softmax of the logits.
     ///
-    /// The parameters are PyTorch's; ZhuSuan takes the logits. A single distribution is drawn in
-    /// constant time from an alias table (Walker, 1977), a batch by binary search: in long
-    /// rows first for a chunk, which takes one pass over them. Other tables are the size of the
-    /// parameters. All are built on first use.
+    /// The parameters are PyTorch's; ZhuSuan takes the logits.
+    ///
+    #[cfg_attr(doc, doc = plot!("categorical"))]
     ///
     /// ```
     /// # use variate::prelude::*;
@@ -21,6 +20,10 @@ family! {
     /// assert_eq!(classes.sample(&mut Stream::new(1), ())?[1], 1);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// A single distribution is drawn in constant time from an alias table (Walker, 1977), a batch
+    /// by binary search: in long rows first for a chunk, which takes one pass over them. Other
+    /// tables are the size of the parameters. All are built on first use.
     #[doc(alias("Discrete", "WeightedIndex"))]
     discrete Categorical "categorical" {
         /// From weights, which need not add up to 1.

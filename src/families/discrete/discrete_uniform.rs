@@ -6,6 +6,18 @@ family! {
     /// Mass: `1/(high - low + 1)`.
     ///
     /// SciPy's `randint` leaves out its `high`, which is so 1 greater.
+    ///
+    #[cfg_attr(doc, doc = plot!("discrete_uniform"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let die = DiscreteUniform::new(1, 6)?;
+    /// assert_eq!(die.cdf_one(3)?, 0.5);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A single short range is drawn from a table. Others scale a uniform, with rejection where the
+    /// range is so wide that rounding would show.
     #[doc(alias("randint"))]
     integral DiscreteUniform "discrete_uniform" {
         /// From the two ends, with `low ≤ high`.

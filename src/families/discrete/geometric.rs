@@ -6,8 +6,18 @@ family! {
     ///
     /// Mass: `probs (1 - probs)^k`.
     ///
-    /// R and PyTorch count the same way; SciPy's `geom` is 1 greater. A draw is the floor of an
-    /// exponential.
+    /// R and PyTorch count the same way; SciPy's `geom` is 1 greater.
+    ///
+    #[cfg_attr(doc, doc = plot!("geometric"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let failures = Geometric::new(0.5f64)?;
+    /// assert!((failures.prob_one(2)? - 0.125).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A draw is the floor of an exponential.
     #[doc(alias("geom", "dgeom"))]
     discrete Geometric "geometric" {
         /// From the probability of success, above 0.

@@ -9,8 +9,19 @@ family! {
     ///
     /// Mass: `C(K, k) C(N - K, n - k) / C(N, n)`, for the three parameters `N`, `K` and `n`.
     ///
-    /// They are SciPy's `M`, `n` and `N`; R has `m = K`, `n = N - K` and `k`. A batch is drawn by
-    /// the ratio of uniforms (Stadlober, 1990). Tails and entropy are sums of the mass.
+    /// They are SciPy's `M`, `n` and `N`; R has `m = K`, `n = N - K` and `k`.
+    ///
+    #[cfg_attr(doc, doc = plot!("hypergeometric"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let aces = Hypergeometric::new(52, 4, 2)?;
+    /// assert!((aces.prob_one(2)? - 1.0 / 221.0).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A batch is drawn by the ratio of uniforms (Stadlober, 1990). Tails and entropy are sums of
+    /// the mass.
     #[doc(alias("hypergeom", "dhyper"))]
     integral Hypergeometric "hypergeometric" {
         /// From the three counts. Neither of the last two may exceed the population.

@@ -16,6 +16,18 @@ family! {
     ///
     /// The parameters are R's `size` and `prob` or `mu`, and SciPy's `n` and `p`. PyTorch's `probs`
     /// is `1 - probs`, and its logits have the other sign.
+    ///
+    #[cfg_attr(doc, doc = plot!("negative_binomial"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let counts = NegativeBinomial::from_mean(2.0f64, 4.0)?;
+    /// assert!((counts.variance()?[[]] - 12.0).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A single distribution with a short tail is drawn from a table; others as a Poisson of a
+    /// gamma draw.
     #[doc(alias("nbinom", "dnbinom"))]
     discrete NegativeBinomial "negative_binomial" {
         /// From the probability of success, above 0.

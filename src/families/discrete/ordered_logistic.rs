@@ -12,8 +12,22 @@ family! {
     ///
     /// Cdf: `sigmoid(cutpoints[k] - loc)`, for the classes from 0.
     ///
+    /// Mass: the step of the cdf at each class.
+    ///
     /// It is Stan's `ordered_logistic`, which counts from 1, and Pyro's, whose `predictor` is
-    /// `loc`. Tables of the size of the batch times the classes are built on first use.
+    /// `loc`.
+    ///
+    #[cfg_attr(doc, doc = plot!("ordered_logistic"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let rating = OrderedLogistic::new(0.0f64, [-1.0, 0.0, 2.0])?;
+    /// assert!((rating.cdf_one(1)? - 0.5).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// Draws are those of a [`Categorical`](crate::Categorical) with the same masses. Tables of the
+    /// size of the batch times the classes are built on first use.
     discrete OrderedLogistic "ordered_logistic" {
         /// From the location and the cutpoints, which rise along the last axis.
         new(loc: Finite, cutpoints[1]: Finite) => &Finite { listing: Listing::Borders, check, rows, gradient };

@@ -8,8 +8,9 @@ family! {
     ///
     /// Mass: `rate^k exp(-rate) / k!`.
     ///
-    /// The rate is SciPy's `mu` and R's `lambda`. A single distribution is drawn from a table; a
-    /// batch by inversion, or by Hörmann's PTRS (1993) above rate 32.
+    /// The rate is SciPy's `mu` and R's `lambda`.
+    ///
+    #[cfg_attr(doc, doc = plot!("poisson"))]
     ///
     /// ```
     /// # use variate::prelude::*;
@@ -17,6 +18,9 @@ family! {
     /// assert_eq!(counts.sample(&mut Stream::new(1), [3])?.shape(), [3, 2, 2]);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// A single distribution is drawn from a table; a batch by inversion, or by Hörmann's PTRS
+    /// (1993) above rate 32.
     #[doc(alias = "dpois")]
     discrete Poisson "poisson" {
         /// From the mean.

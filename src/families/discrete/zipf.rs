@@ -7,8 +7,19 @@ family! {
     ///
     /// Mass: in proportion to `k^-exponent`.
     ///
-    /// The parameters are the `n` and `a` of SciPy's `zipfian`. A batch is drawn by rejection from
-    /// a continuous power law. Tails and moments are sums of the mass.
+    /// The parameters are the `n` and `a` of SciPy's `zipfian`.
+    ///
+    #[cfg_attr(doc, doc = plot!("zipf"))]
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let rank = Zipf::new(3, 1.0f64)?;
+    /// assert!((rank.prob_one(1)? - 6.0 / 11.0).abs() < 1e-12);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    ///
+    /// A batch is drawn by rejection from a continuous power law. Tails and moments are sums of the
+    /// mass.
     #[doc(alias("zipfian"))]
     discrete Zipf "zipf" {
         /// From the number of ranks and the exponent, which may be 0 or 1.

@@ -4,16 +4,18 @@ use crate::families::weights::{lower_to_zero, masses, softmax};
 use crate::special::ln_sum_exp;
 
 family! {
-    /// The Concrete (Gumbel-softmax) distribution (Maddison, Mnih and Teh, 2017): `softmax((logits +
-    /// G)/temperature)` for standard Gumbels `G`.
+    /// The Concrete (Gumbel-softmax) distribution (Maddison, Mnih and Teh, 2017):
+    /// `softmax((logits + G)/temperature)` for standard Gumbels `G`.
     ///
-    /// Density: `(K-1)! t^(K-1) Π softmax(logits - t ln x)/x`, for `K` classes and `t =
-    /// temperature`, against all shares but the last. A class that is ruled out has share 0, and
-    /// does not count.
+    /// Density: `(K-1)! t^(K-1) Π softmax(logits - t ln x)/x`, for `K` classes and
+    /// `t = temperature`, against all shares but the last. A class that is ruled out has share 0,
+    /// and does not count.
     ///
     /// It is ZhuSuan's `Concrete` and PyTorch's `RelaxedOneHotCategorical`. Its moments have no
     /// closed form. At a low temperature shares round to 0: score an
     /// [`ExpConcrete`](crate::ExpConcrete) instead.
+    ///
+    #[cfg_attr(doc, doc = plot!("concrete"))]
     ///
     /// ```
     /// # use variate::prelude::*;
@@ -21,6 +23,8 @@ family! {
     /// assert!((soft.sum() - 1.0).abs() < 1e-15);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// A draw is the softmax above.
     #[doc(alias("GumbelSoftmax", "RelaxedOneHotCategorical"))]
     joint continuous Concrete "concrete" {
         /// From the temperature and the logits. Minus infinity rules a class out.

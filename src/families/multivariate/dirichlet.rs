@@ -11,9 +11,9 @@ family! {
     ///
     /// Density: `Γ(Σ a) Π x^(a-1)/Γ(a)`, with `a = concentration`, against all shares but the last.
     ///
-    /// The concentration is SciPy's and ZhuSuan's `alpha`. A draw is the softmax of the logs of
-    /// gamma draws, so it is never NaN. At a small concentration a share may round to 0, where the
-    /// density is infinite.
+    /// The concentration is SciPy's and ZhuSuan's `alpha`.
+    ///
+    #[cfg_attr(doc, doc = plot!("dirichlet"))]
     ///
     /// ```
     /// # use variate::prelude::*;
@@ -21,6 +21,9 @@ family! {
     /// assert!((shares.sum() - 1.0).abs() < 1e-15);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// A draw is the softmax of the logs of gamma draws, so it is never NaN. At a small
+    /// concentration a share may round to 0, where the density is infinite.
     joint continuous Dirichlet "dirichlet" {
         /// From the concentrations, along the last axis.
         new(concentration[1]: Positive) => &Formulas;

@@ -8,10 +8,12 @@ use crate::tensor::reduce::sum;
 family! {
     /// A multinomial whose probabilities are Dirichlet distributed.
     ///
-    /// Mass: `n! Γ(Σ a)/Γ(n + Σ a) Π Γ(k + a)/(k! Γ(a))`, with `n = total_count` and `a =
-    /// concentration`.
+    /// Mass: `n! Γ(Σ a)/Γ(n + Σ a) Π Γ(k + a)/(k! Γ(a))`, with `n = total_count` and
+    /// `a = concentration`.
     ///
     /// The parameters are SciPy's `n` and `alpha`. The entropy has no closed form.
+    ///
+    #[cfg_attr(doc, doc = plot!("dirichlet_multinomial"))]
     ///
     /// ```
     /// # use variate::prelude::*;
@@ -19,6 +21,8 @@ family! {
     /// assert!((d.prob([1, 1])?[[]] - 1.0 / 3.0).abs() < 1e-15);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// A draw is a multinomial draw from a Dirichlet draw.
     #[doc(alias("Polya"))]
     joint discrete DirichletMultinomial "dirichlet_multinomial" {
         /// From the number of trials and the concentrations, along the last axis.

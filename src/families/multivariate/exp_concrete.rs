@@ -9,12 +9,16 @@ family! {
     ///
     /// It is ZhuSuan's `ExpConcrete` and PyTorch's `ExpRelaxedCategorical`.
     ///
+    #[cfg_attr(doc, doc = plot!("exp_concrete"))]
+    ///
     /// ```
     /// # use variate::prelude::*;
     /// let d = ExpConcrete::new(0.001f32, [0.0, 1.0, 2.0])?;
     /// assert!(d.log_prob_sum(d.sample(&mut Stream::new(1), 100)?)?.is_finite());
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// A draw is the log-softmax of the logits plus Gumbel draws, over the temperature.
     #[doc(alias("ExpGumbelSoftmax", "ExpRelaxedCategorical"))]
     joint continuous ExpConcrete "exp_concrete" {
         /// From the temperature and the logits. Minus infinity rules a class out.

@@ -5,16 +5,20 @@ use crate::families::factors::Matrix;
 family! {
     /// The inverse of a [`Wishart`](crate::Wishart) matrix: the conjugate prior of a covariance.
     ///
-    /// Density: `det(Ψ/2)^(df/2) det(X)^(-(df + d + 1)/2) exp(-tr(Ψ X⁻¹)/2) / Γ_d(df/2)`, with `Ψ =
-    /// scale_matrix` of order `d`, and `df > d - 1`. The mean is `Ψ/(df - d - 1)`.
+    /// Density: `det(Ψ/2)^(df/2) det(X)^(-(df + d + 1)/2) exp(-tr(Ψ X⁻¹)/2) / Γ_d(df/2)`, with
+    /// `Ψ = scale_matrix` of order `d`, and `df > d - 1`. The mean is `Ψ/(df - d - 1)`.
     ///
-    /// The parameters are SciPy's `df` and `scale`. Draws use Bartlett's decomposition.
+    /// The parameters are SciPy's `df` and `scale`.
+    ///
+    #[cfg_attr(doc, doc = plot!("inverse_wishart"))]
     ///
     /// ```
     /// # use variate::prelude::*;
     /// assert_eq!(InverseWishart::new(5.0, [[2.0, 1.0], [1.0, 2.0]])?.mean()?[[0, 1]], 0.5);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// Draws use Bartlett's decomposition.
     #[doc(alias("invwishart"))]
     joint continuous InverseWishart "inverse_wishart" {
         /// From the degrees of freedom and the scale matrix.

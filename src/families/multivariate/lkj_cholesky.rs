@@ -4,14 +4,16 @@ use crate::families::weights::ln_gammas;
 use crate::special::polygamma::polygamma_gap;
 
 family! {
-    /// The Cholesky factor of a correlation matrix whose density is in proportion to its determinant
-    /// to the power `concentration - 1` (Lewandowski, Kurowicka and Joe, 2009).
+    /// The Cholesky factor of a correlation matrix whose density is in proportion to its
+    /// determinant to the power `concentration - 1` (Lewandowski, Kurowicka and Joe, 2009).
     ///
-    /// Density: in proportion to `Π L[i, i]^(2 concentration + dimension - 3 - i)` over the rows from
-    /// 1, against the elements below the diagonal.
+    /// Density: in proportion to `Π L[i, i]^(2 concentration + dimension - 3 - i)` over the rows
+    /// from 1, against the elements below the diagonal.
     ///
-    /// It is Stan's `lkj_corr_cholesky` and PyTorch's `LKJCholesky`. Moments are those of the factor.
-    /// Each row of a draw is the direction of a vector of normals and one chi.
+    /// It is Stan's `lkj_corr_cholesky` and PyTorch's `LKJCholesky`. Moments are those of the
+    /// factor.
+    ///
+    #[cfg_attr(doc, doc = plot!("lkj_cholesky"))]
     ///
     /// ```
     /// # use variate::prelude::*;
@@ -19,6 +21,8 @@ family! {
     /// assert_eq!((factor[[0, 0]], factor[[0, 1]]), (1.0, 0.0));
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// Each row of a draw is the direction of a vector of normals and one chi.
     #[doc(alias("LKJCholesky", "lkj_corr_cholesky"))]
     joint continuous LkjCholesky "lkj_cholesky" {
         /// From the order of the matrix, one number, and the concentration. At 1 all correlation

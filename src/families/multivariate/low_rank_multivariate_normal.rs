@@ -6,8 +6,12 @@ family! {
     /// The normal distribution of a vector, with covariance `factor factorᵀ + diag(diagonal)`: that
     /// of factor analysis. Drawing and scoring take time in proportion to the dimension.
     ///
+    /// Density: that of [`MultivariateNormal`](crate::MultivariateNormal) with this covariance.
+    ///
     /// The factor has a row for each dimension and a column for each rank. The parameters are
     /// PyTorch's `cov_factor` and `cov_diag`.
+    ///
+    #[cfg_attr(doc, doc = plot!("low_rank_multivariate_normal"))]
     ///
     /// ```
     /// # use variate::prelude::*;
@@ -15,6 +19,9 @@ family! {
     /// assert_eq!(d.covariance()?[[1, 2]], 6.0);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// A draw is the factor times normals, plus independent noise. A score solves a system of the
+    /// order of the rank.
     joint continuous LowRankMultivariateNormal "low_rank_multivariate_normal" {
         /// From the mean, the factor, and the variances that are added to the diagonal.
         new(loc[1]: Finite, factor[2]: Finite, diagonal[1]: Positive) => &Formulas;

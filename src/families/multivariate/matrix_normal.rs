@@ -3,11 +3,16 @@ use crate::families::factors::{Matrix, Spread};
 use crate::families::toolkit::*;
 
 family! {
-    /// The normal distribution of a matrix, `loc + R Z Cᵀ` for standard normals `Z`. Elements `(i,
-    /// j)` and `(k, l)` have covariance `(R Rᵀ)[i, k] (C Cᵀ)[j, l]`.
+    /// The normal distribution of a matrix, `loc + R Z Cᵀ` for standard normals `Z`. Elements
+    /// `(i, j)` and `(k, l)` have covariance `(R Rᵀ)[i, k] (C Cᵀ)[j, l]`.
+    ///
+    /// Density: `exp(-|R⁻¹ (X - loc) C⁻ᵀ|²/2) / ((2π)^(mn/2) det(R)^n det(C)^m)`, for `m` rows and
+    /// `n` columns.
     ///
     /// `R` and `C` are the lower Cholesky factors of SciPy's `rowcov` and `colcov`, and ZhuSuan's
     /// `u_tril` and `v_tril`.
+    ///
+    #[cfg_attr(doc, doc = plot!("matrix_normal"))]
     ///
     /// ```
     /// # use variate::prelude::*;
@@ -15,6 +20,8 @@ family! {
     /// assert_eq!(d.sample(&mut Stream::new(1), 5)?.shape(), [5, 2, 1]);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// A draw is the product above.
     #[doc(alias("MatrixVariateNormalCholesky"))]
     joint continuous MatrixNormal "matrix_normal" {
         /// From the mean and the two factors.

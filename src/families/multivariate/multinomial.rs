@@ -13,7 +13,9 @@ family! {
     /// Mass: `n! Π p^k/k!`, with `n = total_count` and `p` the normalised weights.
     ///
     /// The parameters are SciPy's `n` and `p`, R's `size` and `prob`, and ZhuSuan's `n_experiments`
-    /// and `logits`. A draw takes one binomial draw for each class, whatever the count.
+    /// and `logits`.
+    ///
+    #[cfg_attr(doc, doc = plot!("multinomial"))]
     ///
     /// ```
     /// # use variate::prelude::*;
@@ -21,6 +23,8 @@ family! {
     /// assert_eq!(votes.sample(&mut Stream::new(1), ())?.sum(), 1_000_000_000);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// A draw takes one binomial draw for each class, whatever the count.
     #[doc(alias("dmultinom"))]
     joint discrete Multinomial "multinomial" {
         /// From the number of trials and weights, which need not add up to 1.

@@ -7,7 +7,9 @@ family! {
     /// Density: `exp(-(x - loc)ᵀ Σ⁻¹ (x - loc)/2) / √det(2π Σ)`, with `Σ = covariance`.
     ///
     /// The parameters are SciPy's `mean` and `cov`, and PyTorch's `covariance_matrix`, `scale_tril`
-    /// and `precision_matrix`. The matrix is factorised once, and a draw is its factor times normals.
+    /// and `precision_matrix`.
+    ///
+    #[cfg_attr(doc, doc = plot!("multivariate_normal"))]
     ///
     /// ```
     /// # use variate::prelude::*;
@@ -16,6 +18,8 @@ family! {
     /// assert_eq!((x.shape(), pair.log_prob(&x)?.shape()), (&[100, 2][..], &[100][..]));
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// The matrix is factorised once, and a draw is its factor times normals.
     #[doc(alias("mvnorm", "MultivariateNormalCholesky"))]
     joint continuous MultivariateNormal "multivariate_normal" {
         /// From the mean and the covariance matrix.

@@ -7,11 +7,13 @@ use crate::special::polygamma::polygamma_gap;
 family! {
     /// Student's t distribution of a vector.
     ///
-    /// Density: in proportion to `(1 + (x - loc)ᵀ Σ⁻¹ (x - loc)/df)^(-(df + d)/2)`, with `Σ =
-    /// scale_matrix` of order `d`.
+    /// Density: in proportion to `(1 + (x - loc)ᵀ Σ⁻¹ (x - loc)/df)^(-(df + d)/2)`, with
+    /// `Σ = scale_matrix` of order `d`.
     ///
-    /// The scale matrix is the `shape` of SciPy's `multivariate_t`, and the covariance is `df/(df -
-    /// 2)` times it. A draw is a normal vector over the root of a gamma draw.
+    /// The scale matrix is the `shape` of SciPy's `multivariate_t`, and the covariance is
+    /// `df/(df - 2)` times it.
+    ///
+    #[cfg_attr(doc, doc = plot!("multivariate_student_t"))]
     ///
     /// ```
     /// # use variate::prelude::*;
@@ -19,6 +21,8 @@ family! {
     /// assert_eq!(t.covariance()?[[0, 1]], 1.0);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// A draw is a normal vector over the root of a gamma draw.
     #[doc(alias("multivariate_t", "mvt"))]
     joint continuous MultivariateStudentT "multivariate_student_t" {
         /// From the degrees of freedom, the location and the scale matrix.

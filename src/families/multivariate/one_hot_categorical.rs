@@ -6,14 +6,18 @@ family! {
     ///
     /// Mass: the normalised weight of that class.
     ///
-    /// It is PyTorch's `OneHotCategorical` and ZhuSuan's `OnehotCategorical`: a multinomial with one
-    /// trial.
+    /// It is PyTorch's `OneHotCategorical` and ZhuSuan's `OnehotCategorical`: a multinomial with
+    /// one trial.
+    ///
+    #[cfg_attr(doc, doc = plot!("one_hot_categorical"))]
     ///
     /// ```
     /// # use variate::prelude::*;
     /// assert_eq!(OneHotCategorical::new([1.0, 1.0])?.prob([0, 1])?[[]], 0.5);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// A draw is that multinomial's.
     #[doc(alias("OnehotDiscrete"))]
     joint discrete OneHotCategorical "one_hot_categorical" {
         /// From weights, which need not add up to 1.

@@ -10,12 +10,16 @@ family! {
     ///
     /// It is ZhuSuan's `UnnormalizedMultinomial`, the likelihood of a bag of words.
     ///
+    #[cfg_attr(doc, doc = plot!("unnormalized_multinomial"))]
+    ///
     /// ```
     /// # use variate::prelude::*;
     /// let words = UnnormalizedMultinomial::new([0.0f64, 0.0])?;
     /// assert!((words.prob([2, 1])?[[]] - 0.125).abs() < 1e-15);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// A score is the sum of the counts times the log-softmax.
     #[doc(alias("BagofCategoricals"))]
     joint discrete UnnormalizedMultinomial "unnormalized_multinomial" {
         /// From the logs of the weights. Minus infinity rules a class out.

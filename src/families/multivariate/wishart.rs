@@ -9,11 +9,13 @@ use crate::special::polygamma::digamma_excess;
 family! {
     /// The Wishart distribution: the scatter matrix of `df` normal vectors.
     ///
-    /// Density: `det(X)^((df - d - 1)/2) exp(-tr(V⁻¹ X)/2) / (det(2V)^(df/2) Γ_d(df/2))`, with `V =
-    /// scale_matrix` of order `d`, and `df > d - 1`. The mean is `df V`.
+    /// Density: `det(X)^((df - d - 1)/2) exp(-tr(V⁻¹ X)/2) / (det(2V)^(df/2) Γ_d(df/2))`, with
+    /// `V = scale_matrix` of order `d`, and `df > d - 1`. The mean is `df V`.
     ///
     /// The parameters are SciPy's `df` and `scale`; PyTorch says `covariance_matrix` and
-    /// `scale_tril`. Draws use Bartlett's decomposition.
+    /// `scale_tril`.
+    ///
+    #[cfg_attr(doc, doc = plot!("wishart"))]
     ///
     /// ```
     /// # use variate::prelude::*;
@@ -21,6 +23,8 @@ family! {
     /// assert_eq!(scatter[[0, 1]], scatter[[1, 0]]);
     /// # Ok::<(), variate::Error>(())
     /// ```
+    ///
+    /// Draws use Bartlett's decomposition.
     joint continuous Wishart "wishart" {
         /// From the degrees of freedom and the scale matrix.
         new(df: Positive, scale_matrix[2]: Finite) => &Scatter::<false>(Matrix::Itself);

@@ -5,10 +5,11 @@
 #![allow(clippy::disallowed_methods, reason = "an example need not give equal bits")]
 
 mod regression;
+#[path = "../table/mod.rs"]
 mod table;
 
-use ndarray::{Array1, Array2, aview1};
 use table::{Result, Table};
+use variate::ndarray::{Array1, Array2, aview1};
 use variate::{Fit, prelude::*};
 
 /// The log likelihood and its gradient at the log of the size `r`, followed by the coefficients.

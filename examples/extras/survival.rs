@@ -5,10 +5,11 @@
 #![allow(clippy::disallowed_methods, reason = "an example need not give equal bits")]
 
 mod regression;
+#[path = "../table/mod.rs"]
 mod table;
 
-use ndarray::Array1;
 use table::{Result, Table};
+use variate::ndarray::Array1;
 use variate::{CensoredData, Fit, Mark, prelude::*};
 
 /// The log likelihood and its gradient at `[b0, b1, ln k]`.

@@ -4,18 +4,18 @@
 #![allow(clippy::disallowed_methods, reason = "an example need not give equal bits")]
 
 mod model;
-#[path = "../table/mod.rs"]
+#[path = "../../table/mod.rs"]
 mod table;
 
 use std::collections::HashMap;
 
 use indicatif::{ProgressBar, ProgressIterator};
 use model::Model;
-use ndarray::{Array3, Axis, aview1};
 use nuts_rs::{
     Chain, CpuLogpFunc, CpuMath, CpuMathError, DiagNutsSettings, HasDims, LogpError, Settings,
 };
 use table::Result;
+use variate::ndarray::{Array3, Axis, aview1};
 use variate::prelude::*;
 
 const CHAINS: usize = 4;

@@ -1,0 +1,295 @@
+//! Traced numbers.
+
+use std::fmt;
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+use super::logic::{Bit, Verdict};
+use super::text::{Name, name};
+use crate::simd::{Mask, Real};
+
+/// Every result stays below this size.
+const LIMIT: f64 = (1u128 << 126) as f64;
+/// A factor or divisor within this size, and its reciprocal, is always safe.
+const FACTOR: f64 = (1u64 << 62) as f64;
+
+#[derive(Clone, Copy)]
+enum Number {
+    Constant(f32),
+    Named(Name),
+}
+
+/// An f32 of a shader. See [`Real::FAST`] for `FAST`.
+#[derive(Clone, Copy)]
+pub(crate) struct Traced<const FAST: bool> {
+    number: Number,
+    doubt: Bit,
+    /// Where it is surely the NaN by which a sampler rejects. It is in doubt there too.
+    rejected: Bit,
+    /// On its size, wherever it is not in doubt.
+    bound: f64,
+    /// Whether it is the result of a rounding, which a compiler might undo.
+    is_rounded: bool,
+}
+
+impl<const FAST: bool> fmt::Display for Traced<FAST> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.number {
+            Number::Constant(value) if value.is_finite() => write!(f, "({value:e}f)"),
+            Number::Constant(_) => f.write_str("1f"),
+            Number::Named(name) => name.fmt(f),
+        }
+    }
+}
+
+impl<const FAST: bool> From<f64> for Traced<FAST> {
+    fn from(value: f64) -> Self {
+        let narrow = value as f32;
+        Self {
+            number: Number::Constant(narrow),
+            doubt: Bit::Known(!narrow.is_finite()),
+            rejected: Bit::Known(narrow.is_nan()),
+            bound: if narrow.is_finite() { value.abs() } else { 0.0 },
+            is_rounded: false,
+        }
+    }
+}
+
+impl<const FAST: bool> Traced<FAST> {
+    pub(super) fn argument(index: usize) -> Self {
+        Self::exact(format!("a{index}.value"), Bit::of(format!("a{index}.doubt")), f32::MAX.into())
+    }
+
+    pub(super) fn to_lane(self) -> String {
+        format!("Lane({self}, {}, {})", self.doubt, self.rejected)
+    }
+
+    fn exact(expression: String, doubt: Bit, bound: f64) -> Self {
+        let number = Number::Named(name(expression));
+        Self { number, doubt, rejected: Bit::NO, bound, is_rounded: false }
+    }
+
+    fn rounded(expression: String, doubt: Bit, bound: f64) -> Self {
+        Self { is_rounded: true, ..Self::exact(expression, doubt, bound) }
+    }
+
+    fn constant(self) -> Option<f32> {
+        if let Number::Constant(value) = self.number { Some(value) } else { None }
+    }
+
+    /// Constants are folded here: one that overflows in a shader fails its compilation.
+    fn fold(self, other: Self, operation: fn(f32, f32) -> f32) -> Option<Self> {
+        Some(f64::from(operation(self.constant()?, other.constant()?)).into())
+    }
+
+    fn unary(self, function: &str, operation: fn(f32) -> f32, bound: f64) -> Self {
+        match self.constant() {
+            Some(value) => f64::from(operation(value)).into(),
+            None => Self::exact(format!("{function}({self})"), self.doubt, bound),
+        }
+    }
+
+    /// In doubt where its size is `beyond` a limit. Bits are compared, which is defined for any.
+    fn doubted(self, beyond: char, limit: f64) -> Self {
+        let limit = limit as f32;
+        let is_beyond = match self.constant() {
+            Some(value) => {
+                Bit::Known(if beyond == '>' { value.abs() > limit } else { value.abs() < limit })
+            }
+            None => Bit::of(format!("size_bits({self}) {beyond} {}u", limit.to_bits())),
+        };
+        Self { doubt: self.doubt | is_beyond, ..self }
+    }
+
+    fn within(self, limit: f64) -> Self {
+        if self.bound <= limit { self } else { Self { bound: limit, ..self.doubted('>', limit) } }
+    }
+
+    /// Two factors whose product is at most half the limit.
+    fn factors(self, other: Self) -> (Self, Self) {
+        let room = |other: Self| (LIMIT / 2.0 / other.bound).max(FACTOR);
+        let first = self.within(room(other));
+        (first, other.within(room(first)))
+    }
+
+    /// As a term of a sum. Compensated sums need each rounding to be made as written.
+    fn term(self) -> Self {
+        let term = self.within(LIMIT / 2.0);
+        if self.is_rounded {
+            Self::exact(format!("settled({term})"), term.doubt, term.bound)
+        } else {
+            term
+        }
+    }
+
+    fn compare(self, operator: &str, other: Self, operation: fn(&f32, &f32) -> bool) -> Verdict {
+        let is_extreme = |side: Self| side.constant().is_some_and(|value| !value.is_finite());
+        let doubt = |side: Self| if is_extreme(side) { Bit::NO } else { side.doubt };
+        // Any finite number stands for the other side of a comparison with infinity or NaN.
+        let is_known = is_extreme(self)
+            || is_extreme(other)
+            || self.constant().and(other.constant()).is_some();
+        let holds = match is_known {
+            true => Bit::Known(operation(
+                &self.constant().unwrap_or(0.0),
+                &other.constant().unwrap_or(0.0),
+            )),
+            false => Bit::of(format!("{self} {operator} {other}")),
+        };
+        Verdict { holds, doubt: doubt(self) | doubt(other) }
+    }
+}
+
+impl<const FAST: bool> Neg for Traced<FAST> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self { is_rounded: self.is_rounded, ..self.unary("-", f32::neg, self.bound) }
+    }
+}
+
+impl<const FAST: bool> Add for Traced<FAST> {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        self.fold(other, f32::add).unwrap_or_else(|| {
+            let (a, b) = (self.term(), other.term());
+            Self::rounded(format!("{a} + {b}"), a.doubt | b.doubt, a.bound + b.bound)
+        })
+    }
+}
+
+impl<const FAST: bool> Sub for Traced<FAST> {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        self + -other
+    }
+}
+
+impl<const FAST: bool> Mul for Traced<FAST> {
+    type Output = Self;
+
+    fn mul(self, other: Self) -> Self {
+        self.fold(other, f32::mul).unwrap_or_else(|| {
+            let (a, b) = self.factors(other);
+            Self::rounded(format!("{a} * {b}"), a.doubt | b.doubt, a.bound * b.bound)
+        })
+    }
+}
+
+impl<const FAST: bool> Div for Traced<FAST> {
+    type Output = Self;
+
+    fn div(self, other: Self) -> Self {
+        self.fold(other, f32::div).unwrap_or_else(|| {
+            let least =
+                other.constant().map_or(0.0, |value| f64::from(value.abs())).max(1.0 / FACTOR);
+            let (a, b) = (self.within(LIMIT * least), other.within(LIMIT).doubted('<', least));
+            Self::rounded(format!("{a} / {b}"), a.doubt | b.doubt, a.bound / least)
+        })
+    }
+}
+
+macro_rules! with_constants {
+    ($($trait:ident $method:ident),*) => {$(
+        impl<const FAST: bool> $trait<f64> for Traced<FAST> {
+            type Output = Self;
+            fn $method(self, other: f64) -> Self { self.$method(Self::from(other)) }
+        }
+    )*};
+}
+
+with_constants!(Add add, Sub sub, Mul mul, Div div);
+
+impl<const FAST: bool> Mask<Traced<FAST>> for Verdict {
+    fn pick(self, yes: impl Into<Traced<FAST>>, no: impl Into<Traced<FAST>>) -> Traced<FAST> {
+        let (Self { holds, doubt }, yes, no) = (self, yes.into(), no.into());
+        let chosen = match holds {
+            Bit::Known(true) => yes,
+            Bit::Known(false) => no,
+            _ if no.doubt == Bit::YES => yes,
+            _ if yes.doubt == Bit::YES => no,
+            _ => Traced::exact(
+                format!("select({no}, {yes}, {holds})"),
+                Bit::NO,
+                yes.bound.max(no.bound),
+            ),
+        };
+        let doubted = doubt | holds.pick(yes.doubt, no.doubt);
+        // A constant that is in doubt only sometimes is not to be folded.
+        let number = match chosen.number {
+            Number::Constant(_) if doubted != chosen.doubt => {
+                Number::Named(name(chosen.to_string()))
+            }
+            number => number,
+        };
+        let rejected = !doubt & holds.pick(yes.rejected, no.rejected);
+        Traced {
+            number,
+            doubt: doubted,
+            rejected,
+            is_rounded: yes.is_rounded | no.is_rounded,
+            ..chosen
+        }
+    }
+}
+
+impl<const FAST: bool> Real for Traced<FAST> {
+    type Mask = Verdict;
+    const SINGLE: bool = true;
+    const FAST: bool = FAST;
+
+    fn mul_add(self, a: impl Into<Self>, b: impl Into<Self>) -> Self {
+        let (a, b) = (a.into(), b.into());
+        if let Some(product) = self.fold(a, f32::mul) {
+            return product + b;
+        }
+        let ((x, a), b) = (self.factors(a), b.within(LIMIT / 2.0));
+        Self::rounded(
+            format!("fma({x}, {a}, {b})"),
+            x.doubt | a.doubt | b.doubt,
+            x.bound * a.bound + b.bound,
+        )
+    }
+
+    fn sqrt(self) -> Self {
+        self.lt(0.0).pick(f64::NAN, self.unary("root", f32::sqrt, self.bound.sqrt()))
+    }
+
+    fn abs(self) -> Self {
+        self.unary("abs", f32::abs, self.bound)
+    }
+
+    fn floor(self) -> Self {
+        self.unary("floor", f32::floor, self.bound.ceil())
+    }
+
+    fn round(self) -> Self {
+        self.unary("round", f32::round_ties_even, self.bound.ceil())
+    }
+
+    fn copysign(self, sign: Self) -> Self {
+        Self::exact(format!("with_sign({self}, {sign})"), self.doubt | sign.doubt, self.bound)
+    }
+
+    fn lt(self, other: impl Into<Self>) -> Verdict {
+        self.compare("<", other.into(), f32::lt)
+    }
+
+    fn le(self, other: impl Into<Self>) -> Verdict {
+        self.compare("<=", other.into(), f32::le)
+    }
+
+    fn eq(self, other: impl Into<Self>) -> Verdict {
+        self.compare("==", other.into(), f32::eq)
+    }
+
+    fn decompose(self) -> (Self, Self) {
+        let part = |function, bound| Self::exact(format!("{function}({self})"), self.doubt, bound);
+        (part("mantissa_of", 1.5), part("exponent_of", 384.0))
+    }
+
+    fn power_of_two(self) -> Self {
+        Self::exact(format!("power_of_two({self})"), self.doubt, f32::MAX.into())
+    }
+}

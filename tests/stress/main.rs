@@ -1,0 +1,74 @@
+//! Every family, wrapper and operation on random input, valid and not: no panic, hang or false NaN.
+//! `VARIATE_ROUNDS` and `VARIATE_SEED` ask for more, or for others; `scripts/stress.sh` does.
+
+#![allow(clippy::disallowed_methods)]
+
+mod inputs;
+mod operations;
+mod threads;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use variate::FamilyInfo;
+use variate::prelude::*;
+
+/// Only a hang takes this long over one distribution, even unoptimised.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
+/// Runs `work`, which reports each step as it starts, and fails if one never ends.
+fn watched<T: Send + 'static>(work: impl FnOnce(&dyn Fn(String)) -> T + Send + 'static) -> T {
+    let (sender, steps) = mpsc::channel();
+    let worker = std::thread::spawn(move || work(&|step| sender.send(step).unwrap()));
+    let mut last = String::new();
+    loop {
+        match steps.recv_timeout(PATIENCE) {
+            Ok(step) => last = step,
+            Err(mpsc::RecvTimeoutError::Timeout) => panic!("a hang in {last}"),
+            Err(mpsc::RecvTimeoutError::Disconnected) => return worker.join().unwrap(),
+        }
+    }
+}
+
+#[test]
+fn random_input_gives_a_result_or_an_error() {
+    let (rounds, seed) = (setting("VARIATE_ROUNDS", 40), setting("VARIATE_SEED", 1));
+    let (faults, built) = watched(move |report| {
+        let (mut faults, mut built) = (Vec::new(), 0);
+        for (place, family) in (0..).zip(FamilyInfo::all()) {
+            for round in 0..rounds {
+                let (rng, mut name) = (
+                    &mut Stream::new(seed).split(place).split(round),
+                    format!("{family}, round {round}"),
+                );
+                report(name.clone());
+                let start = std::time::Instant::now();
+                let outcome = catch_unwind(AssertUnwindSafe(|| {
+                    let Ok(d) = inputs::distribution(family, rng) else { return Ok(()) };
+                    (name, built) = (format!("{d:?}, round {round}"), built + 1);
+                    report(name.clone());
+                    operations::exercise(&d, rng)
+                }));
+                if start.elapsed().as_secs() >= 5 {
+                    println!("slow, {:?}: {name}", start.elapsed());
+                }
+                faults.extend(
+                    outcome
+                        .unwrap_or(Err("a panic".into()))
+                        .err()
+                        .map(|fault| format!("{name}: {fault}")),
+                );
+            }
+        }
+        (faults, built)
+    });
+    let tried = rounds as usize * FamilyInfo::all().count();
+    println!("{built} of {tried} distributions were valid");
+    assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
+    assert!(built > tried / 5 && built < tried * 9 / 10, "the inputs are too one-sided");
+}

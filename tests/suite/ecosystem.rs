@@ -1,0 +1,81 @@
+//! Beside rand, and by the API guidelines.
+
+use rand::prelude::*;
+use variate::prelude::*;
+use variate::{ErrorKind, Result};
+
+use crate::common::examples;
+
+fn five<T>(d: impl rand::distr::Distribution<T>, rng: impl Rng) -> Vec<T> {
+    d.sample_iter(rng).take(5).collect()
+}
+
+#[test]
+fn every_scalar_family_is_a_rand_distribution() -> Result<()> {
+    for d in examples() {
+        let (d, mut rng) = (d.with_dtype(DType::F64)?, SmallRng::seed_from_u64(1));
+        let drawn = five(d.as_rand::<f64>()?, rng.clone());
+        assert_eq!(
+            drawn,
+            (0..5).map(|_| Ok(d.sample_one(&mut rng)?.to_f64())).collect::<Result<Vec<_>>>()?
+        );
+        assert_eq!(d.as_rand::<u8>().unwrap_err().kind(), ErrorKind::Dtype);
+    }
+    Ok(())
+}
+
+#[test]
+fn both_preludes_leave_sample_unambiguous() -> Result<()> {
+    let (normal, mut stream) = (Normal::new(0.0f32, 1.0)?, Stream::new(1));
+    assert_eq!(normal.sample(&mut stream, 3)?.shape(), [3]);
+    let erased: &mut dyn Rng = &mut Stream::new(1);
+    assert_eq!(normal.as_rand()?.sample(erased), stream.sample(normal.as_rand()?));
+    let boxed: Box<dyn variate::Distribution<f64, bool>> =
+        Box::new(Bernoulli::new(1.0)?.with_dtype());
+    assert_eq!(five(boxed.into_rand()?, rand::rng()), [true; 5]);
+    assert!(
+        five(Truncated::above(Poisson::new(0.1)?, 3)?.as_rand()?, stream).iter().all(|&k| k >= 3)
+    );
+    Ok(())
+}
+
+#[test]
+fn an_adapter_that_could_fail_is_refused() -> Result<()> {
+    assert_eq!(Normal::new([0.0, 1.0], 1.0)?.as_rand().unwrap_err().kind(), ErrorKind::Shape);
+    assert_eq!(Dirichlet::new([1.0, 1.0])?.as_rand().unwrap_err().kind(), ErrorKind::Shape);
+    assert_eq!(
+        Poisson::new(60.0)?.with_dtype::<i8>().as_rand().unwrap_err().kind(),
+        ErrorKind::Dtype
+    );
+    assert!(DiscreteUniform::new(-1, 5)?.with_dtype::<u8>().as_rand().is_err());
+    assert!(DiscreteUniform::new(0, 2050)?.with_dtype::<variate::half::f16>().as_rand().is_err());
+    assert!(Binomial::new(255, 0.99)?.with_dtype::<u8>().as_rand().is_ok());
+    Ok(())
+}
+
+#[test]
+fn distributions_display_their_parameters() -> Result<()> {
+    assert_eq!(Normal::new([0.1f32, 1.0], 2.0)?.to_string(), "normal(loc = [0.1, 1], scale = 2)");
+    assert_eq!(
+        Truncated::above(Poisson::new(3.0)?, 1)?.to_string(),
+        "truncated(poisson(rate = 3), low = 1)"
+    );
+    assert_eq!(Delta::new([[1.0], [2.0]])?.to_string(), "delta(loc = [2, 1] [1, 2])");
+    Ok(())
+}
+
+#[test]
+fn public_types_cross_threads() {
+    fn is_shareable<T: Clone + std::fmt::Debug + Send + Sync + 'static>() {}
+    is_shareable::<(
+        Normal,
+        Wishart,
+        Mixture<Gamma>,
+        AnyDistribution,
+        AnyTensor,
+        Stream,
+        variate::Error,
+    )>();
+    let error: Box<dyn std::error::Error + Send + Sync> = Gamma::new(-1.0, 1.0).unwrap_err().into();
+    assert!(error.to_string().starts_with("gamma: "));
+}
