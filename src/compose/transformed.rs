@@ -86,6 +86,19 @@ impl Push {
         self.corrected(base.scores(&x.tensor())?, x)
     }
 
+    /// The scores of the images `y` of `x`, with those settled in which two infinities have met.
+    fn mended(&self, base: &dyn RawDistribution, scores: Dense, x: &Dense, y: &Dense) -> Result<Dense> {
+        if !scores.iter().any(|score| score.is_nan()) {
+            return Ok(scores);
+        }
+        let (limits, size) = (self.limits(base, x)?, self.event.iter().product::<usize>());
+        Ok(scores.mapped(|i, score| match &y[i * size..][..size] {
+            y if !score.is_nan() || y.iter().any(|y| y.is_nan()) => score,
+            y if y.iter().any(|y| y.is_infinite()) => f64::NEG_INFINITY,
+            _ => limits[i],
+        }))
+    }
+
     /// The limit of the log density where the base's and the Jacobian are both infinite, from its
     /// trend towards there.
     fn limits(&self, base: &dyn RawDistribution, x: &Dense) -> Result<Dense> {
@@ -274,10 +287,9 @@ impl Core for Push {
         )?;
         let x = Dense::of(&x.as_tensor()?)?;
         let scores = self.corrected(Dense::of(&scores.as_tensor()?)?, &x)?;
-        Ok([
-            AnyTensor::rounded(&self.transform.images(&x)?.tensor(), dtype)?,
-            AnyTensor::copied(&scores.tensor())?,
-        ])
+        let y = self.transform.images(&x)?;
+        let scores = self.mended(parts.base(), scores, &x, &y)?;
+        Ok([AnyTensor::rounded(&y.tensor(), dtype)?, AnyTensor::copied(&scores.tensor())?])
     }
 
     fn log_prob(&self, parts: &Parts<'_>, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
@@ -286,16 +298,7 @@ impl Core for Push {
             let mut y = slab.read(value, &self.event)?;
             y.origin = y.origin.coarser(self.dtype);
             let x = self.transform.preimages(&y)?;
-            let scores = self.score_before(parts.base(), &x)?;
-            if !scores.iter().any(|score| score.is_nan()) {
-                return Ok(scores);
-            }
-            let limits = self.limits(parts.base(), &x)?;
-            Ok(scores.mapped(|i, score| match &y[i * size..][..size] {
-                y if !score.is_nan() || y.iter().any(|y| y.is_nan()) => score,
-                y if y.iter().any(|y| y.is_infinite()) => f64::NEG_INFINITY,
-                _ => limits[i],
-            }))
+            self.mended(parts.base(), self.score_before(parts.base(), &x)?, &x, &y)
         })
     }
 

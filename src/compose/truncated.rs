@@ -54,6 +54,8 @@ pub(crate) struct Window {
 
 /// The most that rounding in the base's tail may move the level of a draw.
 const ROUGH: f64 = 1e-12;
+/// Every result is a difference of logs of this size, which beyond it keeps under four digits.
+const LEAST_LN_KEPT: f64 = -1e12;
 
 impl Window {
     /// The logs of the shares of the kept mass up to `low` and above `high`.
@@ -150,15 +152,16 @@ impl Core for Window {
         let ([low, last], support) = limits::check(base, own, true)?;
         let before = low.clone().mapped(|_, low| limits::just_below(support, low));
         let ln_kept = base.intervals(&before.tensor(), &last.tensor())?;
-        if let Some(i) = ln_kept.iter().position(|log| !log.is_finite()) {
+        if let Some(i) = ln_kept.iter().position(|log| !(LEAST_LN_KEPT..).contains(log)) {
             let place = if low.shape().is_empty() {
                 String::new()
             } else {
                 format!(" at batch index {:?}", unravel(i, low.shape()))
             };
+            let amount = if ln_kept[i].is_finite() { "too little" } else { "no" };
             return Err(error!(
                 Parameter,
-                "the base has no mass from {} to {}{place}", low[i], last[i]
+                "the base has {amount} mass from {} to {}{place}", low[i], last[i]
             ));
         }
         let (ln_below, ln_above) = (

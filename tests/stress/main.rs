@@ -39,7 +39,7 @@ fn watched<T: Send + 'static>(work: impl FnOnce(&dyn Fn(String)) -> T + Send + '
 fn random_input_gives_a_result_or_an_error() {
     let (rounds, seed) = (setting("VARIATE_ROUNDS", 40), setting("VARIATE_SEED", 1));
     let (faults, built) = watched(move |report| {
-        let (mut faults, mut built) = (Vec::new(), 0);
+        let (mut faults, mut built) = (0, 0);
         for (place, family) in (0..).zip(FamilyInfo::all()) {
             for round in 0..rounds {
                 let (rng, mut name) = (
@@ -57,18 +57,16 @@ fn random_input_gives_a_result_or_an_error() {
                 if start.elapsed().as_secs() >= 5 {
                     println!("slow, {:?}: {name}", start.elapsed());
                 }
-                faults.extend(
-                    outcome
-                        .unwrap_or(Err("a panic".into()))
-                        .err()
-                        .map(|fault| format!("{name}: {fault}")),
-                );
+                if let Err(fault) = outcome.unwrap_or(Err("a panic".into())) {
+                    println!("{name}: {fault}");
+                    faults += 1;
+                }
             }
         }
         (faults, built)
     });
     let tried = rounds as usize * FamilyInfo::all().count();
     println!("{built} of {tried} distributions were valid");
-    assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
+    assert_eq!(faults, 0);
     assert!(built > tried / 5 && built < tried * 9 / 10, "the inputs are too one-sided");
 }

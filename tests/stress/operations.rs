@@ -120,6 +120,9 @@ pub fn exercise(d: &AnyDistribution, rng: &mut Stream) -> Verdict {
     }
     // The others may be undefined.
     no_nan("the median", d.median())?;
-    drop((d.moment(pick(rng, Moment::ALL)), d.to_string()));
+    // Those of a wrapper are integrals, which would take most of the time.
+    if variate::FamilyInfo::find(d.name()).is_ok() || rng.random_ratio(1, 10) {
+        drop((d.moment(pick(rng, Moment::ALL)), d.to_string()));
+    }
     replace(d, rng)
 }
