@@ -66,15 +66,13 @@ impl Observations<'_> {
         }
     }
 
-    /// Checks that there are rows, and that each may lie in this support.
+    /// Checks that there are data, and that each row may lie in this support.
     pub(super) fn check(&self, support: Support) -> Result<()> {
         let (size, (least, most)) = (self.values.len() / self.len().max(1), support.fixed_ends());
-        if self.rows().next().is_none() {
-            return Err(error!(
-                Value,
-                "the data are empty{}",
-                if self.len() > 0 { ": every weight is 0" } else { "" }
-            ));
+        if self.len() > 0 && self.rows().next().is_none() {
+            return Err(error!(Value, "the data are empty: every weight is 0"));
+        } else if self.values.is_empty() {
+            return Err(error!(Value, "the data are empty"));
         }
         for (row, (low, high)) in self
             .rows()

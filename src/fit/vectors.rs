@@ -41,16 +41,13 @@ pub(super) fn normal(task: &Task<'_>) -> Result<Estimate> {
         .map(|pair| pair.0)
         .sum();
     let by_loc = |variances: &Dense, step: usize| {
-        Dense::from_fn(&[d], |i| (variances[i * step] / total).sqrt())
+        Dense::from_fn(loc.shape(), |i| (variances[i * step] / total).sqrt())
     };
     if let Some(fixed) = &task.fixed[1] {
         let engine = task.build(&[loc.clone(), fixed.clone()])?;
         let variances = <dyn crate::RawDistribution>::summary(&engine, crate::Moment::Variance)?;
-        return task.conclude(
-            vec![loc, fixed.clone()],
-            vec![by_loc(&variances, 1)?, fixed.clone()],
-            free,
-        );
+        let errors = vec![by_loc(&variances, 1)?, fixed.clone()];
+        return task.conclude(vec![loc, fixed.clone()], errors, free);
     } else if loc.len() != d {
         return Err(error!(Shape, "`loc` has {} elements, but a row {d}", loc.len()));
     }
@@ -97,7 +94,8 @@ pub(super) fn normal(task: &Task<'_>) -> Result<Estimate> {
             factor,
         ),
     };
-    task.conclude(vec![loc, value], vec![by_loc(&covariance, d + 1)?, errors], free)
+    let errors = vec![by_loc(&covariance, d + 1)?, errors];
+    task.conclude(vec![loc, value], errors, free)
 }
 
 /// Newton's method. The information is a diagonal less a constant, which Sherman and Morrison's formula
