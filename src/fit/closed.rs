@@ -1,56 +1,17 @@
 //! The scalar families that are fitted by counting, or by a search among integers.
 
 use super::columns::{Estimate, Task};
-use super::newton::Model;
+use super::model::Model;
 use super::observations::{keeps_growing, no_maximum};
 use super::starts::Sample;
 use crate::distribution::unsupported;
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::simd::scalar::ln;
 use crate::special::saddle::ln_ratio;
 use crate::special::solve::least_count;
 use crate::tensor::Dense;
 
 const MAX_CLASSES: f64 = (1 << 24) as f64;
-
-impl Task<'_> {
-    /// The estimate with these values and standard errors, where the parameter is not fixed.
-    pub(super) fn conclude(
-        &self,
-        values: Vec<Dense>,
-        errors: Vec<Dense>,
-        free: usize,
-    ) -> Result<Estimate> {
-        let values: Vec<_> = values
-            .into_iter()
-            .zip(self.fixed)
-            .map(|(own, fixed)| fixed.clone().unwrap_or(own))
-            .collect();
-        let floats = self
-            .fixed
-            .iter()
-            .zip(self.form.params)
-            .filter(|pair| !pair.1.constraint.is_integer())
-            .zip(errors);
-        let errors = floats
-            .map(|((fixed, _), own)| {
-                fixed.as_ref().map_or(Ok(own), |fixed| Dense::zeros(fixed.shape()))
-            })
-            .collect::<Result<_>>()?;
-        let engine = self.build(&values)?;
-        match self.data.value(&engine)? {
-            log_likelihood if log_likelihood.is_finite() => Ok(Estimate {
-                values,
-                errors,
-                covariance: None,
-                log_likelihood,
-                free,
-                converged: true,
-            }),
-            _ => Err(self.data.blame(&engine)?),
-        }
-    }
-}
 
 /// The weight of each class.
 fn tally(task: &Task<'_>) -> Result<Dense> {
@@ -106,7 +67,7 @@ fn classes(task: &Task<'_>) -> Result<Estimate> {
     let mut engine = task.build(&estimate.values)?;
     let mut model = Model::new(&mut engine, &task.data)?;
     model.free(if moves_loc { 0 } else { task.fixed.len() - 1 }, false);
-    model.maximise().and_then(|converged| model.estimate(converged))
+    model.maximise()
 }
 
 /// The successes in the population, in which the likelihood has one peak.
@@ -118,7 +79,7 @@ fn hypergeometric(task: &Task<'_>) -> Result<Estimate> {
         ));
     };
     let (sample, values) = (Sample::of(task), |successes: f64| {
-        Ok::<_, crate::Error>(vec![population.clone(), Dense::scalar(successes)?, draws.clone()])
+        Ok::<_, Error>(vec![population.clone(), Dense::scalar(successes)?, draws.clone()])
     });
     let at = |successes: f64| {
         values(successes)

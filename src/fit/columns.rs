@@ -2,9 +2,9 @@
 
 use super::observations::Observations;
 use super::{Fit, Fitted, closed, gamma, scalar, vectors};
-use crate::distribution::{CensoredData, Engine, Form, Parameter, RawDistribution};
+use crate::distribution::{CensoredData, Engine, Form, Parameter, RawDistribution, unsupported};
 use crate::dtype::DType;
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::families::forms_of;
 use crate::tensor::shape::{broadcasts_to, join, split_event, unravel};
 use crate::tensor::violations::describe;
@@ -40,6 +40,43 @@ impl Task<'_> {
 
     pub(super) fn build(&self, values: &[Dense]) -> Result<Engine> {
         build(self.form, values, DType::F64)
+    }
+
+    /// The estimate with these values and standard errors, where the parameter is not fixed.
+    pub(super) fn conclude(
+        &self,
+        values: Vec<Dense>,
+        errors: Vec<Dense>,
+        free: usize,
+    ) -> Result<Estimate> {
+        let values: Vec<_> = values
+            .into_iter()
+            .zip(self.fixed)
+            .map(|(own, fixed)| fixed.clone().unwrap_or(own))
+            .collect();
+        let floats = self
+            .fixed
+            .iter()
+            .zip(self.form.params)
+            .filter(|pair| !pair.1.constraint.is_integer())
+            .zip(errors);
+        let errors = floats
+            .map(|((fixed, _), own)| {
+                fixed.as_ref().map_or(Ok(own), |fixed| Dense::zeros(fixed.shape()))
+            })
+            .collect::<Result<_>>()?;
+        let engine = self.build(&values)?;
+        match self.data.value(&engine)? {
+            log_likelihood if log_likelihood.is_finite() => Ok(Estimate {
+                values,
+                errors,
+                covariance: None,
+                log_likelihood,
+                free,
+                converged: true,
+            }),
+            _ => Err(self.data.blame(&engine)?),
+        }
     }
 
     pub(super) fn run(&self) -> Result<Estimate> {
@@ -123,7 +160,7 @@ impl Fit<'_> {
         if forms.first().is_none_or(|form| {
             form.rank() > 0 && !["multivariate_normal", "dirichlet"].contains(&family)
         }) {
-            return Err(crate::distribution::unsupported("fitting from data alone"));
+            return Err(unsupported("fitting from data alone"));
         }
         forms
             .iter()
@@ -196,6 +233,11 @@ impl Fit<'_> {
         form.params.iter().map(own).collect()
     }
 
+    /// All the data, as one column.
+    pub(super) fn observations<'s>(&'s self, weights: Option<&'s Dense>) -> Observations<'s> {
+        Observations { values: self.values.clone(), censored: self.censored, weights }
+    }
+
     pub(super) fn greatest(&self) -> f64 {
         // A row that is only known to be above a count is at least the next.
         let least = |i: usize| match self.censored {
@@ -216,7 +258,7 @@ impl Fit<'_> {
         } else if self.values.is_empty() {
             return Err(error!(Value, "the data are empty"));
         } else if self.censored.is_some() && form.rank() > 0 {
-            return Err(crate::distribution::unsupported("censoring a vector"));
+            return Err(unsupported("censoring a vector"));
         }
         let greatest = std::cell::LazyCell::new(|| self.greatest());
         let fit = |index: usize| {
@@ -225,7 +267,7 @@ impl Fit<'_> {
             let censored = self
                 .censored
                 .map(|data| {
-                    Ok::<_, crate::Error>(CensoredData {
+                    Ok::<_, Error>(CensoredData {
                         low: own(&data.low.tensor(), &[])?,
                         high: own(&data.high.tensor(), &[])?,
                     })
@@ -249,7 +291,7 @@ impl Fit<'_> {
             };
             Task { form, fixed: &fixed, data, greatest: &|| *greatest }.run()
         };
-        let named = |index: usize, error: crate::Error| {
+        let named = |index: usize, error: Error| {
             if shape.is_empty() {
                 error
             } else {

@@ -1,14 +1,14 @@
-//! Expectation-maximisation for a mixture of one family, and the climb from a given distribution.
+//! Expectation-maximisation for a mixture of one family.
 
 use rand::RngExt;
 
 use super::columns::{Estimate, Task, build, gather, stack};
-use super::newton::Model;
+use super::model::Model;
 use super::observations::{Observations, is_growth, no_maximum};
 use super::scalar::{end_side, kinked};
 use super::{Fit, Fitted};
 use crate::compose::Mixture;
-use crate::distribution::{Engine, RawDistribution};
+use crate::distribution::Engine;
 use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::families::weights::softmax;
@@ -239,7 +239,7 @@ impl Em<'_> {
             .enumerate()
             .filter(|pair| is_free(&pair.1))
             .for_each(|(j, place)| model.free(j + 1, self.shared[place]));
-        let estimate = model.maximise().and_then(|converged| model.estimate(converged))?;
+        let estimate = model.maximise()?;
         [0].into_iter()
             .chain(floats().map(|place| place + 1))
             .zip(&estimate.values)
@@ -292,11 +292,7 @@ impl Fit<'_> {
             self.fixed_values(form, &[])?,
             std::cell::LazyCell::new(|| self.greatest()),
         );
-        let data = Observations {
-            values: self.values.clone(),
-            censored: self.censored,
-            weights: weights.as_ref(),
-        };
+        let data = self.observations(weights.as_ref());
         data.check(form.support(None))?;
         if count == 0 || count > data.rows().count() {
             return Err(error!(
@@ -354,57 +350,5 @@ impl Fit<'_> {
         dtype: DType,
     ) -> Result<Fitted<(AnyTensor, Engine)>> {
         self.em(family, count, dtype).map_err(|error| error.within(&format!("mixture of {family}")))
-    }
-
-    /// Moves a distribution to the nearest maximum.
-    pub(super) fn climb(&self, d: &mut dyn RawDistribution) -> Result<Estimate> {
-        let (columns, _) = self.shapes(d.event_shape().len())?;
-        let fixed =
-            self.fixed.iter().map(|(_, value)| Dense::of(value)).collect::<Result<Vec<_>>>()?;
-        d.replace_params(
-            &self
-                .fixed
-                .iter()
-                .zip(&fixed)
-                .map(|((name, given), wide)| {
-                    (*name, if given.dtype().is_floating() { wide.tensor() } else { given.clone() })
-                })
-                .collect::<Vec<_>>(),
-        )?;
-        if d.scored_shape(self.values.shape())?[..] != self.values.shape()[..=columns.len()] {
-            return Err(error!(
-                Shape,
-                "the batch shape {:?} does not broadcast to data of shape {:?}",
-                d.batch_shape(),
-                self.values.shape()
-            ));
-        } else if !self.shared.is_empty() || !self.named.is_empty() {
-            return Err(error!(Parameter, "`share` and `by` do not apply to a given start"));
-        }
-        let weights = self.checked_weights(&[])?;
-        let data = Observations {
-            values: self.values.clone(),
-            censored: self.censored,
-            weights: weights.as_ref(),
-        };
-        data.check(d.support())?;
-        let mut model = Model::new(d, &data)?;
-        let is_fixed = |name: &str| {
-            self.fixed.iter().any(|fixed| fixed.0 == name)
-                || name.split('.').any(|part| ["low", "high", "transform"].contains(&part))
-        };
-        (0..model.values.len())
-            .filter(|&place| !is_fixed(model.name(place)))
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|place| model.free(place, false));
-        if model.axes.len() > 10 * MAX_POLISHED {
-            return Err(error!(
-                Unsupported,
-                "{} free numbers are too many for Newton's method",
-                model.axes.len()
-            ));
-        }
-        model.maximise().and_then(|converged| model.estimate(converged))
     }
 }

@@ -3,7 +3,9 @@
 mod closed;
 mod columns;
 mod gamma;
+mod given;
 mod mixture;
+mod model;
 mod newton;
 mod observations;
 mod scalar;

@@ -3,91 +3,16 @@
 //! The Hessian is a central difference of the exact gradient, good to about 1e-9.
 
 use super::columns::Estimate;
-use super::observations::{Observations, keeps_growing};
-use crate::distribution::RawDistribution;
-use crate::error::Result;
-use crate::linalg::{Definiteness, Lower, cholesky, dot};
-use crate::simd::scalar::{exp, ln};
-use crate::special::logs::of::{logit, sigmoid};
+use super::model::{Axis, Chart, Model, Point};
+use super::observations::keeps_growing;
+use crate::error::{Error, Result};
+use crate::linalg::{Definiteness, Lower, cholesky, dot, length};
+use crate::simd::scalar::ln;
 use crate::tensor::Dense;
 
 const MAX_STEPS: usize = 200;
 /// A coordinate that is a log has run away once it has moved this far.
 const RUNAWAY: f64 = 30.0;
-
-/// How an unconstrained coordinate gives a parameter.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Chart {
-    Linear,
-    Logit,
-    /// It is the log of the distance from this edge, on the side of this sign.
-    Log(f64, f64),
-}
-
-impl Chart {
-    pub(super) const POSITIVE: Self = Self::Log(0.0, 1.0);
-
-    fn coordinate(self, value: f64) -> f64 {
-        match self {
-            Self::Linear => value,
-            Self::Logit => logit(value),
-            Self::Log(edge, side) => ln(side * (value - edge)),
-        }
-    }
-
-    /// The parameter, and its derivative.
-    fn value(self, u: f64) -> (f64, f64) {
-        match self {
-            Self::Linear => (u, 1.0),
-            Self::Logit => (sigmoid(u), sigmoid(u) * sigmoid(-u)),
-            Self::Log(edge, side) => (edge + side * exp(u), side * exp(u)),
-        }
-    }
-}
-
-/// One free coordinate.
-#[derive(Clone)]
-pub(super) struct Axis {
-    /// The float parameter that it sets, and the elements that it sets alike.
-    pub param: usize,
-    pub elements: Vec<usize>,
-    /// An element that moves against it, so that their sum stays the same.
-    pub against: Option<usize>,
-    pub chart: Chart,
-    /// The change in the coordinate that one observation would notice.
-    pub unit: f64,
-    /// The length of 1 in a linear coordinate, so that its curvature stays in range.
-    size: f64,
-}
-
-impl Axis {
-    pub(super) fn new(param: usize, elements: Vec<usize>, chart: Chart, unit: f64) -> Self {
-        let size = if (1e-50..1e50).contains(&unit) { 1.0 } else { unit };
-        Self { param, elements, against: None, chart, unit: unit / size, size }
-    }
-
-    /// The parameter, and its derivative.
-    fn value(&self, u: f64) -> (f64, f64) {
-        let (value, slope) = self.chart.value(u * self.size);
-        (value, slope * self.size)
-    }
-}
-
-pub(super) struct Model<'a> {
-    pub d: &'a mut dyn RawDistribution,
-    pub data: &'a Observations<'a>,
-    /// The float parameters.
-    pub values: Vec<Dense>,
-    pub axes: Vec<Axis>,
-    names: Vec<String>,
-}
-
-/// A point with a finite likelihood.
-struct Point {
-    u: Vec<f64>,
-    value: f64,
-    gradient: Vec<f64>,
-}
 
 /// How a climb ended.
 pub(super) enum Outcome {
@@ -98,160 +23,7 @@ pub(super) enum Outcome {
     Runaway(usize, bool),
 }
 
-impl<'a> Model<'a> {
-    pub(super) fn new(d: &'a mut dyn RawDistribution, data: &'a Observations<'a>) -> Result<Self> {
-        let (names, values): (_, Vec<_>) = d
-            .params()
-            .floats()
-            .map(|param| (param.name.to_string(), Dense::of(&param.value)))
-            .unzip();
-        Ok(Self {
-            d,
-            data,
-            values: values.into_iter().collect::<Result<_>>()?,
-            axes: Vec::new(),
-            names,
-        })
-    }
-
-    pub(super) fn place(&self, name: &str) -> Option<usize> {
-        self.names.iter().position(|own| own == name)
-    }
-
-    pub(super) fn name(&self, place: usize) -> &str {
-        &self.names[place]
-    }
-
-    /// Says whether the distribution takes the values as they are now.
-    pub(super) fn apply(&mut self) -> bool {
-        self.d
-            .replace_params(
-                &self
-                    .names
-                    .iter()
-                    .map(String::as_str)
-                    .zip(self.values.iter().map(Dense::tensor))
-                    .collect::<Vec<_>>(),
-            )
-            .is_ok()
-    }
-
-    /// The log likelihood at the values as they are now: minus infinity if they are invalid.
-    pub(super) fn likelihood(&mut self) -> Result<f64> {
-        if self.apply() { self.data.value(self.d) } else { Ok(f64::NEG_INFINITY) }
-    }
-
-    /// Frees the elements of a parameter; if `shared`, as one along its first axis.
-    pub(super) fn free(&mut self, param: usize, shared: bool) {
-        let (value, name) = (
-            self.values[param].clone(),
-            self.names[param].rsplit('.').next().unwrap_or_default().to_owned(),
-        );
-        let has_axis = self.d.params().floats().nth(param).is_some_and(|own| own.rank > 0);
-        let (width, size) =
-            (value.width(), value.len() / if shared { value.shape()[0] } else { 1 });
-        // Weights over classes are normalised, so the last of a row is not free.
-        let is_normalised = has_axis
-            && ["probs", "logits"].contains(&&*name)
-            && !self.names[param].starts_with("components");
-        let is_symmetric = ["covariance", "precision", "scale_matrix"].contains(&&*name);
-        for element in (0..size).filter(|&element| value[element].is_finite()) {
-            let (i, j) = (element / width % width, element % width);
-            if is_normalised && j == width - 1
-                || (is_symmetric || name.ends_with("cholesky")) && j > i
-            {
-                continue;
-            }
-            let (corner, mirror) =
-                (element - j - if is_symmetric { i * width } else { 0 }, is_symmetric && i != j);
-            let own = [element].into_iter().chain(mirror.then_some(corner + j * width + i));
-            let against = (is_normalised && name == "probs").then_some(corner + width - 1);
-            let chart = if mirror || against.is_some() {
-                Chart::Linear
-            } else {
-                self.chart(param, element)
-            };
-            let unit = match chart {
-                _ if mirror => {
-                    (value[corner + i * (width + 1)] * value[corner + j * (width + 1)]).sqrt()
-                }
-                Chart::Linear => {
-                    Some(value[element].abs()).filter(|size| *size > 0.0).unwrap_or(1.0)
-                }
-                _ => 1.0,
-            };
-            let elements = own.flat_map(|first| (first..value.len()).step_by(size)).collect();
-            self.axes.push(Axis { against, ..Axis::new(param, elements, chart, unit) });
-        }
-    }
-
-    /// The chart of an element, from the values that the distribution refuses for it.
-    fn chart(&mut self, param: usize, element: usize) -> Chart {
-        let own = self.values[param][element];
-        let mut takes = |value: f64| {
-            self.values[param][element] = value;
-            self.apply()
-        };
-        let chart = if own <= 0.0 || takes(-own) {
-            Chart::Linear
-        } else if own < 1.0 && !takes(2.0) {
-            Chart::Logit
-        } else {
-            Chart::POSITIVE
-        };
-        takes(own);
-        chart
-    }
-
-    fn coordinates(&self) -> Vec<f64> {
-        self.axes
-            .iter()
-            .map(|axis| {
-                axis.chart.coordinate(self.values[axis.param][axis.elements[0]]) / axis.size
-            })
-            .collect()
-    }
-
-    fn go_to(&mut self, u: &[f64]) -> bool {
-        for (axis, &u) in self.axes.iter().zip(u) {
-            let (values, new) = (&mut self.values[axis.param], axis.value(u).0);
-            axis.against
-                .into_iter()
-                .for_each(|other| values[other] -= new - values[axis.elements[0]]);
-            axis.elements.iter().for_each(|&element| values[element] = new);
-        }
-        self.apply()
-    }
-
-    fn at(&mut self, u: Vec<f64>) -> Result<Option<Point>> {
-        let (before, mut slopes) = (self.values.clone(), self.values.clone());
-        if !u.iter().all(|u| u.is_finite()) || !self.go_to(&u) {
-            self.values = before;
-            return Ok(None);
-        }
-        let is_free = |param: usize| self.axes.iter().any(|axis| axis.param == param);
-        let value = self.data.likelihood(
-            self.d,
-            slopes
-                .iter_mut()
-                .enumerate()
-                .map(|(j, slopes)| is_free(j).then_some(&mut slopes[..]))
-                .collect(),
-        )?;
-        let along = |(axis, &u): (&Axis, &f64)| {
-            let own = &slopes[axis.param];
-            (axis.elements.iter().map(|&element| own[element]).sum::<f64>()
-                - axis.against.map_or(0.0, |other| own[other]))
-                * axis.value(u).1
-        };
-        let gradient: Vec<_> = self.axes.iter().zip(&u).map(along).collect();
-        Ok((value.is_finite() && gradient.iter().all(|slope| slope.is_finite())).then_some(Point {
-            u,
-            value,
-            gradient,
-        }))
-    }
-
+impl Model<'_> {
     /// Minus the Hessian. It also refreshes the units.
     fn information(&mut self, point: &Point) -> Result<Dense> {
         let (count, total) = (self.axes.len(), self.data.total());
@@ -317,9 +89,11 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// Leaves the distribution at the best point found. `None` if it does not start at a finite one.
-    pub(super) fn climb(&mut self) -> Result<Option<Outcome>> {
-        let Some(mut point) = self.at(self.coordinates())? else { return Ok(None) };
+    /// Leaves the distribution at the best point found. A start that is not finite is an error.
+    pub(super) fn climb(&mut self) -> Result<Outcome> {
+        let Some(mut point) = self.at(self.coordinates())? else {
+            return Err(self.data.blame(self.d)?);
+        };
         let (start, units, total): (_, Vec<_>, _) =
             (point.u.clone(), self.axes.iter().map(|axis| axis.unit).collect(), self.data.total());
         // How far each axis has come, where a log counts as itself.
@@ -403,21 +177,19 @@ impl<'a> Model<'a> {
             }
         }
         self.go_to(&point.u);
-        Ok(Some(runaway.map_or(Outcome::Stopped { converged }, |i| {
-            Outcome::Runaway(i, point.u[i] > start[i])
-        })))
+        Ok(runaway
+            .map_or(Outcome::Stopped { converged }, |i| Outcome::Runaway(i, point.u[i] > start[i])))
     }
 
-    /// Climbs, and turns a start or an end without a maximum into an error.
-    pub(super) fn maximise(&mut self) -> Result<bool> {
+    /// The estimate at the nearest maximum, or the reason that there is none.
+    pub(super) fn maximise(&mut self) -> Result<Estimate> {
         match self.climb()? {
-            None => Err(self.data.blame(self.d)?),
-            Some(Outcome::Runaway(axis, upwards)) => Err(self.runaway(axis, upwards)),
-            Some(Outcome::Stopped { converged }) => Ok(converged),
+            Outcome::Runaway(axis, upwards) => Err(self.runaway(axis, upwards)),
+            Outcome::Stopped { converged } => self.estimate(converged),
         }
     }
 
-    pub(super) fn runaway(&self, axis: usize, upwards: bool) -> crate::Error {
+    pub(super) fn runaway(&self, axis: usize, upwards: bool) -> Error {
         let Axis { param, chart, .. } = self.axes[axis];
         let way = if upwards != matches!(chart, Chart::Log(_, ..0.0)) { "rises" } else { "falls" };
         let advice = match self.d.name() {
@@ -426,7 +198,7 @@ impl<'a> Model<'a> {
             }
             _ => "",
         };
-        keeps_growing(&format!("`{}` {way}{advice}", self.names[param]))
+        keeps_growing(&format!("`{}` {way}{advice}", self.name(param)))
     }
 
     /// The estimate at the values as they are now, of which it holds the float parameters alone.
@@ -455,9 +227,10 @@ impl<'a> Model<'a> {
         }
         Lower(&factor, count).solve(&mut rows)?;
         let row = |i: usize| &rows[i * count..][..count];
-        let errors = kept.iter().zip(&firsts).map(|(value, first)| {
-            Dense::from_fn(value.shape(), |i| crate::linalg::length(row(first + i)))
-        });
+        let errors = kept
+            .iter()
+            .zip(&firsts)
+            .map(|(value, first)| Dense::from_fn(value.shape(), |i| length(row(first + i))));
         let (errors, covariance) = (
             errors.collect::<Result<_>>()?,
             Dense::from_fn(&[size, size], |k| dot(row(k / size), row(k % size)))?,

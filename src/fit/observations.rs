@@ -3,6 +3,7 @@
 use crate::distribution::censoring::Known;
 use crate::distribution::{CensoredData, Grad, Quantity, RawDistribution, Support};
 use crate::error::{Error, Result, error};
+use crate::tensor::reduce::sum;
 use crate::tensor::{Dense, TensorRef};
 
 /// Rows along a first axis. A censored row's value is the lower end of what is known of it.
@@ -44,7 +45,7 @@ impl Observations<'_> {
     }
 
     pub(super) fn total(&self) -> f64 {
-        self.weights.map_or(self.len() as f64, |weights| crate::tensor::reduce::sum(weights))
+        self.weights.map_or(self.len() as f64, |weights| sum(weights))
     }
 
     /// The rows that count.

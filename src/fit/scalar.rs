@@ -1,10 +1,11 @@
 //! The fit of a family with scalar parameters: Newton's method, and the parameters that it cannot move.
 
 use super::columns::{Estimate, Task};
-use super::newton::{Axis, Chart, Model, Outcome};
+use super::model::{Axis, Chart, Model};
+use super::newton::Outcome;
 use super::observations::{constant, is_growth, no_maximum};
 use super::starts::{Sample, start};
-use crate::distribution::Constraint;
+use crate::distribution::{Constraint, Parameter};
 use crate::error::{Result, error};
 use crate::tensor::Dense;
 
@@ -49,7 +50,7 @@ fn first_values(task: &Task<'_>, sample: &Sample, spread: f64) -> Result<Vec<Den
     let is_certain = task.data.censored.is_none()
         && task.fixed.iter().filter(|fixed| fixed.is_none()).count() == 1
         && task.form.support(None).is_discrete();
-    let value = |(param, fixed): (&crate::Parameter, &Option<Dense>)| {
+    let value = |(param, fixed): (&Parameter, &Option<Dense>)| {
         let guess = if param.constraint.is_integer() {
             f64::NAN
         } else {
@@ -203,9 +204,8 @@ fn end_chart(
 fn settle(model: &mut Model<'_>, held: &mut Vec<usize>, family: &str) -> Result<bool> {
     loop {
         let (axis, upwards) = match model.climb()? {
-            None => return Err(model.data.blame(model.d)?),
-            Some(Outcome::Stopped { converged }) => return Ok(converged),
-            Some(Outcome::Runaway(axis, upwards)) => (axis, upwards),
+            Outcome::Stopped { converged } => return Ok(converged),
+            Outcome::Runaway(axis, upwards) => (axis, upwards),
         };
         let Axis { param, chart, .. } = model.axes[axis];
         match chart {

@@ -3,6 +3,7 @@
 use std::f64::consts::{LN_2, PI};
 
 use super::columns::Task;
+use crate::linalg::length;
 use crate::simd::scalar::{atan, exp, ln, ln_1p, sin_cos};
 use crate::special::EULER;
 use crate::special::logs::of::logit;
@@ -82,7 +83,7 @@ fn guess(task: &Task<'_>, sample: &Sample) -> Vec<f64> {
     let (logs, half_range) =
         (|| sample.moments(ln), 0.5 * (sample.quantile(0.75) - sample.quantile(0.25)));
     let (ratio, trials, gumbel) = (mean / deviation, known("total_count", 1.0), 6f64.sqrt() / PI);
-    let root_mean_square = crate::linalg::length(&[mean, deviation]);
+    let root_mean_square = length(&[mean, deviation]);
     let shares =
         |share: f64, count: f64| vec![share * count.max(0.1), (1.0 - share) * count.max(0.1)];
     match task.form.name {

@@ -2,8 +2,9 @@
 
 use super::columns::{Estimate, Task};
 use super::observations::no_maximum;
-use crate::distribution::Support;
+use crate::distribution::{Moment, RawDistribution, Support};
 use crate::error::{Result, error};
+use crate::families::weights::rest_of;
 use crate::linalg::{Definiteness, Lower, add_outer, cholesky, dot, scatter_matrix, transposed};
 use crate::simd::scalar::ln;
 use crate::special::polygamma::{polygamma_gap, trigamma, trigamma_excess};
@@ -45,7 +46,7 @@ pub(super) fn normal(task: &Task<'_>) -> Result<Estimate> {
     };
     if let Some(fixed) = &task.fixed[1] {
         let engine = task.build(&[loc.clone(), fixed.clone()])?;
-        let variances = <dyn crate::RawDistribution>::summary(&engine, crate::Moment::Variance)?;
+        let variances = <dyn RawDistribution>::summary(&engine, Moment::Variance)?;
         let errors = vec![by_loc(&variances, 1)?, fixed.clone()];
         return task.conclude(vec![loc, fixed.clone()], errors, free);
     } else if loc.len() != d {
@@ -119,7 +120,7 @@ pub(super) fn dirichlet(task: &Task<'_>) -> Result<Estimate> {
     let gap: f64 = (0..d).map(|i| shares[i] * (ln(shares[i]) - logs[i])).sum();
     let mut a = shares.mapped(|_, share| share * 0.5 * (d - 1) as f64 / gap.max(1e-15));
     // The reciprocals of the diagonal, and that of the constant less their sum, whose terms in the
-    // concentrations themselves cancel by hand.
+    // concentrations themselves cancel analytically.
     let inverse = |a: &Dense| {
         let lack = |x: f64| trigamma_excess(x) / (1.0 + trigamma_excess(x) / x);
         (
@@ -130,9 +131,8 @@ pub(super) fn dirichlet(task: &Task<'_>) -> Result<Estimate> {
     let mut converged = false;
     for _ in 0..500 {
         let (whole, (diagonal, rest)) = (a.iter().sum::<f64>(), inverse(&a));
-        let mut step = Dense::from_fn(&[d], |i| {
-            logs[i] + polygamma_gap(0, a[i], crate::families::weights::rest_of(&a, whole, i))
-        })?;
+        let mut step =
+            Dense::from_fn(&[d], |i| logs[i] + polygamma_gap(0, a[i], rest_of(&a, whole, i)))?;
         let shift = dot(&step, &diagonal) / rest;
         step = step.mapped(|i, slope| (slope + shift) * diagonal[i]);
         let longest =
