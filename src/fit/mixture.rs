@@ -5,8 +5,7 @@ use rand::RngExt;
 use super::columns::{Estimate, Task, build, gather, stack};
 use super::model::Model;
 use super::observations::{Observations, is_growth, no_maximum};
-use super::scalar::{end_side, kinked};
-use super::{Fit, Fitted};
+use super::{Fit, Fitted, quirks};
 use crate::compose::Mixture;
 use crate::distribution::Engine;
 use crate::dtype::DType;
@@ -83,17 +82,10 @@ impl Em<'_> {
             .map(|row| nearest(&centres, row).map_or(0, |pair| pair.0))
             .collect();
         // Ends of supports would take in every row that has any weight.
-        let blur = if self
-            .task
-            .form
-            .params
-            .iter()
-            .any(|param| end_side(self.task.form.name, param.name).is_some())
-        {
-            0.0
-        } else {
-            1e-3
-        };
+        let form = self.task.form;
+        let has_end =
+            form.params.iter().any(|param| quirks::end_side(form.name, param.name).is_some());
+        let blur = if has_end { 0.0 } else { 1e-3 };
         Dense::from_fn(&[owners.len(), self.count], |i| {
             if owners[i / self.count] == i % self.count {
                 1.0 - blur
@@ -195,14 +187,13 @@ impl Em<'_> {
                 .filter(|&place| !self.task.form.params[place].constraint.is_integer())
         });
         let is_free = |place: &usize| self.task.fixed[*place].is_none();
-        let is_held = |place: usize| {
-            end_side(form.name, form.params[place].name).is_some()
-                || kinked(form.name) == Some(form.params[place].name)
-        };
+        let is_movable = |place: usize| quirks::is_smooth(form.name, form.params[place].name);
+        // Among the values, which start with the weights.
+        let float_places = || [0].into_iter().chain(floats().map(|place| place + 1));
         let is_smooth = may_polish
             && state.free <= MAX_POLISHED
-            && !floats().filter(is_free).any(is_held)
-            && !["categorical", "ordered_logistic", "delta"].contains(&form.name);
+            && floats().filter(is_free).all(is_movable)
+            && !quirks::needs_em_alone(form.name);
         let state = if is_smooth {
             self.iterate(state, 200, 1e-6)?
         } else {
@@ -214,11 +205,8 @@ impl Em<'_> {
                 .filter(|&place| self.shared[place])
                 .map(|place| state.members[0][place].len() * (self.count - 1))
                 .sum();
-            let errors = [0]
-                .into_iter()
-                .chain(floats().map(|place| place + 1))
-                .map(|place| values[place].clone().mapped(|_, _| f64::NAN))
-                .collect();
+            let errors =
+                float_places().map(|place| values[place].clone().mapped(|_, _| f64::NAN)).collect();
             return Ok(Estimate {
                 values,
                 errors,
@@ -240,10 +228,7 @@ impl Em<'_> {
             .filter(|pair| is_free(&pair.1))
             .for_each(|(j, place)| model.free(j + 1, self.shared[place]));
         let estimate = model.maximise()?;
-        [0].into_iter()
-            .chain(floats().map(|place| place + 1))
-            .zip(&estimate.values)
-            .for_each(|(place, own)| values[place] = own.clone());
+        float_places().zip(&estimate.values).for_each(|(place, own)| values[place] = own.clone());
         Ok(Estimate { values, ..estimate })
     }
 

@@ -8,6 +8,7 @@ mod mixture;
 mod model;
 mod newton;
 mod observations;
+mod quirks;
 mod scalar;
 mod starts;
 mod vectors;

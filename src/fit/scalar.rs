@@ -4,27 +4,11 @@ use super::columns::{Estimate, Task};
 use super::model::{Axis, Chart, Model};
 use super::newton::Outcome;
 use super::observations::{constant, is_growth, no_maximum};
+use super::quirks::{end_side, has_plain_loc, kinked, may_touch_rows};
 use super::starts::{Sample, start};
 use crate::distribution::{Constraint, Parameter};
 use crate::error::{Result, error};
 use crate::tensor::Dense;
-
-/// Whether this parameter is the lower (-1) or the upper (1) end of the support.
-pub(super) fn end_side(family: &str, name: &str) -> Option<f64> {
-    match (family, name) {
-        (_, "low") | ("pareto", "scale") | ("generalized_pareto" | "levy", "loc") => Some(-1.0),
-        (_, "high") => Some(1.0),
-        _ => None,
-    }
-}
-
-/// The parameter in which the likelihood has a kink at each observation.
-pub(super) fn kinked(family: &str) -> Option<&'static str> {
-    [("laplace", "loc"), ("triangular", "mode")]
-        .into_iter()
-        .find(|pair| pair.0 == family)
-        .map(|pair| pair.1)
-}
 
 pub(super) fn fit(task: &Task<'_>) -> Result<Estimate> {
     let sample = Sample::of(task);
@@ -131,11 +115,7 @@ fn search(task: &Task<'_>, sample: &Sample) -> Result<Estimate> {
             None if most == 1.0 => Some(Chart::Logit),
             None => Some(if least >= 0.0 { Chart::POSITIVE } else { Chart::Linear }),
         };
-        let unit = if param.name == "loc"
-            && chart == Some(Chart::Linear)
-            && !family.starts_with("log_")
-            && family != "logit_normal"
-        {
+        let unit = if param.name == "loc" && chart == Some(Chart::Linear) && has_plain_loc(family) {
             spread.min(model.place("scale").map_or(spread, |scale| model.values[scale][0]))
         } else {
             1.0
@@ -209,11 +189,7 @@ fn settle(model: &mut Model<'_>, held: &mut Vec<usize>, family: &str) -> Result<
         };
         let Axis { param, chart, .. } = model.axes[axis];
         match chart {
-            Chart::Log(edge, _)
-                if !upwards
-                    && family != "levy"
-                    && end_side(family, model.name(param)).is_some() =>
-            {
+            Chart::Log(edge, _) if !upwards && may_touch_rows(family, model.name(param)) => {
                 model.values[param][0] = edge
             }
             _ => return Err(model.runaway(axis, upwards)),
@@ -231,6 +207,8 @@ fn along_kinks(
     sample: &Sample,
 ) -> Result<bool> {
     let points = &sample.points;
+    // A Laplace's likelihood has one peak in its location, so only the best row need be tried.
+    let tries = if family == "laplace" { 1 } else { 12 };
     let (width, mut converged) = (((1 << 22) / points.len()).max(16), true);
     for _ in 0..50 {
         let (best, values, axes, was_held) =
@@ -251,11 +229,7 @@ fn along_kinks(
             };
         }
         let mut winner = None;
-        for &(_, i) in found.iter().filter(|own| own.0.is_finite()).take(if family == "laplace" {
-            1
-        } else {
-            12
-        }) {
+        for &(_, i) in found.iter().filter(|own| own.0.is_finite()).take(tries) {
             (model.values, model.axes, *held) = (values.clone(), axes.clone(), was_held.clone());
             model.values[place][0] = points[i].0;
             let (settled, own) = (settle(model, held, family)?, model.likelihood()?);
