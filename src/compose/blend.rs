@@ -3,11 +3,12 @@
 use super::inversion::{if_supported, invert};
 use super::toolkit::*;
 use super::{expectation, pooling};
-use crate::distribution::defaults::exponentials;
+use crate::distribution::defaults::{exponentials, logarithms};
 use crate::distribution::{Engine, outline};
+use crate::families::weights::softmax;
+use crate::linalg::transposed;
 use crate::special::Tail;
 use crate::tensor::reduce::sum;
-use crate::tensor::shape::position;
 
 /// Above this many numbers in the batch times the components, a family's components are taken one
 /// at a time.
@@ -109,13 +110,9 @@ impl Blend {
             })?;
         }
         let classes = Dense::from_fn(&join(&[count], &vec![1; chooser.batch.len()]), |k| k as f64)?;
-        let by_row = |by_class: Dense| {
-            Ok::<_, crate::Error>(
-                crate::linalg::transposed(&by_class, count, by_class.len() / count)?
-                    .reshaped(&join(&chooser.batch, &[count])),
-            )
-        };
-        let ln_weights = by_row(<dyn RawDistribution>::scores(&chooser, &classes.tensor())?)?;
+        let by_class = <dyn RawDistribution>::scores(&chooser, &classes.tensor())?;
+        let ln_weights = transposed(&by_class, count, by_class.len() / count)?
+            .reshaped(&join(&chooser.batch, &[count]));
         Ok(Self {
             weights: exponentials(&ln_weights)?,
             ln_weights,
@@ -132,7 +129,7 @@ impl Blend {
     }
 
     /// The scratch space for each position.
-    fn weight(&self) -> usize {
+    pub(super) fn scratch(&self) -> usize {
         self.event.iter().product::<usize>() * if self.batched { self.count().min(256) } else { 1 }
     }
 
@@ -251,9 +248,7 @@ impl Blend {
                 .for_each(|(i, row)| sums[i] = sums[i] * drops[i] + sum(row));
             Ok(())
         })?;
-        Ok(crate::distribution::defaults::logarithms(&sums)?
-            .mapped(|i, log| log + tops[i])
-            .reshaped(tops.shape()))
+        Ok(logarithms(&sums)?.mapped(|i, log| log + tops[i]).reshaped(tops.shape()))
     }
 
     /// The same for logs of probabilities, which keeps the digits of a result near 0.
@@ -274,25 +269,22 @@ impl Blend {
         Ok(logs.mapped(|i, log| if log > NEAR { ln_1p(lacking[i]) } else { log }))
     }
 
-    /// The log densities, and where some are masses beside densities, those alone.
-    fn scores(&self, parts: List<'_>, x: &Dense) -> Result<(Dense, Option<Dense>)> {
+    /// The log densities, or at a point where some components have a mass, the log of that alone.
+    fn scores(&self, parts: List<'_>, x: &Dense) -> Result<Dense> {
         let score: Operation<'_> = &|part, x| part.scores(&x[0]);
         if self.support.is_atomic() {
-            return Ok((self.ln_probability(parts, &[x], score)?, None));
+            return self.ln_probability(parts, &[x], score);
         }
         let all = self.ln_mean(parts, &[x], score)?;
         if !parts.iter().any(|part| part.support().is_atomic()) {
-            return Ok((all, None));
+            return Ok(all);
         }
         // A point with a mass outweighs any density.
         let masses = self.ln_mean(parts, &[x], &|part, x| {
             Ok(score(part, x)?
                 .mapped(|_, log| if part.support().is_atomic() { log } else { f64::NEG_INFINITY }))
         })?;
-        Ok((
-            all.mapped(|i, all| if masses[i] > f64::NEG_INFINITY { masses[i] } else { all }),
-            Some(masses),
-        ))
+        Ok(all.mapped(|i, all| if masses[i] > f64::NEG_INFINITY { masses[i] } else { all }))
     }
 
     pub(super) fn log_prob(
@@ -301,8 +293,8 @@ impl Blend {
         value: &TensorRef<'_>,
         out: TensorMut<'_>,
     ) -> Result<()> {
-        out.fill_slabs(0, &self.batch, self.weight(), &|slab| {
-            Ok(self.scores(parts, &slab.read(value, &self.event)?)?.0)
+        out.fill_slabs(0, &self.batch, self.scratch(), &|slab| {
+            self.scores(parts, &slab.read(value, &self.event)?)
         })
     }
 
@@ -337,57 +329,7 @@ impl Blend {
         let terms = self
             .ln_terms(0, self.quantities(parts, Quantity::LogProb, x)?)?
             .mapped(|_, term| term.clamp(f64::NEG_INFINITY, f64::MAX));
-        crate::families::weights::softmax(terms, false)
-    }
-
-    pub(super) fn sample(&self, parts: List<'_>, source: Source, out: TensorMut<'_>) -> Result<()> {
-        let (size, count) = (self.event.iter().product::<usize>(), self.count());
-        let direct = Some(parts[0]).filter(|part| self.batched && has_chosen_draws(*part));
-        out.fill_slabs(
-            self.event.len(),
-            &self.batch,
-            if direct.is_some() { size } else { self.weight() },
-            &|slab| {
-                let source = source.of_events(size, slab.start);
-                let picks = <dyn RawDistribution>::draws(&self.chooser, source, 0, &slab.shape)?;
-                if let Some(part) = direct {
-                    let rows = &part.batch_shape()[..part.batch_shape().len() - 1];
-                    let firsts: Vec<_> = (0..slab.period)
-                        .map(|i| position(&unravel(i, &slab.shape), rows) * count)
-                        .collect();
-                    let chosen: Vec<_> = picks
-                        .iter()
-                        .zip(firsts.iter().cycle())
-                        .map(|(&pick, first)| first + pick as usize)
-                        .collect();
-                    return chosen_draws(part, source.split(1), chosen);
-                }
-                let (mut draws, width) = (
-                    Dense::zeros(&join(&slab.shape, &self.event))?,
-                    if self.batched { count } else { 1 },
-                );
-                for (k, part) in parts
-                    .iter()
-                    .enumerate()
-                    .filter(|part| self.batched || picks.contains(&(part.0 as f64)))
-                {
-                    let own = match self.batched {
-                        true => {
-                            part.draws(source.part(1, count)?, 0, &join(&slab.shape, &[count]))?
-                        }
-                        false => part.draws(source, 1 + k as u64, &slab.shape)?,
-                    };
-                    for (i, &pick) in
-                        picks.iter().enumerate().filter(|pick| self.batched || *pick.1 == k as f64)
-                    {
-                        draws[i * size..][..size].copy_from_slice(
-                            &own[(i * width + pick as usize - k) * size..][..size],
-                        );
-                    }
-                }
-                Ok(draws)
-            },
-        )
+        softmax(terms, false)
     }
 
     /// A result of each component, in shape batch + components + `own`.
@@ -473,29 +415,5 @@ impl Blend {
             }
             _ => pooling::moment(self, parts, moment),
         }
-    }
-}
-
-/// Whether [`chosen_draws`] can draw from it.
-fn has_chosen_draws(d: &dyn RawDistribution) -> bool {
-    let structure = d.structure();
-    structure.engine().is_some()
-        || d.name() == "independent" && structure.base().is_some_and(has_chosen_draws)
-}
-
-/// One event from each chosen position of the batch, so that the others cost nothing. The source's
-/// positions count events.
-fn chosen_draws(d: &dyn RawDistribution, source: Source, chosen: Vec<usize>) -> Result<Dense> {
-    match (d.structure().engine(), d.structure().base()) {
-        (Some(family), _) => family.sample_chosen(source, &chosen),
-        (_, Some(base)) => {
-            let group = d.event_size() / base.event_size().max(1);
-            chosen_draws(
-                base,
-                source.part(0, group)?,
-                chosen.iter().flat_map(|i| i * group..(i + 1) * group).collect(),
-            )
-        }
-        _ => Err(unsupported("drawing from chosen components")),
     }
 }

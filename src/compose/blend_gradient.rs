@@ -84,22 +84,19 @@ impl Blend {
                 .sum::<f64>();
             rises[i] = gains[i] / exp(logs[i]);
         }
-        let (by_logit, rise) = (|i: usize| gains[i], |i: usize| rises[i]);
         match (param.rank, param.name) {
             (0, "probs") => Dense::from_fn(weights.shape(), |i| {
-                weighted(weights[i], rise(2 * i + 1) - rise(2 * i))
+                weighted(weights[i], rises[2 * i + 1] - rises[2 * i])
             }),
-            (0, _) => {
-                Dense::from_fn(weights.shape(), |i| weighted(weights[i], by_logit(2 * i + 1)))
-            }
+            (0, _) => Dense::from_fn(weights.shape(), |i| weighted(weights[i], gains[2 * i + 1])),
             (_, "probs") => {
                 let totals =
                     Dense::of(&self.chooser.tensors()[0])?.summed(1)?.spread(weights.shape())?;
                 Dense::from_fn(ratios.shape(), |i| {
-                    weighted(weights[i / count], rise(i) / totals[i / count])
+                    weighted(weights[i / count], rises[i] / totals[i / count])
                 })
             }
-            _ => Dense::from_fn(ratios.shape(), |i| weighted(weights[i / count], by_logit(i))),
+            _ => Dense::from_fn(ratios.shape(), |i| weighted(weights[i / count], gains[i])),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod blend;
 mod blend_gradient;
+mod blend_sampling;
 mod censored;
 mod expectation;
 mod independent;
