@@ -52,7 +52,13 @@ impl Core for Grouping {
         let batch = base.batch_shape();
         let axes = (0..=batch.len())
             .find(|&axes| given.shape().is_empty() && given.at(0).to_f64() == axes as f64);
-        let axes = axes.ok_or_else(|| error!(Parameter, "`axes` must be one number from 0 to {}, the rank of the batch shape {batch:?}, but is {}", batch.len(), own.values[0].1))?;
+        let Some(axes) = axes else {
+            let (rank, given) = (batch.len(), &own.values[0].1);
+            return Err(error!(
+                Parameter,
+                "`axes` must be one number from 0 to {rank}, the rank of the batch shape {batch:?}, but is {given}"
+            ));
+        };
         own.values[0].1 = AnyTensor::from(axes as i64);
         let (batch, grouped) = batch.split_at(batch.len() - axes);
         Ok(Self {

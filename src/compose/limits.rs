@@ -1,6 +1,7 @@
 //! The optional bounds of a truncated or censored distribution.
 
 use super::toolkit::*;
+use super::wrapper::expect_scalar_base;
 use crate::distribution::{Constraint, Parameter};
 use crate::dtype::MAX_COUNT;
 use crate::tensor::violations::{Condition, describe};
@@ -23,13 +24,7 @@ pub(super) fn check(
     own: &mut Own,
     allow_equal: bool,
 ) -> Result<([Dense; 2], Support)> {
-    if !base.event_shape().is_empty() {
-        return Err(error!(
-            Shape,
-            "the base must be a scalar distribution, but has event shape {:?}",
-            base.event_shape()
-        ));
-    }
+    expect_scalar_base(base)?;
     let mut batch = Shape::from_slice(base.batch_shape());
     for (name, value) in &mut own.values {
         // Bounds of counts are never rounded to the parameter dtype.

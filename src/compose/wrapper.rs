@@ -158,7 +158,7 @@ impl<D: RawDistribution, C: Core> Wrapper<D, C> {
         }
     }
 
-    pub(super) fn erased(&self) -> Parts<'_> {
+    fn erased(&self) -> Parts<'_> {
         erased(&self.parts)
     }
 
@@ -200,6 +200,17 @@ impl<D: RawDistribution, C: Core> Wrapper<D, C> {
             Err(unsupported(&format!("{operation} of a vector")))
         }
     }
+}
+
+pub(super) fn expect_scalar_base(base: &dyn RawDistribution) -> Result<()> {
+    if !base.event_shape().is_empty() {
+        return Err(error!(
+            Shape,
+            "the base must be a scalar distribution, but has event shape {:?}",
+            base.event_shape()
+        ));
+    }
+    Ok(())
 }
 
 /// The values whose names start with this path, under the rest of their names.

@@ -6,6 +6,7 @@ use super::blend::{Blend, List};
 use super::mixture::{blended, chooser};
 use super::toolkit::*;
 use super::truncated::Window;
+use super::wrapper::expect_scalar_base;
 use crate::distribution::Engine;
 use crate::families::forms_of;
 
@@ -101,13 +102,7 @@ impl<const HURDLE: bool> Core for Zeros<HURDLE> {
 
     fn new(parts: &Parts<'_>, own: &mut Own, (): &()) -> Result<Self> {
         let (base, chooser) = (parts.base(), chooser("bernoulli", own)?);
-        if !base.event_shape().is_empty() {
-            return Err(error!(
-                Shape,
-                "the base must be a scalar distribution, but has event shape {:?}",
-                base.event_shape()
-            ));
-        }
+        expect_scalar_base(base)?;
         let least = if base.support().is_discrete() { 1.0 } else { 0f64.next_up() };
         let kept = &mut super::limits::own([Some(least.into()), None], DType::F64);
         let positive = HURDLE.then(|| Window::new(parts, kept, &()).map(Arc::new)).transpose()?;

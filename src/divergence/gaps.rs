@@ -4,6 +4,7 @@
 //! none is a difference of nearly equal terms.
 
 use crate::simd::scalar::{exp, exp_m1, ln_1p, ln_1p_minus};
+use crate::special::logs::of::times_exp;
 use crate::special::polygamma::{digamma_excess, trigamma_excess};
 use crate::special::quadrature::gauss;
 use crate::special::saddle::{ln_ratio, remainder};
@@ -23,7 +24,7 @@ pub(super) fn mass_gap(ln_p: f64, ln_q: f64, ln_ratio: f64) -> f64 {
         _ if ln_p == f64::NEG_INFINITY => exp(ln_q),
         _ if ln_q == f64::NEG_INFINITY => f64::INFINITY,
         1.0.. => exp(ln_q) * (1.0 - exp(-ln_ratio) * (1.0 + ln_ratio)),
-        _ => crate::special::logs::of::times_exp(exp_gap(ln_ratio), ln_p),
+        _ => times_exp(exp_gap(ln_ratio), ln_p),
     }
 }
 

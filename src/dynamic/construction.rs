@@ -129,7 +129,7 @@ impl AnyDistribution {
     }
 
     /// A copy of a built-in distribution that shares nothing with it.
-    pub(crate) fn rebuild(d: &dyn RawDistribution, float: DType) -> Result<Self> {
+    pub(super) fn rebuild(d: &dyn RawDistribution, float: DType) -> Result<Self> {
         let copy = |given: Given<&dyn RawDistribution>| {
             Ok(match given {
                 Given::Tensor(value) if value.dtype().is_floating() => {

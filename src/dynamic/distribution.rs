@@ -11,7 +11,7 @@ use crate::distribution::{
 };
 use crate::divergence::{self, Estimate};
 use crate::dtype::{DType, Element, Scalar, with_element};
-use crate::error::Result;
+use crate::error::{Result, error};
 use crate::random::Stream;
 use crate::tensor::{AnyInput, AnyTensor, AsShape, TensorMut, TensorRef, hold_count};
 
@@ -152,9 +152,7 @@ impl AnyDistribution {
     pub fn as_rand<S: Element>(&self) -> Result<AsRand<&Self, S>> {
         named(self, || match S::DTYPE == self.dtype {
             true => AsRand::new(self),
-            false => {
-                Err(crate::error::error!(Dtype, "its draws are {}, not {}", self.dtype, S::DTYPE))
-            }
+            false => Err(error!(Dtype, "its draws are {}, not {}", self.dtype, S::DTYPE)),
         })
     }
 

@@ -108,22 +108,13 @@ impl Transform for Chain {
     }
 
     fn write_forward(&self, x: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
-        out.map(
-            [&self.steps.iter().try_fold(self.spread(x)?, |x, step| step.images(&x))?.tensor()],
-            |[y]| y,
-        )
+        let y = self.steps.iter().try_fold(self.spread(x)?, |x, step| step.images(&x))?;
+        out.map([&y.tensor()], |[y]| y)
     }
 
     fn write_inverse(&self, y: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
-        out.map(
-            [&self
-                .steps
-                .iter()
-                .rev()
-                .try_fold(Dense::of(y)?, |y, step| step.preimages(&y))?
-                .tensor()],
-            |[x]| x,
-        )
+        let x = self.steps.iter().rev().try_fold(Dense::of(y)?, |y, step| step.preimages(&y))?;
+        out.map([&x.tensor()], |[x]| x)
     }
 
     fn write_log_jacobian(&self, x: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
@@ -176,14 +167,10 @@ impl Transform for Chain {
         out: TensorMut<'_>,
     ) -> Result<()> {
         let mut steps = self.steps.iter().zip(self.stages(x)?);
-        out.map(
-            [&steps
-                .try_fold(self.spread(slopes)?, |slopes, (step, x)| {
-                    step.inverse_gradients(&x, &slopes)
-                })?
-                .tensor()],
-            |[slope]| slope,
-        )
+        let slopes = steps.try_fold(self.spread(slopes)?, |slopes, (step, x)| {
+            step.inverse_gradients(&x, &slopes)
+        })?;
+        out.map([&slopes.tensor()], |[slope]| slope)
     }
 
     fn recipe(&self) -> Recipe<'_> {
