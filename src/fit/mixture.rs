@@ -1,14 +1,13 @@
-//! Expectation-maximisation for a mixture of one family, and the climb from a given distribution.
+//! Expectation-maximisation for a mixture of one family.
 
 use rand::RngExt;
 
 use super::columns::{Estimate, Task, build, gather, stack};
-use super::newton::Model;
+use super::model::Model;
 use super::observations::{Observations, is_growth, no_maximum};
-use super::scalar::{end_side, kinked};
-use super::{Fit, Fitted};
+use super::{Fit, Fitted, quirks};
 use crate::compose::Mixture;
-use crate::distribution::{Engine, RawDistribution};
+use crate::distribution::Engine;
 use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::families::weights::softmax;
@@ -83,17 +82,10 @@ impl Em<'_> {
             .map(|row| nearest(&centres, row).map_or(0, |pair| pair.0))
             .collect();
         // Ends of supports would take in every row that has any weight.
-        let blur = if self
-            .task
-            .form
-            .params
-            .iter()
-            .any(|param| end_side(self.task.form.name, param.name).is_some())
-        {
-            0.0
-        } else {
-            1e-3
-        };
+        let form = self.task.form;
+        let has_end =
+            form.params.iter().any(|param| quirks::end_side(form.name, param.name).is_some());
+        let blur = if has_end { 0.0 } else { 1e-3 };
         Dense::from_fn(&[owners.len(), self.count], |i| {
             if owners[i / self.count] == i % self.count {
                 1.0 - blur
@@ -195,14 +187,13 @@ impl Em<'_> {
                 .filter(|&place| !self.task.form.params[place].constraint.is_integer())
         });
         let is_free = |place: &usize| self.task.fixed[*place].is_none();
-        let is_held = |place: usize| {
-            end_side(form.name, form.params[place].name).is_some()
-                || kinked(form.name) == Some(form.params[place].name)
-        };
+        let is_movable = |place: usize| quirks::is_smooth(form.name, form.params[place].name);
+        // Among the values, which start with the weights.
+        let float_places = || [0].into_iter().chain(floats().map(|place| place + 1));
         let is_smooth = may_polish
             && state.free <= MAX_POLISHED
-            && !floats().filter(is_free).any(is_held)
-            && !["categorical", "ordered_logistic", "delta"].contains(&form.name);
+            && floats().filter(is_free).all(is_movable)
+            && !quirks::needs_em_alone(form.name);
         let state = if is_smooth {
             self.iterate(state, 200, 1e-6)?
         } else {
@@ -214,11 +205,8 @@ impl Em<'_> {
                 .filter(|&place| self.shared[place])
                 .map(|place| state.members[0][place].len() * (self.count - 1))
                 .sum();
-            let errors = [0]
-                .into_iter()
-                .chain(floats().map(|place| place + 1))
-                .map(|place| values[place].clone().mapped(|_, _| f64::NAN))
-                .collect();
+            let errors =
+                float_places().map(|place| values[place].clone().mapped(|_, _| f64::NAN)).collect();
             return Ok(Estimate {
                 values,
                 errors,
@@ -239,11 +227,8 @@ impl Em<'_> {
             .enumerate()
             .filter(|pair| is_free(&pair.1))
             .for_each(|(j, place)| model.free(j + 1, self.shared[place]));
-        let estimate = model.maximise().and_then(|converged| model.estimate(converged))?;
-        [0].into_iter()
-            .chain(floats().map(|place| place + 1))
-            .zip(&estimate.values)
-            .for_each(|(place, own)| values[place] = own.clone());
+        let estimate = model.maximise()?;
+        float_places().zip(&estimate.values).for_each(|(place, own)| values[place] = own.clone());
         Ok(Estimate { values, ..estimate })
     }
 
@@ -292,11 +277,7 @@ impl Fit<'_> {
             self.fixed_values(form, &[])?,
             std::cell::LazyCell::new(|| self.greatest()),
         );
-        let data = Observations {
-            values: self.values.clone(),
-            censored: self.censored,
-            weights: weights.as_ref(),
-        };
+        let data = self.observations(weights.as_ref());
         data.check(form.support(None))?;
         if count == 0 || count > data.rows().count() {
             return Err(error!(
@@ -354,57 +335,5 @@ impl Fit<'_> {
         dtype: DType,
     ) -> Result<Fitted<(AnyTensor, Engine)>> {
         self.em(family, count, dtype).map_err(|error| error.within(&format!("mixture of {family}")))
-    }
-
-    /// Moves a distribution to the nearest maximum.
-    pub(super) fn climb(&self, d: &mut dyn RawDistribution) -> Result<Estimate> {
-        let (columns, _) = self.shapes(d.event_shape().len())?;
-        let fixed =
-            self.fixed.iter().map(|(_, value)| Dense::of(value)).collect::<Result<Vec<_>>>()?;
-        d.replace_params(
-            &self
-                .fixed
-                .iter()
-                .zip(&fixed)
-                .map(|((name, given), wide)| {
-                    (*name, if given.dtype().is_floating() { wide.tensor() } else { given.clone() })
-                })
-                .collect::<Vec<_>>(),
-        )?;
-        if d.scored_shape(self.values.shape())?[..] != self.values.shape()[..=columns.len()] {
-            return Err(error!(
-                Shape,
-                "the batch shape {:?} does not broadcast to data of shape {:?}",
-                d.batch_shape(),
-                self.values.shape()
-            ));
-        } else if !self.shared.is_empty() || !self.named.is_empty() {
-            return Err(error!(Parameter, "`share` and `by` do not apply to a given start"));
-        }
-        let weights = self.checked_weights(&[])?;
-        let data = Observations {
-            values: self.values.clone(),
-            censored: self.censored,
-            weights: weights.as_ref(),
-        };
-        data.check(d.support())?;
-        let mut model = Model::new(d, &data)?;
-        let is_fixed = |name: &str| {
-            self.fixed.iter().any(|fixed| fixed.0 == name)
-                || name.split('.').any(|part| ["low", "high", "transform"].contains(&part))
-        };
-        (0..model.values.len())
-            .filter(|&place| !is_fixed(model.name(place)))
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|place| model.free(place, false));
-        if model.axes.len() > 10 * MAX_POLISHED {
-            return Err(error!(
-                Unsupported,
-                "{} free numbers are too many for Newton's method",
-                model.axes.len()
-            ));
-        }
-        model.maximise().and_then(|converged| model.estimate(converged))
     }
 }

@@ -3,9 +3,12 @@
 mod closed;
 mod columns;
 mod gamma;
+mod given;
 mod mixture;
+mod model;
 mod newton;
 mod observations;
+mod quirks;
 mod scalar;
 mod starts;
 mod vectors;

@@ -3,6 +3,7 @@
 use crate::distribution::censoring::Known;
 use crate::distribution::{CensoredData, Grad, Quantity, RawDistribution, Support};
 use crate::error::{Error, Result, error};
+use crate::tensor::reduce::sum;
 use crate::tensor::{Dense, TensorRef};
 
 /// Rows along a first axis. A censored row's value is the lower end of what is known of it.
@@ -44,7 +45,7 @@ impl Observations<'_> {
     }
 
     pub(super) fn total(&self) -> f64 {
-        self.weights.map_or(self.len() as f64, |weights| crate::tensor::reduce::sum(weights))
+        self.weights.map_or(self.len() as f64, |weights| sum(weights))
     }
 
     /// The rows that count.
@@ -66,15 +67,13 @@ impl Observations<'_> {
         }
     }
 
-    /// Checks that there are rows, and that each may lie in this support.
+    /// Checks that there are data, and that each row may lie in this support.
     pub(super) fn check(&self, support: Support) -> Result<()> {
         let (size, (least, most)) = (self.values.len() / self.len().max(1), support.fixed_ends());
-        if self.rows().next().is_none() {
-            return Err(error!(
-                Value,
-                "the data are empty{}",
-                if self.len() > 0 { ": every weight is 0" } else { "" }
-            ));
+        if self.len() > 0 && self.rows().next().is_none() {
+            return Err(error!(Value, "the data are empty: every weight is 0"));
+        } else if self.values.is_empty() {
+            return Err(error!(Value, "the data are empty"));
         }
         for (row, (low, high)) in self
             .rows()
