@@ -27,6 +27,7 @@ pub(crate) fn i1e<R: Real>(x: R) -> R {
     x.le(SWITCH).pick(x * (x * x * 0.25).polynomial(&I1_NEAR) * (-x).exp(), i0e(x) - far_gap(x) / x)
 }
 
+/// `x (1 - I1(x)/I0(x))`.
 #[inline(always)]
 pub(crate) fn shortfall<R: Real>(x: R) -> R {
     x.le(SWITCH).pick(x * (i0e(x) - i1e(x)), far_gap(x)) / i0e(x)
@@ -58,6 +59,5 @@ pub(crate) fn mean_cosine_slope(x: f64) -> f64 {
 scalars! {
     mean_cosine(x) = ratio;
     i0e_at(x) = i0e;
-    /// `x (1 - I1(x)/I0(x))`.
     ratio_shortfall(x) = shortfall;
 }

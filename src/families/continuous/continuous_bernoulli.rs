@@ -5,7 +5,7 @@ family! {
     /// The continuous Bernoulli distribution (Loaiza-Ganem and Cunningham, 2019): an exponential
     /// density on 0 to 1.
     ///
-    /// Density: in proportion to `probs^x (1 - probs)^(1-x)`, which is to `exp(logits x)`. A
+    /// Density: in proportion to `probs^x (1 - probs)^(1-x)`, and so to `exp(logits x)`. A
     /// probability of 0 or 1 puts all the mass at that end.
     ///
     /// The parameters are PyTorch's.

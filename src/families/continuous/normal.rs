@@ -19,7 +19,7 @@ family! {
     /// # Ok::<(), variate::Error>(())
     /// ```
     ///
-    /// Draws use the Box-Muller transform.
+    /// Draws use the Box-Muller transform, and `sample_one` Marsaglia and Tsang's ziggurat (2000).
     #[doc(alias("Gaussian", "norm", "dnorm"))]
     continuous Normal "normal" {
         /// From the mean and the standard deviation.

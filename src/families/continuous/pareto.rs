@@ -19,7 +19,7 @@ family! {
     /// # Ok::<(), variate::Error>(())
     /// ```
     ///
-    /// A draw is the exponential of an exponential.
+    /// A draw is `scale exp(E/concentration)` for a standard exponential `E`.
     continuous Pareto "pareto" {
         /// From the concentration and the scale.
         new(concentration: Positive, scale: Positive) = Formulas;

@@ -4,7 +4,8 @@ family! {
     /// The triangular distribution: a density that rises in a line from `low` to `mode`, and falls
     /// in a line to `high`.
     ///
-    /// Density: `2/(high - low)` at the mode.
+    /// Density: `2 r/(high - low)`, with `r = (x - low)/(mode - low)` below the mode, 1 at it, and
+    /// `(high - x)/(high - mode)` above.
     ///
     /// SciPy's `loc` is `low`, its `scale` is `high - low`, and its `c` is `(mode - low)/scale`.
     ///

@@ -20,8 +20,8 @@ family! {
     /// # Ok::<(), variate::Error>(())
     /// ```
     ///
-    /// A single distribution is drawn from a table; a batch as a binomial of a beta draw. Tails and
-    /// entropy are sums of the mass.
+    /// A single distribution with fewer than 2,048 trials is drawn from a table; others as a
+    /// binomial of a beta draw. Tails and entropy are sums of the mass.
     #[doc(alias("betabinom"))]
     discrete BetaBinomial "beta_binomial" {
         /// From the number of trials and the two concentrations.

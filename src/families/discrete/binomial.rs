@@ -19,8 +19,8 @@ family! {
     /// # Ok::<(), variate::Error>(())
     /// ```
     ///
-    /// A single distribution is drawn from a table; a batch by inversion, or by Hörmann's BTRS
-    /// (1993) where the rarer outcome's mean is above 32.
+    /// A single distribution with at most 2,048 likely counts is drawn from a table; others by
+    /// inversion, or by Hörmann's BTRS (1993) where the rarer outcome's mean is above 32.
     #[doc(alias("binom", "dbinom"))]
     discrete Binomial "binomial" {
         /// From the number of trials and the probability of success.

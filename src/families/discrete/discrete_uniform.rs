@@ -5,7 +5,7 @@ family! {
     ///
     /// Mass: `1/(high - low + 1)`.
     ///
-    /// SciPy's `randint` leaves out its `high`, which is so 1 greater.
+    /// SciPy's `randint` excludes its `high`, so that is `high + 1`.
     ///
     #[cfg_attr(doc, doc = plot!("discrete_uniform"))]
     ///

@@ -17,7 +17,8 @@ family! {
     /// # Ok::<(), variate::Error>(())
     /// ```
     ///
-    /// A draw is the floor of an exponential.
+    /// A single distribution with a short tail is drawn from a table; others as the floor of an
+    /// exponential draw.
     #[doc(alias("geom", "dgeom"))]
     discrete Geometric "geometric" {
         /// From the probability of success, above 0.

@@ -9,7 +9,7 @@ family! {
     ///
     /// Mass: `C(K, k) C(N - K, n - k) / C(N, n)`, for the three parameters `N`, `K` and `n`.
     ///
-    /// They are SciPy's `M`, `n` and `N`; R has `m = K`, `n = N - K` and `k`.
+    /// They are SciPy's `M`, `n` and `N`. R's `m`, `n` and `k` are `K`, `N - K` and `n`.
     ///
     #[cfg_attr(doc, doc = plot!("hypergeometric"))]
     ///
@@ -20,8 +20,8 @@ family! {
     /// # Ok::<(), variate::Error>(())
     /// ```
     ///
-    /// A batch is drawn by the ratio of uniforms (Stadlober, 1990). Tails and entropy are sums of
-    /// the mass.
+    /// A single distribution with at most 2,048 likely counts is drawn from a table; others by the
+    /// ratio of uniforms (Stadlober, 1990). Tails and entropy are sums of the mass.
     #[doc(alias("hypergeom", "dhyper"))]
     integral Hypergeometric "hypergeometric" {
         /// From the three counts. Neither of the last two may exceed the population.
@@ -56,7 +56,7 @@ fn ln_poissons<R: Real>(counts: [R; 4], means: [R; 4]) -> Sum<R> {
     sum - product.ln() * 0.5
 }
 
-/// The same at `k + offset`, with each cell's distance from its mean exact.
+/// The log mass at `k + offset`, with each cell's distance from its mean exact.
 fn ln_mass(params @ [all, marked, drawn]: [f64; 3], k: f64, offset: f64) -> f64 {
     let gap = (k as i128 * all as i128 - marked as i128 * drawn as i128) as f64 / all + offset;
     let (mut sum, mut product) = (0.0, 1.0);

@@ -26,7 +26,7 @@ family! {
     /// # Ok::<(), variate::Error>(())
     /// ```
     ///
-    /// Draws are those of a [`Categorical`](crate::Categorical) with the same masses. Tables of the
+    /// A single distribution is drawn from an alias table, a batch by binary search. Tables of the
     /// size of the batch times the classes are built on first use.
     discrete OrderedLogistic "ordered_logistic" {
         /// From the location and the cutpoints, which rise along the last axis.

@@ -19,8 +19,8 @@ family! {
     /// # Ok::<(), variate::Error>(())
     /// ```
     ///
-    /// A single distribution is drawn from a table; a batch by inversion, or by Hörmann's PTRS
-    /// (1993) above rate 32.
+    /// A single distribution with at most 2,048 likely counts is drawn from a table; others by
+    /// inversion, or by Hörmann's PTRS (1993) above rate 32.
     #[doc(alias = "dpois")]
     discrete Poisson "poisson" {
         /// From the mean.

@@ -18,8 +18,8 @@ family! {
     /// # Ok::<(), variate::Error>(())
     /// ```
     ///
-    /// A batch is drawn by rejection from a continuous power law. Tails and moments are sums of the
-    /// mass.
+    /// A single distribution with at most 2,048 ranks is drawn from a table; others by rejection
+    /// from a continuous power law. Tails and moments are sums of the mass.
     #[doc(alias("zipfian"))]
     discrete Zipf "zipf" {
         /// From the number of ranks and the exponent, which may be 0 or 1.

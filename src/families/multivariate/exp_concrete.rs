@@ -18,7 +18,7 @@ family! {
     /// # Ok::<(), variate::Error>(())
     /// ```
     ///
-    /// A draw is the log-softmax of the logits plus Gumbel draws, over the temperature.
+    /// A draw is the log-softmax of `(logits + G)/temperature` for standard Gumbels `G`.
     #[doc(alias("ExpGumbelSoftmax", "ExpRelaxedCategorical"))]
     joint continuous ExpConcrete "exp_concrete" {
         /// From the temperature and the logits. Minus infinity rules a class out.

@@ -7,8 +7,8 @@ family! {
     /// The Cholesky factor of a correlation matrix whose density is in proportion to its
     /// determinant to the power `concentration - 1` (Lewandowski, Kurowicka and Joe, 2009).
     ///
-    /// Density: in proportion to `Π L[i, i]^(2 concentration + dimension - 3 - i)` over the rows
-    /// from 1, against the elements below the diagonal.
+    /// Density: in proportion to `Π L[i, i]^(2 concentration + dimension - 3 - i)`, with `i`
+    /// counted from 0, against the elements below the diagonal.
     ///
     /// It is Stan's `lkj_corr_cholesky` and PyTorch's `LKJCholesky`. Moments are those of the
     /// factor.

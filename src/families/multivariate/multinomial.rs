@@ -24,7 +24,8 @@ family! {
     /// # Ok::<(), variate::Error>(())
     /// ```
     ///
-    /// A draw takes one binomial draw for each class, whatever the count.
+    /// A draw splits the classes in halves, with a binomial draw for each split, so its time does
+    /// not grow with the count.
     #[doc(alias("dmultinom"))]
     joint discrete Multinomial "multinomial" {
         /// From the number of trials and weights, which need not add up to 1.

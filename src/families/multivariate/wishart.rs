@@ -43,7 +43,7 @@ const DF: usize = 3;
 /// The concentrations of the gammas on the diagonal of Bartlett's factor.
 pub(crate) const SHAPES: usize = 4;
 
-/// The terms of the log normaliser that depend on the order alone, given the power of 2.
+/// The terms of the log normaliser that depend on the order alone. `sign` is -1 for the inverse.
 fn fixed_terms(d: f64, sign: f64) -> f64 {
     0.5 * d * (sign * (d + 1.0) * LN_2 + 0.5 * (d - 1.0) * ln(PI))
 }
