@@ -96,11 +96,15 @@ pub(super) fn poisson_span(mean: f64, variance: f64, most: f64) -> Option<(f64, 
 }
 
 /// The chance of the rarer outcome, which keeps its digits; negative if that is failure.
+#[inline(always)]
+pub(super) fn rarer<O: Odds, R: Real>(odds: R) -> R {
+    let Chance { p, q, .. } = O::lanes(odds);
+    p.le(q).pick(p.abs(), -q)
+}
+
+/// The same of a column.
 pub(super) fn rarer_chance<O: Odds, D: Draws>(draws: &mut D, odds: D::Column) -> D::Column {
-    lanes!(draws, |odds| {
-        let Chance { p, q, .. } = O::lanes(odds);
-        p.le(q).pick(p.abs(), -q)
-    })
+    lanes!(draws, |odds| rarer::<O, _>(odds))
 }
 
 /// The values, halved if `width`, the greatest difference between them, has overflowed.

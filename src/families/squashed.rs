@@ -91,8 +91,8 @@ impl Squashed {
         let (second, ln_second) = raw(2);
         let ln_unit = 0.5 * (ln(second) + ln_second);
         let scaled = |order: u32| {
-            Some(raw(order))
-                .map_or(0.0, |(factor, log)| factor * exp(log - f64::from(order) * ln_unit))
+            let (factor, log) = raw(order);
+            factor * exp(log - f64::from(order) * ln_unit)
         };
         let mean = first * exp(ln_first - ln_unit);
         let variance = 1.0 - mean * mean;

@@ -139,7 +139,7 @@ pub(super) fn share_out(
 ) -> Result<Dense> {
     let (width, halves) = (weights.width(), weights.width().div_ceil(2));
     if width == 1 {
-        return Dense::broadcast(&counts.tensor(), &join(frame.shape, &[1]));
+        return counts.spread(&join(frame.shape, &[1]));
     }
     let of_pairs = |formula: fn(f64, f64) -> f64| {
         Dense::from_fn(&join(weights.lead(), &[halves]), |i| {

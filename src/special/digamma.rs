@@ -24,7 +24,7 @@ fn divided<R: Real>(coefficients: &[f64; 9], u: R, v: R) -> (R, R) {
 
 /// `digamma(x + step) - digamma(x) - ln(1 + step/(x + 1))`, for any `step >= 0`, however small.
 #[inline(always)]
-pub(crate) fn lift_gap<R: Real>(x: R, step: R) -> R {
+fn lift_gap<R: Real>(x: R, step: R) -> R {
     let (u, v) = ((x + 1.0).recip(), (x + step + 1.0).recip());
     let (rest, slope) = if R::SINGLE {
         divided(&DIGAMMA_REST_32, u, v)

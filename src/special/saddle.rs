@@ -13,7 +13,7 @@ use crate::simd::{Mask, Real};
 
 /// `ln(x)` of an intermediate result: NaN if that has lost digits by underflow.
 #[inline(always)]
-pub(crate) fn ln_if_normal<R: Real>(x: R) -> R {
+fn ln_if_normal<R: Real>(x: R) -> R {
     if R::FAST { x.ln() } else { x.ge(R::MIN_POSITIVE).pick(x.ln(), f64::NAN) }
 }
 

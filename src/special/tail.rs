@@ -189,6 +189,14 @@ pub(crate) struct Level<R = f64> {
     pub ln_mass: R,
 }
 
+impl<R: std::ops::Neg<Output = R>> Level<R> {
+    /// The same mass on the other side.
+    #[inline(always)]
+    pub(crate) fn flipped(self) -> Self {
+        Self { mass: -self.mass, ..self }
+    }
+}
+
 impl<R: Real> Level<R> {
     /// From the lower tail, or with a negative `side` the upper.
     #[inline(always)]
@@ -212,11 +220,6 @@ impl<R: Real> Level<R> {
     #[inline(always)]
     pub(crate) fn in_upper(self) -> R::Mask {
         is_negative(self.mass)
-    }
-
-    #[inline(always)]
-    pub(crate) fn mirrored(self) -> Self {
-        Self { mass: -self.mass, ..self }
     }
 
     /// `size`, with the sign of this side of a symmetric distribution.
@@ -268,10 +271,6 @@ impl Level {
 
     pub(crate) fn is_upper(self) -> bool {
         self.mass.is_sign_negative()
-    }
-
-    pub(crate) fn flipped(self) -> Self {
-        Self { mass: -self.mass, ..self }
     }
 
     /// The log of the cdf at the quantile.

@@ -7,7 +7,7 @@ use super::Chance;
 use super::incomplete::beta_tail;
 use super::logs::of::softplus;
 use super::polygamma::{digamma, digamma_excess, polygamma_gap};
-use super::quadrature::integrate_outward_noisy;
+use super::quadrature::{integrate_outward, integrate_outward_noisy};
 use super::saddle::{Point, ln_ratio};
 use crate::simd::scalar::{exp, exp_m1, ln, ln_1p, ln_1p_minus};
 
@@ -26,7 +26,7 @@ pub(crate) fn gamma_velocity(a: f64, y: Point) -> f64 {
             (score + side * t)
                 * exp(value * ln_1p_minus(exp_m1(side * t).max(-0.999)) - excess.abs() * t)
         };
-        side * integrate_outward_noisy(&integrand, 1.0 / (excess.abs() + value.sqrt()), 1.0, 0.0)
+        side * integrate_outward(&integrand, 1.0 / (excess.abs() + value.sqrt()), 1.0)
     } else if excess < 0.0 || value <= 1.5 {
         // The lower tail's power series, differentiated term by term.
         let mut score = if a < 8.0 { y.ln() - digamma(a + 1.0) } else { score() - 1.0 / a };

@@ -318,14 +318,9 @@ pub(crate) fn draw_with_gradient<P: Float>(
         .collect::<Result<Vec<_>>>()?;
     for element in 0..size {
         let unit = Dense::from_fn(event, |i| f64::from(i == element))?;
-        let plan = Plan {
-            d,
-            of: Quantity::Draw,
-            value: draws.clone(),
-            censored: None,
-            weights: Some(unit.tensor()),
-        };
-        for ((_, whole), (_, part)) in params.iter_mut().zip(plan.collect::<P>(true)?.params) {
+        let grad =
+            Grad::<P>::new(d, Quantity::Draw, draws.clone()).weighted_by(Some(unit.tensor()));
+        for ((_, whole), (_, part)) in params.iter_mut().zip(grad.each()?.params) {
             let (width, slots) =
                 (whole.len() / draws.len().max(1), whole.as_slice_mut().unwrap_or_default());
             part.into_iter().enumerate().for_each(|(k, slope)| {

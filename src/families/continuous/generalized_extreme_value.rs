@@ -76,7 +76,7 @@ impl Law<3, 1> for Formulas {
 
     #[inline(always)]
     fn quantile<R: Real>(params: [R; 3], level: Level<R>) -> R {
-        bend(params, -level.mirrored().hazard().ln())
+        bend(params, -level.flipped().hazard().ln())
     }
 
     fn guess([loc, ..]: [f64; 3], _: Level) -> Option<f64> {

@@ -55,7 +55,7 @@ impl Standard for Shape {
 
     #[inline(always)]
     fn quantile<R: Real>(level: Level<R>) -> R {
-        -level.mirrored().hazard().ln()
+        -level.flipped().hazard().ln()
     }
 
     #[inline(always)]

@@ -58,7 +58,7 @@ impl Standard for Shape {
 
     #[inline(always)]
     fn quantile<R: Real>(level: Level<R>) -> R {
-        half_normal_quantile(level.mirrored()).recip().square()
+        half_normal_quantile(level.flipped()).recip().square()
     }
 
     #[inline(always)]

@@ -67,7 +67,7 @@ impl Law<3, 1> for Formulas {
 
     fn exact_tail([loc, scale, skew]: [f64; 3], x: f64) -> Tail {
         // Mirrored to a positive skew, each tail is then a sum, or a difference of at most half.
-        let z = standardize(Lane::<f64>(x), Lane(loc), Lane(scale)).0 * skew.signum();
+        let z = standardize_one(x, loc, scale) * skew.signum();
         let (remainder, outer) =
             (owens_remainder(z.abs().min(1e200), skew.abs()), normal_tail_at(z));
         let tail = match z {

@@ -74,7 +74,7 @@ impl<const NEGATIVE: bool> Law<2, 1> for Power<NEGATIVE> {
     fn quantile<R: Real>([k, scale]: [R; 2], level: Level<R>) -> R {
         times_exp(
             scale,
-            if NEGATIVE { level.mirrored() } else { level }.hazard().ln() / k * Self::SIGN,
+            if NEGATIVE { level.flipped() } else { level }.hazard().ln() / k * Self::SIGN,
         )
     }
 

@@ -84,8 +84,7 @@ impl<O: Odds> Smooth<1, 2> for By<O> {
 
     #[inline(always)]
     fn slopes<R: Real>([odds]: [R; 1]) -> [R; 1] {
-        let Chance { p, q, .. } = O::lanes(odds);
-        [p.le(q).pick(p.abs(), -q)]
+        [rarer::<O, R>(odds)]
     }
 
     #[inline(always)]

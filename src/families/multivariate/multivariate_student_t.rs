@@ -123,7 +123,7 @@ impl Joint for By {
     fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
         let (d, shapes) = (frame.event()[0], frame.table(DF)?.mapped(|_, df| half_of(df)));
         let logs = ln_gammas(frame, source, 1, &shapes)?;
-        let shapes = Dense::broadcast(&shapes.tensor(), logs.shape())?;
+        let shapes = shapes.spread(logs.shape())?;
         let normals = frame.noise(source, 0, d, Noise::Normal)?;
         let mut draws =
             frame.update(normals, &|at, events| Spread::new(&at.rows).factor.multiply(events))?;

@@ -41,7 +41,7 @@ pub(super) struct Scatter<const INVERSE: bool>(pub Matrix);
 /// The places of the tables after the scale matrix's.
 const DF: usize = 3;
 /// The concentrations of the gammas on the diagonal of Bartlett's factor.
-pub(crate) const SHAPES: usize = 4;
+const SHAPES: usize = 4;
 
 /// The terms of the log normaliser that depend on the order alone. `sign` is -1 for the inverse.
 fn fixed_terms(d: f64, sign: f64) -> f64 {
