@@ -93,7 +93,7 @@ impl Core for Grouping {
 
     fn log_prob(&self, parts: &Parts<'_>, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
         out.fill_slabs(0, &self.batch, self.event.iter().product(), &|slab| {
-            parts.base().scores(&slab.read(value, &self.event)?.tensor())?.summed(self.axes)
+            parts.base().scores(&slab.read(value, &self.event)?.tensor())?.joint(self.axes)
         })
     }
 
@@ -108,7 +108,7 @@ impl Core for Grouping {
         let [draws, scores] = parts.base().sample_and_score(source, shape, dtype)?;
         Ok([
             draws,
-            AnyTensor::copied(&Dense::of(&scores.as_tensor()?)?.summed(self.axes)?.tensor())?,
+            AnyTensor::copied(&Dense::of(&scores.as_tensor()?)?.joint(self.axes)?.tensor())?,
         ])
     }
 

@@ -35,7 +35,7 @@ impl<P: Float, S: Element, D: Moments<P, S>> Moments<P, S> for Mixture<D> {}
 
 /// The components of a [`Mixture`]: a `Vec` or an array of distributions, or one distribution whose
 /// last batch axis runs over them.
-pub trait Components {
+pub trait Components: Sealed {
     /// The type of each.
     type Item: RawDistribution;
 
@@ -43,6 +43,12 @@ pub trait Components {
     #[doc(hidden)]
     fn into_parts(self) -> (Vec<Self::Item>, bool);
 }
+
+pub trait Sealed {}
+
+impl<D: RawDistribution> Sealed for D {}
+impl<D: RawDistribution> Sealed for Vec<D> {}
+impl<D: RawDistribution, const N: usize> Sealed for [D; N] {}
 
 impl<D: RawDistribution> Components for D {
     type Item = D;

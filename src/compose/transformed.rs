@@ -79,7 +79,7 @@ impl Push {
     /// The log density of the image of `x`, given the base's of `x`.
     fn corrected(&self, scores: Dense, x: &Dense) -> Result<Dense> {
         let volumes = self.transform.log_jacobians(x)?.summed(self.spare_axes())?;
-        Ok(scores.summed(self.absorbed)?.mapped(|i, score| score - volumes[i]))
+        Ok(scores.joint(self.absorbed)?.mapped(|i, score| score - volumes[i]))
     }
 
     fn score_before(&self, base: &dyn RawDistribution, x: &Dense) -> Result<Dense> {
@@ -87,7 +87,13 @@ impl Push {
     }
 
     /// The scores of the images `y` of `x`, with those settled in which two infinities have met.
-    fn mended(&self, base: &dyn RawDistribution, scores: Dense, x: &Dense, y: &Dense) -> Result<Dense> {
+    fn mended(
+        &self,
+        base: &dyn RawDistribution,
+        scores: Dense,
+        x: &Dense,
+        y: &Dense,
+    ) -> Result<Dense> {
         if !scores.iter().any(|score| score.is_nan()) {
             return Ok(scores);
         }

@@ -18,15 +18,15 @@ use crate::tensor::{AsTensor, AsTensorMut, collect};
     message = "`{Self}` has no tails with quantiles of type `{Q}`",
     note = "quantiles of a discrete family are f64: write `Tails<f32, i32, f64>`"
 )]
-pub trait Tails<P: Float, S: Element = P, Q: Float = P>: Distribution<P, S> {}
+pub trait Tails<P: Float = f64, S: Element = P, Q: Float = P>: Distribution<P, S> {}
 
 /// A distribution with moments, whose methods are in [`MomentsExt`].
 ///
 /// Your own implements [`write_moment`](crate::RawDistribution::write_moment), and then this trait.
-pub trait Moments<P: Float, S: Element = P>: Distribution<P, S> {}
+pub trait Moments<P: Float = f64, S: Element = P>: Distribution<P, S> {}
 
 /// [`Tails`], [`Moments`] and [`Gradients`] as one trait, for use behind `dyn`.
-pub trait Univariate<P: Float, S: Element = P, Q: Float = P>:
+pub trait Univariate<P: Float = f64, S: Element = P, Q: Float = P>:
     Tails<P, S, Q> + Moments<P, S> + Gradients<P, S>
 {
 }
@@ -207,11 +207,17 @@ pub trait TailsExt<P: Float, S: Element, Q: Float>: Tails<P, S, Q> {
 impl<P: Float, S: Element, Q: Float, D: Tails<P, S, Q> + ?Sized> TailsExt<P, S, Q> for D {}
 
 macro_rules! moments {
-    ($($(#[$doc:meta])* $moment:ident: $name:ident;)*) => {$(
+    ($($(#[$doc:meta])* $moment:ident: $name:ident $($one:ident)?;)*) => {$(
         $(#[$doc])*
         fn $name(&self) -> Result<ArrayD<P>> {
             named(self, || collect(&moment_shape(self, Moment::$moment), |out| self.write_moment(Moment::$moment, out)))
         }
+
+        $(#[doc = concat!("[`", stringify!($name), "`](Self::", stringify!($name), ") of a single scalar distribution.")]
+        fn $one(&self) -> Result<P> {
+            named(self, || expect_single(self.batch_shape(), self.event_shape()))?;
+            Ok(self.$name()?.first().copied().unwrap_or_default())
+        })?
     )*};
 }
 
@@ -229,21 +235,21 @@ macro_rules! moments {
 pub trait MomentsExt<P: Float, S: Element>: Moments<P, S> {
     moments! {
         /// The mean.
-        Mean: mean;
+        Mean: mean mean_one;
         /// The variance.
-        Variance: variance;
+        Variance: variance variance_one;
         /// The standard deviation, also where the variance is beyond the range of a float.
-        StdDev: std_dev;
+        StdDev: std_dev std_dev_one;
         /// The skewness; NaN where the variance is 0 or diverges.
-        Skewness: skewness;
+        Skewness: skewness skewness_one;
         /// The excess kurtosis, which is 0 for a normal; NaN where the variance is 0 or diverges.
-        Kurtosis: kurtosis;
+        Kurtosis: kurtosis kurtosis_one;
         /// The quantile at 1/2.
-        Median: median;
+        Median: median median_one;
         /// The least value of greatest density or mass; the middle, for a flat density.
-        Mode: mode;
+        Mode: mode mode_one;
         /// The entropy, in nats, in the batch shape.
-        Entropy: entropy;
+        Entropy: entropy entropy_one;
         /// The covariance of each two elements, in shape batch + event + event.
         Covariance: covariance;
     }

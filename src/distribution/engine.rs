@@ -17,6 +17,7 @@ use crate::dtype::{DType, Scalar};
 use crate::error::Result;
 use crate::random::{Alias, Source};
 use crate::simd::exponentiate;
+use crate::tensor::parallel::Memo;
 use crate::tensor::reduce::Extent;
 use crate::tensor::shape::{Shape, join, split_event};
 use crate::tensor::{AnyTensor, Dense, Part, TensorMut, TensorRef, parallel, reduce};
@@ -339,7 +340,7 @@ impl Engine {
             value.as_flat::<f64>().filter(|values| values.len() <= 12 && self.is_single())?;
         let (family, scores) =
             (self.form.scalar()?.elementwise()?, out.as_flat_of::<f64>(value.shape())?);
-        let one = self.cache.one.get_or_init(|| (family.one)(self.single_params()));
+        let one = self.cache.one.get_or_build(|| (family.one)(self.single_params()));
         values.iter().zip(scores).try_for_each(|(&x, score)| {
             *score = (one.score)(one, x);
             score.is_finite().then_some(())

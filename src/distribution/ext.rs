@@ -207,11 +207,22 @@ pub trait DistributionExt<P: Float, S: Element>: Distribution<P, S> {
         Ok(result[0])
     }
 
-    /// A copy of the parameter of this name, as `P`. [`params`](RawDistribution::params) lends
-    /// them all, each in its own dtype.
+    /// A copy of the parameter of this name, as `P`, and as it was given: weights are not normalised.
+    /// [`params`](RawDistribution::params) lends them all, each in its own dtype.
     fn param(&self, name: &str) -> Result<ArrayD<P>> {
         let missing = || error!(Parameter, "no parameter is called `{name}`");
         named(self, || self.params().get(name).ok_or_else(missing)?.to_array())
+    }
+
+    /// [`param`](Self::param), where that is one number.
+    fn param_one(&self, name: &str) -> Result<P> {
+        let param = self.param(name)?;
+        named(self, || match param.as_slice() {
+            Some(&[only]) => Ok(only),
+            _ => {
+                Err(error!(Shape, "`{name}` has shape {:?}, and is not one number", param.shape()))
+            }
+        })
     }
 
     /// Replaces the float parameters, given in the order of the constructor that was used: one

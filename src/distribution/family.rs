@@ -13,6 +13,7 @@ use crate::simd::{
     BLOCK, Column, Lane, Mask, Native, Quad, Real, fused, map_bundles, map_lanes, map_lanes_to,
 };
 use crate::special::Sum;
+use crate::tensor::parallel::Memo;
 use crate::tensor::reduce::Extent;
 use crate::tensor::walk::Few;
 use crate::tensor::{Dense, TensorMut, TensorRef};
@@ -68,7 +69,7 @@ pub(crate) trait Family<const N: usize, const K: usize> {
 pub(crate) struct One {
     params: [f64; 4],
     terms: [f64; 8],
-    /// The log density. Unless it is finite, it needs care.
+    /// The log density, with the bits of the bulk kernel. Unless it is finite, it needs care.
     pub score: fn(&Self, f64) -> f64,
 }
 
@@ -77,7 +78,7 @@ impl One {
         const { assert!(K <= 8) };
         let terms = fused(
             #[inline(always)]
-            || F::prepare(first(&params).map(Lane::<f64>)),
+            || F::prepare(first(&params).map(Lane::<f64, true>)),
         );
         Self {
             params,
@@ -86,7 +87,7 @@ impl One {
                 fused(
                     #[inline(always)]
                     move || {
-                        fast::<F, Lane<f64>, N, K>(
+                        fast::<F, Lane<f64, true>, N, K>(
                             first(&one.params).map(Lane),
                             first(&one.terms).map(Lane),
                             Lane(x),
@@ -297,7 +298,7 @@ impl Method for Elementwise {
     fn score_one(&self, engine: &Engine, value: Scalar, single: bool) -> Result<f64> {
         let (params, x) = (engine.single_params(), value.to_f64());
         if !single {
-            let one = engine.cache.one.get_or_init(|| (self.one)(params));
+            let one = engine.cache.one.get_or_build(|| (self.one)(params));
             if let Some(score) = Some((one.score)(one, x)).filter(|score| score.is_finite()) {
                 return Ok(score);
             }

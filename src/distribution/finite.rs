@@ -15,6 +15,7 @@ use super::{Bound, Engine, Form, Method, Summary, Support, TailOp, sampling};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, error};
 use crate::random::{Alias, Draws, Noise, Single, Source};
+use crate::tensor::parallel::Memo;
 use crate::tensor::reduce::Extent;
 use crate::tensor::shape::{position, unravel};
 use crate::tensor::walk::Walker;
@@ -62,7 +63,7 @@ impl Finite {
 
     pub(super) fn rows<'a>(&self, engine: &'a Engine) -> Result<&'a Rows> {
         let build = || (self.rows)(&engine.tensors(), &engine.batch).map(Arc::new);
-        engine.cache.rows.get_or_init(build).as_deref().map_err(Clone::clone)
+        engine.cache.rows.get_or_build(build).as_deref().map_err(Clone::clone)
     }
 
     /// The sums by chunks, for a batch of long rows of weights.
@@ -77,7 +78,7 @@ impl Finite {
         engine
             .cache
             .chunks
-            .get_or_init(|| Chunks::new(engine, is_log).map(Arc::new))
+            .get_or_build(|| Chunks::new(engine, is_log).map(Arc::new))
             .as_deref()
             .map(Some)
             .map_err(Clone::clone)
@@ -93,7 +94,7 @@ impl Finite {
         let is_tabulated =
             engine.is_single() && self.listing != Listing::Atoms && rows.width <= Alias::MAX_LEN;
         let table =
-            is_tabulated.then(|| engine.cache.alias.get_or_init(build).as_deref()).flatten();
+            is_tabulated.then(|| engine.cache.alias.get_or_build(build).as_deref()).flatten();
         Ok(table.map_or(Plan::Search(rows), |table| Plan::Alias(&table.1)))
     }
 

@@ -20,6 +20,8 @@ pub(crate) struct Entry<'a> {
     pub value: TensorRef<'a>,
     /// How many of its last axes are not batch axes.
     pub rank: usize,
+    /// How many of those it has in the distribution that owns it, whatever wraps that.
+    pub own_rank: usize,
 }
 
 impl<'a> Params<'a> {
@@ -35,7 +37,7 @@ impl<'a> Params<'a> {
 
     /// Adds a parameter whose last `rank` axes describe one distribution, and so are not batch axes.
     pub fn with(mut self, name: &'static str, value: TensorRef<'a>, rank: usize) -> Self {
-        self.0.push(Entry { name: name.into(), value, rank });
+        self.0.push(Entry { name: name.into(), value, rank, own_rank: rank });
         self
     }
 

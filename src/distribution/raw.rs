@@ -16,7 +16,7 @@ use crate::tensor::{AnyTensor, AsTensor, TensorMut, TensorRef};
 /// `sample`, `prob`, `log_prob` and their relatives are in [`DistributionExt`](crate::DistributionExt),
 /// which every implementor has, `dyn Distribution<P, S>` too. To write your own, implement
 /// [`RawDistribution`] and then this trait, which needs no methods.
-pub trait Distribution<P: Float, S: Element = P>: RawDistribution {
+pub trait Distribution<P: Float = f64, S: Element = P>: RawDistribution {
     /// The dtype of the draws.
     fn dtype(&self) -> DType {
         S::DTYPE

@@ -9,6 +9,7 @@ use super::{Quantity, Summary, TailOp};
 use crate::error::Result;
 use crate::simd::scalar::{exp, ln, ln_1p};
 use crate::special::ln_sum_exp;
+use crate::tensor::parallel::Memo;
 use crate::tensor::{AsTensor, TensorRef, allocate};
 
 /// Below this a sum of masses may have lost terms to underflow, and is taken again in logs.
@@ -65,7 +66,7 @@ impl Rows {
     /// The rows by number, with their running sums if these are wanted.
     pub(super) fn reader<'a>(&'a self, with_sums: bool) -> Result<impl Fn(f64) -> Row<'a> + Sync> {
         let sums = with_sums
-            .then(|| self.sums.get_or_init(|| self.add_up()).as_ref().map_err(Clone::clone))
+            .then(|| self.sums.get_or_build(|| self.add_up()).as_ref().map_err(Clone::clone))
             .transpose()?;
         Ok(move |number: f64| {
             let row = |table: &'a Vec<f64>| &table[number as usize * self.width..][..self.width];

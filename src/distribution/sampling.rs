@@ -8,6 +8,7 @@ use crate::dtype::DType;
 use crate::error::{Error, Result, error};
 use crate::random::{Alias, Bulk, Draws, Noise, Slot, Source};
 use crate::simd::{BLOCK, Lane, Native};
+use crate::tensor::parallel::Memo;
 use crate::tensor::walk::{Few, Walker};
 use crate::tensor::{AsTensor, Dense, TensorMut, TensorRef};
 
@@ -34,7 +35,7 @@ pub(super) fn sample(
 pub(super) fn table_of<'a>(family: &Elementwise, engine: &'a Engine) -> Option<&'a (f64, Alias)> {
     engine
         .is_single()
-        .then(|| engine.cache.alias.get_or_init(|| tabulate(family, engine)).as_deref())?
+        .then(|| engine.cache.alias.get_or_build(|| tabulate(family, engine)).as_deref())?
 }
 
 /// The one f32 draw at the source's first position.

@@ -2,7 +2,8 @@
 
 use std::{any::Any, fmt};
 
-use super::{Engine, RawDistribution};
+use super::{Distribution, Engine, Gradients, Moments, RawDistribution, Tails, Univariate};
+use crate::dtype::{Element, Float};
 
 /// Only this crate can make or read one, so a user's type never passes for a built-in.
 #[derive(Default)]
@@ -59,16 +60,47 @@ pub(crate) fn outline(d: &dyn RawDistribution) -> String {
     }
 }
 
-/// `truncated(poisson(rate = 3), low = 1)`.
+/// `truncated(poisson(rate = 3), low = 1)`. A precision applies to the numbers.
 pub(crate) fn display(d: &dyn RawDistribution, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let text = described(d, f.precision());
+    // `pad` would cut the text to the precision.
+    if f.precision().is_some() { f.write_str(&text) } else { f.pad(&text) }
+}
+
+fn described(d: &dyn RawDistribution, digits: Option<usize>) -> String {
     let (parts, params) = (parts_of(d), d.params());
     let is_own = |name: &str| {
         parts.is_empty() || !name.starts_with("base.") && !name.starts_with("components.")
     };
-    let parts = parts.iter().map(|&part| fmt::from_fn(|f| display(part, f)).to_string());
-    let own = params
-        .iter()
-        .filter(|param| is_own(param.0))
-        .map(|(name, value)| format!("{name} = {value}"));
-    f.pad(&format!("{}({})", d.name(), parts.chain(own).collect::<Vec<_>>().join(", ")))
+    let parts = parts.iter().map(|&part| described(part, digits));
+    let own = params.iter().filter(|param| is_own(param.0)).map(|(name, value)| match digits {
+        Some(digits) => format!("{name} = {value:.digits$}"),
+        None => format!("{name} = {value}"),
+    });
+    format!("{}({})", d.name(), parts.chain(own).collect::<Vec<_>>().join(", "))
+}
+
+macro_rules! printable_objects {
+    ($([$($generics:tt)*] $object:ty;)*) => {$(
+        impl<$($generics)*> fmt::Display for $object {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                display(self.as_raw(), f)
+            }
+        }
+
+        impl<$($generics)*> fmt::Debug for $object {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{} {:?}", outline(self.as_raw()), self.params())
+            }
+        }
+    )*};
+}
+
+printable_objects! {
+    [] dyn RawDistribution + '_;
+    [P: Float, S: Element] dyn Distribution<P, S> + '_;
+    [P: Float, S: Element] dyn Moments<P, S> + '_;
+    [P: Float, S: Element] dyn Gradients<P, S> + '_;
+    [P: Float, S: Element, Q: Float] dyn Tails<P, S, Q> + '_;
+    [P: Float, S: Element, Q: Float] dyn Univariate<P, S, Q> + '_;
 }

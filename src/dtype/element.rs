@@ -38,7 +38,6 @@ pub trait Element: HasDType + Erase + Copy + PartialOrd + bytemuck::Zeroable {
     fn to_scalar(self) -> Scalar;
 
     /// Floats round to nearest; integers truncate and saturate.
-    #[doc(hidden)]
     fn from_f64(value: f64) -> Self;
 
     /// Floats round to nearest; integers wrap.

@@ -60,7 +60,7 @@ impl fmt::Display for Scalar {
             Self::Float(value) if value == 0.0 || (1e-5..1e16).contains(&value.abs()) => {
                 value.fmt(f)
             }
-            Self::Float(value) => write!(f, "{value:e}"),
+            Self::Float(value) => fmt::LowerExp::fmt(&value, f),
         }
     }
 }

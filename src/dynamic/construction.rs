@@ -6,7 +6,10 @@ use super::wrappers::{Given, Wrapped, arguments, is_wrapper};
 use super::{AnyDistribution, Argument, FamilyInfo};
 use crate::compose::transforms;
 use crate::distribution::shell::named;
-use crate::distribution::{Distribution, Engine, RawDistribution, Support, forward_raw};
+use crate::distribution::{
+    Distribution, Engine, Gradients, Moments, RawDistribution, Support, TailOp, Tails, Univariate,
+    forward_raw,
+};
 use crate::dtype::{DType, Element, Float};
 use crate::error::{Result, error};
 use crate::tensor::AnyTensor;
@@ -101,19 +104,34 @@ impl AnyDistribution {
         }
     }
 
-    /// This as a typed distribution, for generic code, if `P` and `S` are its dtypes.
-    pub fn to_typed<P: Float, S: Element>(&self) -> Result<Box<dyn Distribution<P, S>>> {
-        struct Typed(AnyDistribution);
-        impl RawDistribution for Typed {
-            forward_raw!(mut this => this.0);
-        }
-        impl<P: Float, S: Element> Distribution<P, S> for Typed {}
-
+    fn typed<P: Float, S: Element>(&self) -> Result<Typed> {
         let (own, asked) = ((self.param_dtype, self.dtype), (P::DTYPE, S::DTYPE));
         if own != asked {
             return Err(error!(Dtype, "{}: its dtypes are {own:?}, not {asked:?}", self.name()));
         }
-        Ok(Box::new(Typed(self.clone())))
+        Ok(Typed(self.clone()))
+    }
+
+    /// This as a typed distribution, for generic code, if `P` and `S` are its dtypes.
+    pub fn to_typed<P: Float, S: Element>(&self) -> Result<Box<dyn Distribution<P, S>>> {
+        Ok(Box::new(self.typed::<P, S>()?))
+    }
+
+    /// The same with tails, moments and gradients; any that it lacks is an error when it is asked for.
+    /// Quantiles are of type `Q`, which is f64 for a discrete distribution and else `P`.
+    pub fn to_univariate<P: Float, S: Element, Q: Float>(
+        &self,
+    ) -> Result<Box<dyn Univariate<P, S, Q>>> {
+        let (typed, own) = (self.typed::<P, S>()?, self.tail_dtype(TailOp::Quantile));
+        if own != Q::DTYPE {
+            return Err(error!(
+                Dtype,
+                "{}: its quantiles are {own}, not {}",
+                self.name(),
+                Q::DTYPE
+            ));
+        }
+        Ok(Box::new(typed))
     }
 
     /// The same distribution, with draws of this dtype.
@@ -153,3 +171,15 @@ impl AnyDistribution {
         Self::assemble(d.name(), given.collect::<Result<_>>()?, float)
     }
 }
+
+/// One whose dtypes have been checked.
+struct Typed(AnyDistribution);
+
+impl RawDistribution for Typed {
+    forward_raw!(mut this => this.0);
+}
+
+impl<P: Float, S: Element> Distribution<P, S> for Typed {}
+impl<P: Float, S: Element, Q: Float> Tails<P, S, Q> for Typed {}
+impl<P: Float, S: Element> Moments<P, S> for Typed {}
+impl<P: Float, S: Element> Gradients<P, S> for Typed {}

@@ -231,7 +231,7 @@ impl AnyDistribution {
         Ok(result()?.as_tensor()?.at(0).to_f64())
     }
 
-    fn tail_dtype(&self, op: TailOp) -> DType {
+    pub(super) fn tail_dtype(&self, op: TailOp) -> DType {
         if op.is_inverse() && self.support().is_discrete() { DType::F64 } else { self.param_dtype }
     }
 
@@ -344,7 +344,7 @@ fn round(dtype: DType, value: f64) -> f64 {
 }
 
 macro_rules! shorthands {
-    ($($tail:ident $into:ident $one:ident $op:ident),*; $($summary:ident $moment:ident),*) => {
+    ($($tail:ident $into:ident $one:ident $op:ident),*; $($moment:ident $summary:ident $($single:ident)?),*) => {
         impl AnyDistribution {
             $(#[doc = concat!("See [`TailsExt::", stringify!($tail), "`](crate::TailsExt::", stringify!($tail), ").")]
             pub fn $tail<K>(&self, value: impl AnyInput<K>) -> Result<AnyTensor> {
@@ -361,7 +361,11 @@ macro_rules! shorthands {
             $(#[doc = concat!("See [`MomentsExt::", stringify!($summary), "`](crate::MomentsExt::", stringify!($summary), ").")]
             pub fn $summary(&self) -> Result<AnyTensor> {
                 self.moment(Moment::$moment)
-            })*
+            }
+            $(#[doc = concat!("`", stringify!($summary), "` of a single scalar distribution.")]
+            pub fn $single(&self) -> Result<f64> {
+                self.only(|| self.$summary())
+            })?)*
         }
     };
 }
@@ -374,8 +378,9 @@ shorthands!(cdf cdf_into cdf_one Cdf,
     isf isf_into isf_one Isf,
     quantile_from_log quantile_from_log_into quantile_from_log_one QuantileFromLog,
     isf_from_log isf_from_log_into isf_from_log_one IsfFromLog;
-    mean Mean, variance Variance, std_dev StdDev, skewness Skewness, kurtosis Kurtosis,
-    median Median, mode Mode, entropy Entropy, covariance Covariance);
+    Mean mean mean_one, Variance variance variance_one, StdDev std_dev std_dev_one,
+    Skewness skewness skewness_one, Kurtosis kurtosis kurtosis_one, Median median median_one,
+    Mode mode mode_one, Entropy entropy entropy_one, Covariance covariance);
 
 impl RawDistribution for AnyDistribution {
     forward_raw!(this => (*this.inner));

@@ -35,7 +35,7 @@ const SYNONYMS: [(&str, &[&str]); 11] = [
     ("total_count", &["n", "size", "trials"]),
 ];
 
-/// "; did you mean `x`?", with the candidate nearest to `name`.
+/// "; did you mean `x`?", with the candidate nearest to `name`, if any is near.
 pub(super) fn suggestion<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> String {
     let name: String = name.to_lowercase().chars().take(64).collect();
     let likeness = |other: &str| {
@@ -45,7 +45,9 @@ pub(super) fn suggestion<'a>(name: &str, candidates: impl Iterator<Item = &'a st
             + strsim::jaro_winkler(&name, other)
             + 2.0 * f64::from(is_synonym)
     };
-    let nearest = candidates.max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let nearest = candidates
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .filter(|nearest| likeness(nearest) > 0.8);
     nearest.map(|nearest| format!("; did you mean `{nearest}`?")).unwrap_or_default()
 }
 
@@ -173,6 +175,20 @@ impl PartialEq for FamilyInfo {
 }
 
 impl Eq for FamilyInfo {}
+
+impl std::hash::Hash for FamilyInfo {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.name().hash(state);
+    }
+}
+
+impl std::str::FromStr for FamilyInfo {
+    type Err = crate::Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::find(name)
+    }
+}
 
 impl fmt::Debug for FamilyInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -102,9 +102,13 @@ pub(super) fn rarer<O: Odds, R: Real>(odds: R) -> R {
     p.le(q).pick(p.abs(), -q)
 }
 
-/// The same of a column.
+/// The same of a column, for a sampler. A GPU may drop the sign of a 0, so a failure that cannot
+/// happen gets a chance too small for any noise to reach.
 pub(super) fn rarer_chance<O: Odds, D: Draws>(draws: &mut D, odds: D::Column) -> D::Column {
-    lanes!(draws, |odds| rarer::<O, _>(odds))
+    lanes!(draws, |odds| {
+        let Chance { p, q, .. } = O::lanes(odds);
+        p.le(q).pick(p.abs(), -q.max(if D::Real::SINGLE { 1e-30 } else { 1e-100 }))
+    })
 }
 
 /// The values, halved if `width`, the greatest difference between them, has overflowed.

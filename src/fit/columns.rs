@@ -161,6 +161,8 @@ impl Fit<'_> {
             form.rank() > 0 && !["multivariate_normal", "dirichlet"].contains(&family)
         }) {
             return Err(unsupported("fitting from data alone"));
+        } else if self.censored.is_some() && forms[0].rank() > 0 {
+            return Err(unsupported("censoring a vector"));
         }
         forms
             .iter()
@@ -220,6 +222,7 @@ impl Fit<'_> {
             let Some((_, value)) = self.fixed.iter().rfind(|fixed| fixed.0 == param.name) else {
                 return Ok(None);
             };
+            let value = &value.as_ref().map_err(Error::clone)?.as_tensor()?;
             let dtype = if param.constraint.is_integer() { DType::I64 } else { DType::F64 };
             let typed = AnyTensor::converted(value, dtype)
                 .map_err(|_| error!(Parameter, "`{}` must be {}", param.name, param.constraint))?;
@@ -238,14 +241,16 @@ impl Fit<'_> {
         Observations { values: self.values.clone(), censored: self.censored, weights }
     }
 
-    pub(super) fn greatest(&self) -> f64 {
+    /// The greatest scalar that has any weight.
+    pub(super) fn greatest(&self, weights: Option<&Dense>) -> f64 {
         // A row that is only known to be above a count is at least the next.
         let least = |i: usize| match self.censored {
             Some(data) if data.high[i].is_finite() => data.high[i],
             Some(data) => data.low[i] + 1.0,
             None => self.values.at(i).to_f64(),
         };
-        (0..self.values.len()).map(least).filter(|x| x.is_finite()).fold(0.0, f64::max)
+        let counted = (0..self.values.len()).filter(|&i| weights.is_none_or(|all| all[i] > 0.0));
+        counted.map(least).filter(|x| x.is_finite()).fold(0.0, f64::max)
     }
 
     fn columns(&self, family: &str, dtype: DType) -> Result<Fitted<Engine>> {
@@ -257,10 +262,8 @@ impl Fit<'_> {
             return Err(error!(Parameter, "only the components of a mixture share a parameter"));
         } else if self.values.is_empty() {
             return Err(error!(Value, "the data are empty"));
-        } else if self.censored.is_some() && form.rank() > 0 {
-            return Err(unsupported("censoring a vector"));
         }
-        let greatest = std::cell::LazyCell::new(|| self.greatest());
+        let greatest = std::cell::LazyCell::new(|| self.greatest(weights.as_ref()));
         let fit = |index: usize| {
             let own = |tensor: &TensorRef<'_>, event| column(tensor, count, index, event);
             let values = (!shape.is_empty()).then(|| own(&self.values, event)).transpose()?;

@@ -4,8 +4,9 @@ use super::Fit;
 use super::columns::Estimate;
 use super::model::Model;
 use crate::distribution::RawDistribution;
+use crate::dtype::DType;
 use crate::error::{Result, error};
-use crate::tensor::Dense;
+use crate::tensor::AnyTensor;
 
 /// Each step factorises a matrix of this order.
 const MAX_FREE: usize = 1000;
@@ -14,18 +15,14 @@ impl Fit<'_> {
     /// Moves a distribution to the nearest maximum.
     pub(super) fn climb(&self, d: &mut dyn RawDistribution) -> Result<Estimate> {
         let (columns, _) = self.shapes(d.event_shape().len())?;
-        let fixed =
-            self.fixed.iter().map(|(_, value)| Dense::of(value)).collect::<Result<Vec<_>>>()?;
-        d.replace_params(
-            &self
-                .fixed
-                .iter()
-                .zip(&fixed)
-                .map(|((name, given), wide)| {
-                    (*name, if given.dtype().is_floating() { wide.tensor() } else { given.clone() })
-                })
-                .collect::<Vec<_>>(),
-        )?;
+        let widened = |value: &Result<AnyTensor>| match value.clone()? {
+            value if value.dtype().is_floating() => value.cast(DType::F64),
+            value => Ok(value),
+        };
+        let wide = self.fixed.iter().map(|fixed| widened(&fixed.1)).collect::<Result<Vec<_>>>()?;
+        let named =
+            self.fixed.iter().zip(&wide).map(|(fixed, value)| Ok((fixed.0, value.as_tensor()?)));
+        d.replace_params(&named.collect::<Result<Vec<_>>>()?)?;
         if d.scored_shape(self.values.shape())?[..] != self.values.shape()[..=columns.len()] {
             return Err(error!(
                 Shape,

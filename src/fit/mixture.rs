@@ -272,11 +272,8 @@ impl Fit<'_> {
                 self.values.shape()
             ));
         }
-        let (weights, fixed, greatest) = (
-            self.checked_weights(&[])?,
-            self.fixed_values(form, &[])?,
-            std::cell::LazyCell::new(|| self.greatest()),
-        );
+        let (weights, fixed) = (self.checked_weights(&[])?, self.fixed_values(form, &[])?);
+        let greatest = std::cell::LazyCell::new(|| self.greatest(weights.as_ref()));
         let data = self.observations(weights.as_ref());
         data.check(form.support(None))?;
         if count == 0 || count > data.rows().count() {

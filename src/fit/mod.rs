@@ -2,6 +2,7 @@
 
 mod closed;
 mod columns;
+mod fitted;
 mod gamma;
 mod given;
 mod mixture;
@@ -13,14 +14,13 @@ mod scalar;
 mod starts;
 mod vectors;
 
-use ndarray::ArrayD;
-
 use self::columns::Estimate;
+pub use self::fitted::Fitted;
 use crate::compose::Mixture;
 use crate::distribution::{Builtin, CensoredData, Engine, Gradients, RawDistribution};
 use crate::dtype::{DType, Element, Float};
 use crate::error::{Result, error};
-use crate::tensor::{AsTensor, TensorRef};
+use crate::tensor::{AnyTensor, AsTensor, TensorRef};
 
 /// A fit that is yet to be run: observations along a first axis, and its settings.
 ///
@@ -33,10 +33,10 @@ use crate::tensor::{AsTensor, TensorRef};
 ///
 /// let x = Gamma::new(3.0, 2.0)?.sample(&mut Stream::new(1), 10_000)?;
 /// let fit = Gamma::<f64>::fit(&x)?;
-/// let miss = fit.distribution.param("rate")?[[]] - 2.0;
+/// let miss = fit.distribution.param_one("rate")? - 2.0;
 /// assert!(miss.abs() < 4.0 * fit.standard_error("rate")?[[]]);
 ///
-/// let exponential = Fit::new(&x).fix("concentration", &1.0).run::<Gamma>()?;
+/// let exponential = Fit::new(&x).fix("concentration", 1.0).run::<Gamma>()?;
 /// assert!(fit.aic[[]] < exponential.aic[[]]);
 /// # Ok::<(), variate::Error>(())
 /// ```
@@ -46,53 +46,9 @@ pub struct Fit<'a> {
     values: TensorRef<'a>,
     censored: Option<&'a CensoredData>,
     weights: Option<TensorRef<'a>>,
-    fixed: Vec<(&'a str, TensorRef<'a>)>,
+    fixed: Vec<(&'a str, Result<AnyTensor>)>,
     named: Vec<&'a str>,
     shared: Vec<&'a str>,
-}
-
-/// The result of a fit. Its arrays start with the shape of the columns.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Fitted<D> {
-    /// The distribution at the maximum.
-    pub distribution: D,
-    /// The weighted log likelihood there.
-    pub log_likelihood: ArrayD<f64>,
-    /// Akaike's criterion: twice the number of free parameters, less twice the log likelihood.
-    pub aic: ArrayD<f64>,
-    /// Whether the search settled, for every column.
-    pub converged: bool,
-    /// Those of each float parameter, from the observed information, with weights counted as
-    /// frequencies. They are 0 for a fixed parameter, and NaN where that theory does not hold, as for
-    /// an end of the support.
-    pub standard_errors: Vec<(String, ArrayD<f64>)>,
-    /// The covariance of the estimates, over the elements of the float parameters in order, unless the
-    /// fit has a closed form that does without it.
-    pub covariance: Option<ArrayD<f64>>,
-}
-
-impl<D> Fitted<D> {
-    /// The standard errors of the parameter of this name.
-    pub fn standard_error(&self, name: &str) -> Result<&ArrayD<f64>> {
-        let found = self.standard_errors.iter().find(|param| param.0 == name);
-        found
-            .map(|param| &param.1)
-            .ok_or_else(|| error!(Parameter, "no float parameter is called `{name}`"))
-    }
-
-    pub(crate) fn try_map<T>(self, convert: impl FnOnce(D) -> Result<T>) -> Result<Fitted<T>> {
-        let Self { distribution, log_likelihood, aic, converged, standard_errors, covariance } =
-            self;
-        Ok(Fitted {
-            distribution: convert(distribution)?,
-            log_likelihood,
-            aic,
-            converged,
-            standard_errors,
-            covariance,
-        })
-    }
 }
 
 /// A family that can be fitted: every scalar one, the multivariate normal and the Dirichlet.
@@ -171,12 +127,8 @@ impl<'a> Fit<'a> {
     }
 
     /// Holds a parameter at a value, which broadcasts to the columns. A count of trials must be given.
-    pub fn fix<V: Element>(
-        mut self,
-        name: &'a str,
-        value: &'a (impl AsTensor<V> + ?Sized),
-    ) -> Self {
-        self.fixed.push((name, value.as_tensor()));
+    pub fn fix<V: Element>(mut self, name: &'a str, value: impl AsTensor<V>) -> Self {
+        self.fixed.push((name, AnyTensor::copied(&value.as_tensor())));
         self
     }
 
@@ -208,8 +160,8 @@ impl<'a> Fit<'a> {
         })
     }
 
-    /// Climbs from any distribution with gradients, a wrapper or your own, to the nearest maximum. Each
-    /// element of a float parameter is free unless it is fixed; bounds and transforms always are fixed.
+    /// Climbs from any f64 distribution with gradients, a wrapper or your own, to the nearest maximum.
+    /// Each element of a float parameter is free unless it is fixed; bounds and transforms always are.
     pub fn run_from<S: Element, D: Gradients<f64, S>>(&self, mut start: D) -> Result<Fitted<D>> {
         let estimate: Estimate =
             self.climb(&mut start).map_err(|error| error.within(start.name()))?;

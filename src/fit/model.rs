@@ -123,13 +123,11 @@ impl<'a> Model<'a> {
             self.values[param].clone(),
             self.names[param].rsplit('.').next().unwrap_or_default().to_owned(),
         );
-        let has_axis = self.d.params().floats().nth(param).is_some_and(|own| own.rank > 0);
+        let has_axis = self.d.params().floats().nth(param).is_some_and(|own| own.own_rank > 0);
         let (width, size) =
             (value.width(), value.len() / if shared { value.shape()[0] } else { 1 });
         // Weights over classes are normalised, so the last of a row is not free.
-        let is_normalised = has_axis
-            && ["probs", "logits"].contains(&&*name)
-            && !self.names[param].starts_with("components");
+        let is_normalised = has_axis && ["probs", "logits"].contains(&&*name);
         let is_symmetric = ["covariance", "precision", "scale_matrix"].contains(&&*name);
         for element in (0..size).filter(|&element| value[element].is_finite()) {
             let (i, j) = (element / width % width, element % width);

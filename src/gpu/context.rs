@@ -111,7 +111,11 @@ impl Context {
             .max_compute_invocations_per_workgroup
             .min(limits.max_compute_workgroup_size_x)
             .min(256);
-        let groups = (limits.max_compute_workgroups_per_dimension as usize).min(1 << 16);
+        // A driver may reset a device whose dispatch takes seconds, so only a card gets long ones.
+        let info = device.adapter_info();
+        let longest =
+            if info.device_type == wgpu::DeviceType::DiscreteGpu { 1 << 16 } else { 1 << 12 };
+        let groups = (limits.max_compute_workgroups_per_dimension as usize).min(longest);
         if piece < 1024
             || threads < 32
             || groups == 0
@@ -137,7 +141,7 @@ impl Context {
                 staging: buffer(&device, piece.min(TRANSFER), Usage::MAP_READ),
             }))
         })?;
-        let (info, repaired) = (device.adapter_info(), AtomicU64::new(0));
+        let repaired = AtomicU64::new(0);
         let context =
             Self { device, queue, info, piece, threads, groups, capacity, repaired, work };
         context.with_work(|work| context.confirm(work))?;

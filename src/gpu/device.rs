@@ -81,7 +81,8 @@ impl Device {
     }
 
     /// A wgpu device of your own, with its queue. Work is split to fit its limits, and its error
-    /// handlers are left as they are.
+    /// handlers are left as they are. A call here polls it, which may run callbacks of yours: those must
+    /// not use this `Device`, or they would wait for that call.
     pub fn from_wgpu(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
         Ok(Self(Some(Arc::new(Context::new(device, queue)?))))
     }

@@ -63,6 +63,7 @@ impl<S: DeviceElement> DeviceDistribution<S> {
     }
 
     /// A family by name, from parameters that may be on the device already, and then stay there.
+    /// Give an integer parameter as whole f32.
     pub fn by_name(
         device: &Device,
         family: &str,

@@ -139,14 +139,13 @@ impl<'a> Job<'a> {
         let walks = self
             .operands
             .map(|operand| operand.map(|(pieces, own)| Walk::new(own, self.shape, pieces.rows)));
-        // Up to here so many elements are left to the CPU that a dispatch must fit one report.
-        let (mut start, mut crowded, group) = (0, 0, 16 * context.threads);
+        // Up to `crowded` so many elements are left to the CPU that a report allows only short steps.
+        let (mut start, mut crowded, mut step, group) = (0, 0, 0, 16 * context.threads);
         while start < len {
             let skipped = self.source.map_or(0, |source| (source.offset + start) % 256);
             let room =
                 (group * context.groups - skipped).min(context.piece - start % context.piece);
-            let end =
-                len.min(start + if start < crowded { room.min(context.capacity) } else { room });
+            let end = len.min(start + if start < crowded { room.min(step) } else { room });
             let end = walks.iter().flatten().fold(end, |end, walk| walk.reach(start, end));
             let groups = (skipped + end - start).div_ceil(group);
             let is_done = context.with_work(|work| {
@@ -166,6 +165,7 @@ impl<'a> Job<'a> {
                 context.read(work, &work.report, 0, &mut head)?;
                 let [count, marks @ ..] = head;
                 if count as usize > context.capacity {
+                    step = ((end - start) / count as usize / 2).max(1) * context.capacity;
                     return Ok(false);
                 }
                 let mut records = vec![[0; RECORD]; count as usize];
@@ -178,7 +178,7 @@ impl<'a> Job<'a> {
                     .collect();
                 finish(work, Outcome { positions: start..end, groups, marks, left }).map(|()| true)
             })?;
-            if is_done { start = end } else { crowded = end }
+            if is_done { start = end } else { crowded = crowded.max(end) }
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ use crate::distribution::{Elementwise, Engine, Form, Support};
 use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::tensor::AnyTensor;
+use crate::tensor::parallel::Memo;
 use crate::tensor::reduce::Extent;
 use crate::tensor::shape::{Shape, broadcast_all};
 
@@ -43,8 +44,30 @@ fn expect_supported(form: &Form) -> Result<()> {
 }
 
 fn read_back(form: &'static Form, params: &[DeviceTensor]) -> Result<Engine> {
-    let values = params.iter().map(|param| param.to_array().map(AnyTensor::from));
+    let values = form.params.iter().zip(params).map(|(param, given)| {
+        let value = AnyTensor::from(given.to_array()?);
+        if !param.constraint.is_integer() {
+            return Ok(value);
+        }
+        value.cast(DType::I64).map_err(|_| {
+            error!(Parameter, "{}: `{}` must be {}", form.name, param.name, param.constraint)
+        })
+    });
     Engine::new(form, values.collect::<Result<_>>()?, DType::F32)
+}
+
+/// Kernels read integer parameters as f32.
+fn expect_exact(engine: &Engine) -> Result<()> {
+    let mut params = engine.form.params.iter().zip(&engine.extents);
+    if params.any(|(param, extent)| {
+        param.constraint.is_integer() && extent.high.max(-extent.low) > f64::from(1 << 24)
+    }) {
+        return Err(error!(
+            Unsupported,
+            "{}: integer parameters beyond 2^24 are not supported on a device", engine.form.name
+        ));
+    }
+    Ok(())
 }
 
 impl Model {
@@ -57,18 +80,7 @@ impl Model {
                 "{name}: {} parameters are not supported on a device; use f32", engine.dtype
             ));
         }
-        let is_inexact = |extent: &Extent| extent.high.max(-extent.low) > f64::from(1 << 24);
-        if form
-            .params
-            .iter()
-            .zip(&engine.extents)
-            .any(|(param, extent)| param.constraint.is_integer() && is_inexact(extent))
-        {
-            return Err(error!(
-                Unsupported,
-                "{name}: integer parameters beyond 2^24 are not supported on a device"
-            ));
-        }
+        expect_exact(engine)?;
         let is_read =
             device.is_gpu() && form.scalar().is_some_and(|method| method.elementwise().is_some());
         let params = engine
@@ -125,7 +137,8 @@ impl Model {
                 });
             }
         }
-        Ok(Self::of(device, read_back(form, &params)?, params))
+        let engine = read_back(form, &params)?;
+        expect_exact(&engine).map(|()| Self::of(device, engine, params))
     }
 
     pub(super) fn engine(&self) -> Result<&Engine> {
@@ -192,6 +205,6 @@ impl Model {
 fn initialized<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(value) => Ok(value),
-        None => build().map(|value| cell.get_or_init(|| value)),
+        None => build().map(|value| cell.get_or_build(|| value)),
     }
 }

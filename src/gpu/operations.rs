@@ -14,6 +14,7 @@ use crate::distribution::{RawDistribution, sampling};
 use crate::error::Result;
 use crate::random::Source;
 use crate::simd::scalar::exp;
+use crate::tensor::reduce::Extent;
 use crate::tensor::shape::Shape;
 use crate::tensor::{collect, hold_count};
 
@@ -42,7 +43,9 @@ impl Model {
             }
             return job.write(pieces, &|_, _| unreachable!("a table leaves no draw in doubt"));
         };
-        if (family.samples_in_f64)(&self.extents) {
+        // A parameter that is infinite throughout would leave every element in doubt.
+        let is_infinite = |extent: &Extent| extent.low == extent.high && extent.low.is_infinite();
+        if (family.samples_in_f64)(&self.extents) || self.extents.iter().any(is_infinite) {
             let draws = collect::<S>(shape, |out| sample_broadcast(self.engine()?, source, out))?;
             context.repaired.fetch_add(draws.len() as u64, Relaxed);
             return pieces

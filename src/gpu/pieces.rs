@@ -21,6 +21,8 @@ pub(super) struct Pieces {
     pub pieces: Vec<Piece>,
     /// The rows in each piece but the last.
     pub rows: usize,
+    /// Whether they lie in a buffer of the user's.
+    pub is_lent: bool,
 }
 
 impl Pieces {
@@ -33,9 +35,12 @@ impl Pieces {
                 bytes(width)
             ));
         }
-        // A driver in software would promise any amount, and have the process killed on using it.
-        let is_software = context.info.device_type == wgpu::DeviceType::Cpu;
-        if is_software
+        // A driver that uses the host's memory may promise any amount, and have the process killed on using it.
+        let is_on_host = matches!(
+            context.info.device_type,
+            wgpu::DeviceType::Cpu | wgpu::DeviceType::IntegratedGpu
+        );
+        if is_on_host
             && std::hint::black_box(&mut Vec::<u32>::new())
                 .try_reserve_exact(count * width)
                 .is_err()
@@ -51,7 +56,7 @@ impl Pieces {
                 context.with_work(|work| context.confirm(work))?;
             }
         }
-        Ok(Self { pieces, rows })
+        Ok(Self { pieces, rows, is_lent: false })
     }
 
     pub(super) fn of_words(context: &Context, words: &[u32], width: usize) -> Result<Self> {
@@ -66,7 +71,11 @@ impl Pieces {
             offset: bytes(start),
             words: context.piece.min(len - start),
         };
-        Self { pieces: (0..len).step_by(context.piece).map(piece).collect(), rows: context.piece }
+        Self {
+            pieces: (0..len).step_by(context.piece).map(piece).collect(),
+            rows: context.piece,
+            is_lent: true,
+        }
     }
 
     pub(super) fn write(&self, context: &Context, mut words: &[u32]) -> Result<()> {

@@ -176,6 +176,12 @@ impl<T: DeviceElement> DeviceTensor<T> {
                 "the result has shape {shape:?}, but the output {:?}", self.shape
             ));
         } else if Arc::get_mut(&mut self.storage).is_none() {
+            if self.pieces().is_some_and(|pieces| pieces.is_lent) {
+                return Err(error!(
+                    Device,
+                    "your buffer cannot be written while a clone of its tensor, or a distribution, uses it"
+                ));
+            }
             *self = Self::zeros(&self.device, shape)?;
         }
         Ok(match Arc::get_mut(&mut self.storage).expect("new memory is not shared") {

@@ -151,12 +151,24 @@ impl Dense {
 
     /// The sums over the last `rank` axes.
     pub(crate) fn summed(self, rank: usize) -> Result<Self> {
+        self.reduced(rank, super::reduce::sum)
+    }
+
+    /// The same of log densities, where a value outside its support outweighs another at a pole.
+    pub(crate) fn joint(self, rank: usize) -> Result<Self> {
+        self.reduced(rank, |logs| match super::reduce::sum(logs) {
+            sum if sum.is_nan() && !logs.iter().any(|log| log.is_nan()) => f64::NEG_INFINITY,
+            sum => sum,
+        })
+    }
+
+    fn reduced(self, rank: usize, reduce: impl Fn(&[f64]) -> f64) -> Result<Self> {
         if rank == 0 {
             return Ok(self);
         }
         let (lead, last) = self.shape.split_at(self.shape.len() - rank);
         let width: usize = last.iter().product();
-        Self::from_fn(lead, |i| super::reduce::sum(&self[i * width..][..width]))
+        Self::from_fn(lead, |i| reduce(&self[i * width..][..width]))
     }
 }
 

@@ -144,6 +144,20 @@ fn strided<E: Element, T>(
             .filter(|_| strides[0] >= 0 && strides[1] >= 0 && strides[2] > 0);
         let dense = dense.map(|memory| (memory, strides.map(isize::cast_unsigned)));
         while i < depth && !out.is_empty() {
+            // Two rows of a transpose lie side by side, so one pass over their cache lines serves both.
+            if let Some((memory, [a, 1, c])) = dense
+                && skip == 0
+                && j + 2 < height
+                && let Some(both) = out.split_off_mut(..2 * width)
+            {
+                let ((upper, lower), cells) =
+                    (both.split_at_mut(width), memory[i * a + j..].chunks(c));
+                for ((upper, lower), cell) in upper.iter_mut().zip(lower).zip(cells) {
+                    (*upper, *lower) = (load(cell[0]), load(cell[1]));
+                }
+                j += 2;
+                continue;
+            }
             let len = (width - skip).min(out.len());
             let run = out.split_off_mut(..len).unwrap_or_default();
             if let Some((memory, [a, b, c])) = dense {

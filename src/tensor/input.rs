@@ -1,6 +1,6 @@
 //! Borrowed tensors, and the types that can be given as one.
 
-use std::{borrow::Cow, fmt};
+use std::{borrow::Cow, fmt, sync::Arc};
 
 use ndarray::{ArrayBase, ArrayD, ArrayRef, ArrayViewD, Data, Dimension};
 
@@ -109,8 +109,11 @@ impl<'a> TensorRef<'a> {
 
     fn show(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 8;
-        let first: Vec<_> =
-            (0..self.len().min(SHOWN)).map(|i| self.printable(self.at(i)).to_string()).collect();
+        let text = |i| match (self.printable(self.at(i)), f.precision()) {
+            (value @ Scalar::Float(_), Some(digits)) => format!("{value:.digits$}"),
+            (value, _) => value.to_string(),
+        };
+        let first: Vec<_> = (0..self.len().min(SHOWN)).map(text).collect();
         let rest = if self.len() > SHOWN { ", ..." } else { "" };
         if self.shape.is_empty() {
             f.write_str(&first[0])
@@ -133,10 +136,10 @@ impl<'a> TensorRef<'a> {
 /// A number, or the first few elements in row-major order, after the shape if that has several axes.
 impl fmt::Display for TensorRef<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.shape() {
-            [] | [_] => self.show(f),
-            shape => write!(f, "{shape:?} {}", fmt::from_fn(|f| self.show(f))),
+        if self.shape.len() > 1 {
+            write!(f, "{:?} ", self.shape())?;
         }
+        self.show(f)
     }
 }
 
@@ -155,6 +158,7 @@ impl fmt::Debug for TensorRef<'_> {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a tensor of `{T}`",
     note = "pass a number, an array, a slice, a `Vec`, or an ndarray array or view",
+    note = "a `Vec` of `Vec`s may be ragged: use a `Vec` of arrays, or an ndarray array",
     note = "all float parameters of a distribution have the same type"
 )]
 pub trait AsTensor<T: Element> {
@@ -226,8 +230,9 @@ macro_rules! tensors {
 
 tensors! {
     [] &T, x => TensorRef::flat(std::slice::from_ref(*x), &[]);
-    [] [T] | &[T] | &&[T] | &mut [T] | &Vec<T> | &&Vec<T>, x => TensorRef::flat(x, &[x.len()]);
-    [const A: usize] [T; A] | &[T; A], x => TensorRef::flat(&x[..], &[A]);
+    [] [T] | &[T] | &&[T] | &mut [T] | &Vec<T> | &&Vec<T> | &mut Vec<T>, x => TensorRef::flat(x, &[x.len()]);
+    [] Box<[T]> | &Box<[T]> | Arc<[T]> | &Arc<[T]>, x => TensorRef::flat(x, &[x.len()]);
+    [const A: usize] [T; A] | &[T; A] | &mut [T; A], x => TensorRef::flat(&x[..], &[A]);
     [const B: usize] &[[T; B]] | Vec<[T; B]> | &Vec<[T; B]>,
         x => TensorRef::flat(x.as_flattened(), &[x.len(), B]);
     [const A: usize, const B: usize] [[T; B]; A] | &[[T; B]; A],
@@ -237,7 +242,8 @@ tensors! {
     [const A: usize, const B: usize, const C: usize, const D: usize]
         [[[[T; D]; C]; B]; A] | &[[[[T; D]; C]; B]; A],
         x => TensorRef::flat(x.as_flattened().as_flattened().as_flattened(), &[A, B, C, D]);
-    [S: Data<Elem = T>, D: Dimension] &ArrayBase<S, D> | &&ArrayBase<S, D>, x => TensorRef::of_array(x);
+    [S: Data<Elem = T>, D: Dimension] &ArrayBase<S, D> | &&ArrayBase<S, D> | &mut ArrayBase<S, D>,
+        x => TensorRef::of_array(x);
     [D: Dimension] &ArrayRef<T, D>, x => TensorRef::of_array(x);
 }
 

@@ -1,6 +1,7 @@
 //! Spreading work over threads. Results never depend on how it is spread.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::Part;
 use crate::error::Result;
@@ -73,4 +74,22 @@ pub(crate) fn sum(
         _ => (first(), second()),
     };
     Ok(first? + second?)
+}
+
+/// A cell's value, built on first use.
+pub(crate) trait Memo<T> {
+    /// Threads that race may each build it. `get_or_init` would make them wait instead, and hang:
+    /// while `build` waits on rayon, its thread may take up a job that needs this very cell.
+    fn get_or_build(&self, build: impl FnOnce() -> T) -> &T;
+}
+
+impl<T> Memo<T> for OnceLock<T> {
+    #[inline]
+    #[expect(clippy::disallowed_methods)]
+    fn get_or_build(&self, build: impl FnOnce() -> T) -> &T {
+        self.get().unwrap_or_else(|| {
+            let value = build();
+            self.get_or_init(|| value)
+        })
+    }
 }

@@ -37,7 +37,8 @@ impl Condition {
             Self::LessOrEqual => x <= y,
             Self::Equal => x == y,
             Self::Near { absolute, relative } => {
-                let close = (x - y).abs() <= absolute + relative * y.abs();
+                // `max` drops the NaN of an infinite tolerance times 0.
+                let close = (x - y).abs() <= absolute + (relative * y.abs()).max(0.0);
                 (x == y) | (close & x.is_finite() & y.is_finite())
             }
             Self::Within(low, high) => (low <= x) & (x <= high),
@@ -52,7 +53,7 @@ impl Condition {
             (Self::LessOrEqual, _) => x <= y,
             (Self::Equal, _) => x.partial_cmp(&y) == Some(Ordering::Equal),
             (Self::Near { absolute, relative }, Some((i, j))) => {
-                i.abs_diff(j) as f64 <= absolute + relative * y.to_f64().abs()
+                i.abs_diff(j) as f64 <= absolute + (relative * y.to_f64().abs()).max(0.0)
             }
             (Self::Near { .. }, None) | (Self::NotOutside(..) | Self::NotAbove, _) => {
                 self.holds(x.to_f64(), y.to_f64())

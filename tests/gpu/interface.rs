@@ -151,6 +151,12 @@ fn a_users_own_buffers_go_in_and_out() -> Result<()> {
         ErrorKind::Shape
     );
     assert!(DeviceTensor::<f32>::from_buffer(&placed, &buffer(Usage::STORAGE), 4).is_err());
+    let mut out = DeviceTensor::from_buffer(&placed, &copy, 4)?;
+    let clone = out.clone();
+    assert_eq!(exponential.prob_into([0.0; 4], &mut out).unwrap_err().kind(), ErrorKind::Device);
+    drop(clone);
+    exponential.prob_into([0.0; 4], &mut out)?;
+    assert_close(&DeviceTensor::from_buffer(&placed, &copy, 4)?, &ArrayD::ones(vec![4]));
     own.destroy();
     let gone = exponential.log_prob(DeviceTensor::<f32>::from_buffer(&placed, &own, 4)?);
     assert_eq!(gone.unwrap_err().kind(), ErrorKind::Device);
@@ -172,4 +178,20 @@ fn pipelines_are_compiled_once_for_all_threads() {
     let compiled = device.activity().pipelines;
     std::thread::scope(|scope| (1..6).for_each(|seed| drop(scope.spawn(move || work(seed)))));
     assert!(compiled > 0 && device.activity().pipelines == compiled);
+}
+
+#[test]
+fn integer_parameters_by_name_are_whole_floats() -> Result<()> {
+    let by_name = |trials: [f32; 2]| {
+        DeviceDistribution::<i32>::by_name(
+            &GPU,
+            "binomial",
+            &[("total_count", &trials), ("probs", &[1.0, 0.3])],
+        )
+    };
+    let want = Binomial::new([7, 9], [1.0f32, 0.3])?.sample(&mut Stream::new(1), 40)?;
+    assert_eq!(by_name([7.0, 9.0])?.sample(&mut Stream::new(1), 40)?.to_array()?, want);
+    assert_eq!(by_name([7.5, 9.0]).unwrap_err().kind(), ErrorKind::Parameter);
+    assert_eq!(by_name([7.0, 1e9]).unwrap_err().kind(), ErrorKind::Unsupported);
+    Ok(())
 }

@@ -266,3 +266,11 @@ fn each_mark_scores_what_is_known() -> Result<()> {
     assert_eq!(CensoredData::new([5.0; 4], marks).unwrap_err().kind(), ErrorKind::Value);
     Ok(())
 }
+
+#[test]
+fn a_value_outside_outweighs_one_at_a_pole() -> Result<()> {
+    let pair = Independent::new(Gamma::new([0.5, 0.5], 1.0)?, 1)?;
+    let scores = pair.log_prob([[0.0, -1.0], [0.0, 1.0], [f64::NAN, -1.0]])?;
+    assert!(scores[0] == f64::NEG_INFINITY && scores[1] == f64::INFINITY && scores[2].is_nan());
+    Ok(())
+}

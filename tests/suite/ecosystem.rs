@@ -61,6 +61,38 @@ fn distributions_display_their_parameters() -> Result<()> {
         "truncated(poisson(rate = 3), low = 1)"
     );
     assert_eq!(Delta::new([[1.0], [2.0]])?.to_string(), "delta(loc = [2, 1] [1, 2])");
+    let boxed: Box<dyn Univariate<f64, i32>> = Box::new(Binomial::new(3, 1.0 / 3.0)?);
+    assert_eq!(format!("{boxed:.2}"), "binomial(total_count = 3, probs = 0.33)");
+    // The mean is 2 and the variance 1, so the log likelihood is -1 - ln(2 pi).
+    assert_eq!(
+        format!("{:.2}", Normal::<f64>::fit([1.0, 3.0])?),
+        "normal\n  loc = 2.00 ± 0.71\n  scale = 1.00 ± 0.50\n  log likelihood -2.84, AIC 9.68"
+    );
+    Ok(())
+}
+
+#[test]
+fn single_numbers_need_no_array() -> Result<()> {
+    let gamma = Gamma::new(8.0, 2.0)?;
+    assert_eq!(
+        (gamma.mean_one()?, gamma.variance_one()?, gamma.param_one("rate")?),
+        (4.0, 2.0, 2.0)
+    );
+    assert_eq!(AnyDistribution::from_typed(gamma).mode_one()?, 3.5);
+    let batch = Gamma::new([1.0, 2.0], 2.0)?;
+    assert_eq!(batch.mean_one().unwrap_err().kind(), ErrorKind::Shape);
+    assert_eq!(batch.param_one("concentration").unwrap_err().kind(), ErrorKind::Shape);
+    Ok(())
+}
+
+#[test]
+fn a_family_by_name_serves_generic_code() -> Result<()> {
+    let named = AnyDistribution::new("poisson", [("rate", 3.0f32)])?;
+    let typed = named.to_univariate::<f32, i32, f64>()?;
+    assert_eq!((typed.quantile_one(0.5)?, typed.mean_one()?), (3.0, 3.0));
+    assert_eq!(named.to_univariate::<f32, i32, f32>().unwrap_err().kind(), ErrorKind::Dtype);
+    let shared: std::sync::Arc<[i32]> = [0, 1].into();
+    assert_eq!(typed.log_prob(&shared)?, typed.log_prob([0, 1])?);
     Ok(())
 }
 

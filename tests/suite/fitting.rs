@@ -206,8 +206,8 @@ fn weights_are_repeats_and_columns_are_apart() -> Result<()> {
             1e-6,
         );
     }
-    let all = Fit::new(&x).fix("scale", &[3.0, 2.0, 4.0]).run::<Weibull>()?;
-    let one = Fit::new(&x.column(1)).fix("scale", &2).run::<Weibull>()?;
+    let all = Fit::new(&x).fix("scale", [3.0, 2.0, 4.0]).run::<Weibull>()?;
+    let one = Fit::new(&x.column(1)).fix("scale", 2).run::<Weibull>()?;
     assert_eq!(
         (all.distribution.batch_shape(), all.aic[1], all.standard_error("scale")?[1]),
         (&[3][..], one.aic[[]], 0.0)
@@ -271,7 +271,7 @@ fn a_maximum_on_an_edge_is_one() -> Result<()> {
     assert!(fit.converged && fit.distribution.param("components.rate")?[0] < 1e-9);
     assert_eq!(
         Fit::new(&[0, 0])
-            .fix("successes", &2.0)
+            .fix("successes", 2.0)
             .run::<NegativeBinomial>()?
             .distribution
             .param("probs")?[[]],
@@ -359,15 +359,15 @@ fn data_without_an_answer_say_why() {
     }
     fails("gamma", Fit::new(&[1.0, -2.0]), "row 1, -2, is outside the support");
     fails("poisson", Fit::new(&[1.0, 2.5]), "outside the support");
-    fails("binomial", Fit::new(&[1, 7]).fix("total_count", &5), "row 1, 7, is outside");
-    fails("pareto", Fit::new(&[1.0, 3.0]).fix("scale", &2.0), "row 0, 1, is outside");
+    fails("binomial", Fit::new(&[1, 7]).fix("total_count", 5), "row 1, 7, is outside");
+    fails("pareto", Fit::new(&[1.0, 3.0]).fix("scale", 2.0), "row 0, 1, is outside");
     fails("normal", Fit::new(&[[1.0, 2.0], [3.0, 2.0]]), "column [1]: the data are constant");
     fails("normal", Fit::new(&[1.0, 2.0]).weights(&[0.0, 0.0]), "every weight is 0");
     fails("normal", Fit::new(&[1.0, 2.0]).weights(&[1.0, -1.0]), "weights[1] = -1");
     fails("gamma", Fit::new(&[0.0, 1.0, 2.0]), "no maximum");
     fails("beta", Fit::new(&[0.2, 1.0, 0.5]), "no maximum");
     fails("negative_binomial", Fit::new(&[3, 4, 4, 5, 4]), "`successes` rises");
-    fails("beta_binomial", Fit::new(&[3, 4, 4, 5, 4]).fix("total_count", &10), "no maximum");
+    fails("beta_binomial", Fit::new(&[3, 4, 4, 5, 4]).fix("total_count", 10), "no maximum");
     fails("student_t", Fit::new(&[1.0, 2.0, 3.0, 4.0, 5.0]), "`df` rises");
     fails("skew_normal", Fit::new(&[0.1, 0.2, 0.3, 0.7, 1.9, 4.0]), "no maximum");
     fails("generalized_extreme_value", Fit::new(&[0.0, 0.9, 0.99, 0.999, 1.0]), "no maximum");
@@ -381,4 +381,36 @@ fn data_without_an_answer_say_why() {
     let kinds = ["wishart", "binomial", "gama"]
         .map(|family| AnyDistribution::fit(family, &Fit::new(&[1])).unwrap_err().kind());
     assert_eq!(kinds, [ErrorKind::Unsupported, ErrorKind::Parameter, ErrorKind::Family]);
+}
+
+#[test]
+fn only_weights_over_classes_are_normalised() -> Result<()> {
+    let x = [[1, 0, 1], [1, 0, 0], [1, 1, 0], [0, 0, 1]];
+    let fitted = Fit::new(&x).run_from(Independent::new(Bernoulli::new([0.5; 3])?, 1)?)?;
+    let misses = fitted.distribution.param("base.probs")? - array![0.75, 0.25, 0.5];
+    assert!(misses.iter().all(|miss| miss.abs() < 1e-8), "{fitted}");
+    Ok(())
+}
+
+#[test]
+fn a_row_without_weight_adds_no_class() -> Result<()> {
+    let fitted =
+        Fit::new(&[0, 1, 1 << 30]).weights(&[1.0, 3.0, 0.0]).by("probs").run::<Categorical>()?;
+    assert_eq!(fitted.distribution.param("probs")?, array![0.25, 0.75].into_dyn());
+    Ok(())
+}
+
+#[test]
+fn misshapen_fits_are_errors() -> Result<()> {
+    use variate::MultivariateNormal as Joint;
+    let (hollow, rows) = (Array2::<f64>::zeros((3, 0)), [[1.0, 2.0], [2.0, 5.0], [0.0, 1.0]]);
+    assert!(Fit::new(&hollow).run_mixture::<Joint>(2).is_err());
+    assert!(Fit::new(&hollow).run_from(Dirichlet::new([1.0, 1.0])?).is_err());
+    assert!(Fit::new(&rows).fix("loc", [0.0]).fix("covariance", [[1.0]]).run::<Joint>().is_err());
+    let censored = CensoredData::right(rows, true)?;
+    assert_eq!(
+        Fit::censored(&censored).run_mixture::<Joint>(1).unwrap_err().kind(),
+        ErrorKind::Unsupported
+    );
+    Ok(())
 }

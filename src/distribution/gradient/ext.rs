@@ -20,7 +20,7 @@ use crate::tensor::{AsShape, AsTensor, AsTensorMut, Dense, TensorMut, TensorRef,
 ///
 /// Your own implements [`write_gradient`](crate::RawDistribution::write_gradient), and then this
 /// trait.
-pub trait Gradients<P: Float, S: Element = P>: Distribution<P, S> {}
+pub trait Gradients<P: Float = f64, S: Element = P>: Distribution<P, S> {}
 
 /// Derivatives in the value and in each float parameter. Index it by a parameter's name.
 #[derive(Clone, Debug, PartialEq)]

@@ -4,6 +4,7 @@
 use crate::distribution::{Elementwise, Engine};
 use crate::dtype::DType;
 use crate::simd::Column;
+use crate::tensor::parallel::Memo;
 use crate::tensor::walk::with_columns;
 use crate::tensor::{TensorMut, TensorRef, reduce};
 
@@ -86,7 +87,7 @@ impl Short {
             .as_flat::<f64>()
             .filter(|x| (1..=LEN).contains(&x.len()) && value.shape().len() <= 1)?;
         let (short, len) =
-            (engine.cache.short.get_or_init(|| Self::new(engine)).as_ref()?, x.len());
+            (engine.cache.short.get_or_build(|| Self::new(engine)).as_ref()?, x.len());
         if outputs.len() != short.count + 1
             || engine.batch.first().is_some_and(|&own| own != len && own != 1)
         {
