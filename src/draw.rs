@@ -19,7 +19,8 @@ use crate::tensor::{collect, shape::broadcast};
 use crate::{AsShape, AsTensor, Distribution, Element, Float, Result, Stream};
 use crate::{Gamma, Normal, Poisson, Uniform};
 
-/// Draws from any scalar distribution, in the broadcast of `shape` and its batch shape.
+/// Draws from any distribution, in the broadcast of `shape` and its batch shape. Any event axes
+/// come last.
 pub fn from<P: Float, S: Element>(
     shape: impl AsShape,
     distribution: &(impl Distribution<P, S> + ?Sized),

@@ -32,7 +32,7 @@ pub enum ErrorKind {
     Unsupported,
     /// No family has this name.
     Family,
-    /// A spec or a saved stream is malformed, or of a later version.
+    /// A spec is malformed, or of a later version.
     Spec,
     /// An element-wise check or a test of a distribution failed.
     Check,

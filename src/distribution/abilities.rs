@@ -2,8 +2,8 @@
 
 use ndarray::ArrayD;
 
-use super::ext::{scored, scored_into};
-use super::shell::{between_into, between_shape, expect_single, moment_shape, named};
+use super::ext::{only, scored, scored_into};
+use super::shell::{between_into, between_shape, moment_shape, named};
 use super::{CensoredData, Distribution, Gradients};
 use crate::dtype::{Element, Float};
 use crate::error::Result;
@@ -120,9 +120,7 @@ macro_rules! tails {
 
         #[doc = concat!("[`", stringify!($name), "`](Self::", stringify!($name), ") of one number, for a single distribution.")]
         fn $one<V: Element>(&self, $value: V) -> Result<$result> {
-            let mut result = [<$result>::default()];
-            named(self, || expect_single(self.batch_shape(), self.event_shape()))?;
-            self.$into($value, &mut result).map(|()| result[0])
+            only(self, |out| self.$into($value, out))
         }
     )*};
 }
@@ -215,8 +213,7 @@ macro_rules! moments {
 
         $(#[doc = concat!("[`", stringify!($name), "`](Self::", stringify!($name), ") of a single scalar distribution.")]
         fn $one(&self) -> Result<P> {
-            named(self, || expect_single(self.batch_shape(), self.event_shape()))?;
-            Ok(self.$name()?.first().copied().unwrap_or_default())
+            only(self, |out| self.moment_into(Moment::$moment, out))
         })?
     )*};
 }

@@ -41,6 +41,16 @@ pub(super) fn scored_into<D: RawDistribution + ?Sized>(
     })
 }
 
+/// The one result of a single scalar distribution.
+pub(super) fn only<T: Element, D: RawDistribution + ?Sized>(
+    d: &D,
+    write: impl FnOnce(&mut [T; 1]) -> Result<()>,
+) -> Result<T> {
+    named(d, || shell::expect_single(d.batch_shape(), d.event_shape()))?;
+    let mut result = [T::default()];
+    write(&mut result).map(|()| result[0])
+}
+
 fn sampled<S: Element, D: RawDistribution + ?Sized>(
     d: &D,
     stream: &mut Stream,
@@ -201,10 +211,7 @@ pub trait DistributionExt<P: Float, S: Element>: Distribution<P, S> {
 
     /// [`prob`](Self::prob) of one value under a single scalar distribution.
     fn prob_one<V: Element>(&self, value: V) -> Result<P> {
-        let mut result = [P::default()];
-        named(self, || shell::expect_single(self.batch_shape(), self.event_shape()))?;
-        self.prob_into(value, &mut result)?;
-        Ok(result[0])
+        only(self, |out| self.prob_into(value, out))
     }
 
     /// A copy of the parameter of this name, as `P`, and as it was given: weights are not normalised.

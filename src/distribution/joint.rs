@@ -366,7 +366,7 @@ impl Prepared {
         out.fill_slabs(self.event.len(), &self.varying, self.size(), &|slab| {
             let frame =
                 Frame { prepared: self, shape: &slab.shape, rows: Rows::Periodic(slab.period) };
-            let mut draws = self.joint.sample(&frame, source.of_events(self.size(), slab.start))?;
+            let mut draws = self.draws(&frame, source.of_events(self.size(), slab.start))?;
             self.shift(slab, 1.0, &mut draws).map(|()| draws)
         })
     }
@@ -381,9 +381,17 @@ impl Prepared {
             Frame { prepared: self, shape: &[chosen.len()], rows: Rows::Chosen(chosen, batch) };
         let shifts = self.location.as_ref().map(|location| frame.spread(location)).transpose()?;
         Ok(self
-            .joint
-            .sample(&frame, source)?
+            .draws(&frame, source)?
             .mapped(|i, x| shifts.as_ref().map_or(x, |shifts| x + shifts[i])))
+    }
+
+    /// Draws about the location. In a product of matrices, two overflows can meet as NaN.
+    fn draws(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
+        let draws = self.joint.sample(frame, source)?;
+        match draws.iter().fold(false, |any, x| any | x.is_nan()) {
+            true => Err(error!(Value, "a draw is beyond the range of f64")),
+            false => Ok(draws),
+        }
     }
 
     pub(super) fn write_moment(&self, moment: Moment, out: TensorMut<'_>) -> Result<()> {

@@ -8,14 +8,7 @@
 //! # Ok::<(), variate::Error>(())
 //! ```
 //!
-//! | check | what it asks |
-//! |---|---|
-//! | `dtype` | The dtypes are those of the types, and draws fit theirs. A value scores alike in any dtype. |
-//! | `shape` | Draws have shape sample + batch + event, values broadcast, and empty tensors work. |
-//! | `reproducibility` | A seed gives the same draws, whole or by rows; other seeds and calls give others. |
-//! | `independence` | Draws are uncorrelated along the sample and across the batch. |
-//! | `fit` | Draws follow the cdf, or without one the integral of `prob`. Vectors have their stated mean. |
-//! | `density` | `prob` integrates to the cdf, if there is one, and `log_prob` is NaN only for NaN. Drawn vectors are in the support. |
+//! [The guide](crate::guide::testing) says what each check asks.
 
 mod contracts;
 mod dtypes;

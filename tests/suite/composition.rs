@@ -274,3 +274,28 @@ fn a_value_outside_outweighs_one_at_a_pole() -> Result<()> {
     assert!(scores[0] == f64::NEG_INFINITY && scores[1] == f64::INFINITY && scores[2].is_nan());
     Ok(())
 }
+
+#[test]
+fn a_spike_between_two_floats_gives_no_interval_more_than_its_tail() -> Result<()> {
+    let spike = GeneralizedExtremeValue::new(-1e59, 1e18, -2e37)?;
+    // The cdf at `loc` is 1/e, whatever the tail index.
+    assert!(spike.log_prob_between(-1e245, -1e59)?[[]] <= -1.0);
+    assert!(Truncated::above(spike, -1e245)?.log_cdf_one(-1e59)? <= -1.0);
+    Ok(())
+}
+
+#[test]
+fn buffers_get_what_arrays_do() -> Result<()> {
+    let (mixture, x) = (Mixture::new([0.3, 0.7], Normal::new([0.0, 3.0], 1.0)?)?, [0.5, 2.0]);
+    let mut shares = variate::ndarray::ArrayD::zeros(vec![2, 2]);
+    mixture.responsibilities_into(x, &mut shares)?;
+    assert_eq!(shares, mixture.responsibilities(x)?);
+    let (mut by_x, mut by_loc) = ([0.0; 2], [0.0; 2]);
+    Normal::new(1.0, 1.0)?.grad(variate::Quantity::LogProb, &x).each_into((
+        &mut by_x,
+        &mut by_loc,
+        (),
+    ))?;
+    assert_eq!((by_x, by_loc), ([0.5, -1.0], [-0.5, 1.0]));
+    Ok(())
+}

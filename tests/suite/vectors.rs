@@ -248,3 +248,10 @@ fn errors_name_the_matrix() -> Result<()> {
     assert_eq!(wishart.entropy()?, Wishart::new(4.0, SPREAD)?.entropy()?);
     Ok(())
 }
+
+#[test]
+fn overflows_that_meet_in_a_draw_are_an_error() -> Result<()> {
+    let huge = Wishart::from_cholesky(1e300, [[1e200, 0.0], [0.0, 1e300]])?;
+    assert_eq!(huge.sample(&mut Stream::new(1), 50).unwrap_err().kind(), ErrorKind::Value);
+    Ok(())
+}
