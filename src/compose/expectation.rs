@@ -96,12 +96,14 @@ struct Panels {
 
 impl Panels {
     /// The next panel to compute, while the sum is not accurate.
-    fn next(&mut self, noise: f64) -> Result<Option<(f64, f64)>> {
+    /// The `known` noise is surely there, so no split is spent on it.
+    fn next(&mut self, noise: f64, known: f64) -> Result<Option<(f64, f64)>> {
         let size: f64 = self.done.iter().map(|panel| panel[2].abs()).sum();
         let worst =
             (0..self.done.len()).max_by(|&i, &j| self.done[i][3].total_cmp(&self.done[j][3]));
         if let Some(worst) = worst.filter(|&i| {
-            self.waiting.is_empty() && self.done[i][3] > noise.clamp(2e-13, 2e-12) * size
+            self.waiting.is_empty()
+                && self.done[i][3] > noise.clamp(2e-13, 2e-12).max(known / 20.0) * size
         }) {
             if self.done.len() > MAX_SPLITS {
                 // What is left is rounding in the integrand, if it is small.
@@ -124,6 +126,7 @@ fn half(
     quantiles: Quantiles<'_>,
     op: TailOp,
     integrand: Integrand<'_>,
+    noise: &Dense,
 ) -> Result<Vec<f64>> {
     let (batch, width) = (d.batch_shape(), d.batch_shape().iter().product::<usize>());
     let evaluate = |count: usize, depth: &dyn Fn(usize, usize) -> f64| {
@@ -168,7 +171,7 @@ fn half(
         let next = all
             .iter_mut()
             .enumerate()
-            .map(|(i, panels)| panels.next(integrand.noise(i)))
+            .map(|(i, panels)| panels.next(integrand.noise(i).max(noise[i]), noise[i]))
             .collect::<Result<Vec<_>>>()?;
         if next.iter().all(Option::is_none) {
             return Ok(all
@@ -228,14 +231,24 @@ pub(super) fn moment(
     moment: Moment,
     quantiles: Quantiles<'_>,
 ) -> Result<Dense> {
+    noisy_moment(d, moment, &Dense::zeros(d.batch_shape())?, quantiles)
+}
+
+/// The same, where rounding leaves this relative noise in the levels of each element's quantiles.
+pub(super) fn noisy_moment(
+    d: &dyn RawDistribution,
+    moment: Moment,
+    noise: &Dense,
+    quantiles: Quantiles<'_>,
+) -> Result<Dense> {
     let batch = d.batch_shape();
     let average = |integrand: Integrand<'_>| {
         if d.support().is_discrete() {
             return sum(d, quantiles, integrand);
         }
         let (lower, upper) = (
-            half(d, quantiles, TailOp::QuantileFromLog, integrand)?,
-            half(d, quantiles, TailOp::IsfFromLog, integrand)?,
+            half(d, quantiles, TailOp::QuantileFromLog, integrand, noise)?,
+            half(d, quantiles, TailOp::IsfFromLog, integrand, noise)?,
         );
         Dense::from_fn(batch, |i| lower[i] + upper[i])
     };

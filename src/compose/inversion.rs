@@ -1,6 +1,8 @@
 //! Quantiles from a distribution's own tails. All elements search in step, since a tail is
 //! computed for a whole tensor.
 
+use std::cell::Cell;
+
 use super::toolkit::*;
 use crate::distribution::element::has_reached;
 use crate::special::Level;
@@ -44,6 +46,17 @@ pub(super) fn invert(
     levels: &Dense,
     guesses: &Dense,
 ) -> Result<Dense> {
+    invert_within(d, op, levels, guesses, &Cell::new(usize::MAX))
+}
+
+/// The same, with each tail that it computes taken from an allowance.
+pub(super) fn invert_within(
+    d: &dyn RawDistribution,
+    op: TailOp,
+    levels: &Dense,
+    guesses: &Dense,
+    allowance: &Cell<usize>,
+) -> Result<Dense> {
     let ([low, high], is_smooth) =
         (d.ends(levels.shape())?, matches!(d.support(), Support::Interval(..)));
     let smaller: Vec<_> = levels.iter().map(|&p| level(op, p)).collect();
@@ -63,6 +76,12 @@ pub(super) fn invert(
         let points = Dense::from_fn(levels.shape(), |i| {
             if let Step::Try(x) = searches[i].1 { x } else { f64::NAN }
         })?;
+        let left = allowance.get().checked_sub(points.iter().filter(|x| !x.is_nan()).count());
+        allowance.set(
+            left.ok_or_else(|| {
+                error!(Unsupported, "the search for its quantiles does not settle")
+            })?,
+        );
         let (tails, densities) = if is_smooth {
             (
                 by_side(&points, &|i| smaller[i].is_upper(), &|upper, x| {

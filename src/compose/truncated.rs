@@ -1,6 +1,8 @@
 //! A distribution given that it lies between two bounds.
 
-use super::inversion::{by_side, if_supported, invert, level, pull_draws};
+use std::cell::Cell;
+
+use super::inversion::{by_side, if_supported, invert, invert_within, level, pull_draws};
 use super::toolkit::*;
 use super::{expectation, limits};
 use crate::distribution::element::finish;
@@ -56,6 +58,9 @@ pub(crate) struct Window {
 const ROUGH: f64 = 1e-12;
 /// Every result is a difference of logs of this size, which beyond it keeps under four digits.
 const LEAST_LN_KEPT: f64 = -1e12;
+/// The tails that one element's moment may take. It is an integral of searches, whose tails may be
+/// integrals too, so their own limits would multiply to hours.
+const MAX_TAILS: usize = 100_000;
 
 impl Window {
     /// The logs of the shares of the kept mass up to `low` and above `high`.
@@ -133,12 +138,13 @@ impl Window {
         base: &dyn RawDistribution,
         op: TailOp,
         levels: &Dense,
+        allowance: &Cell<usize>,
     ) -> Result<Dense> {
         let (guesses, rough) = self.guess(base, op, levels)?;
         if !rough.contains(&true) {
             return Ok(guesses);
         }
-        let found = invert(whole, op, &levels.only(|i| rough[i])?, &guesses)?;
+        let found = invert_within(whole, op, &levels.only(|i| rough[i])?, &guesses, allowance)?;
         Ok(guesses.mapped(|i, guess| if rough[i] { found[i] } else { guess }))
     }
 }
@@ -209,6 +215,7 @@ impl Core for Window {
                     parts.base(),
                     TailOp::of(true, upper, false),
                     &Dense::of(levels)?,
+                    &Cell::new(usize::MAX),
                 )
             })
         })
@@ -279,8 +286,13 @@ impl Core for Window {
         parts: &Parts<'_>,
         moment: Moment,
     ) -> Result<Dense> {
-        expectation::moment(whole, moment, &|op, levels| {
-            self.near_quantiles(whole, parts.base(), op, levels)
+        let allowance = Cell::new(MAX_TAILS.saturating_mul(self.low.len()));
+        let noise = self.ln_kept.clone().mapped(|i, log| {
+            let narrowness = self.low[i].abs() / (self.high[i] - self.low[i]);
+            f64::EPSILON * log.abs().max(narrowness).min(-LEAST_LN_KEPT)
+        });
+        expectation::noisy_moment(whole, moment, &noise, &|op, levels| {
+            self.near_quantiles(whole, parts.base(), op, levels, &allowance)
         })
     }
 

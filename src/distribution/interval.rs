@@ -61,8 +61,11 @@ impl Element<'_> {
             false if variation < 1.0 => self.ln_plain_integral(low, high),
             // Far from 0 a long integral's nodes round coarsely, which costs more than this does.
             false if gap < -0.1 * NARROW && whole > -5.0 => whole + ln_1m_exp(gap),
-            // A spike narrower than the floats' spacing would count for all the nodes that round onto it.
-            false => self.ln_long_integral(low, high).min(whole),
+            // A spike narrower than the floats' spacing would count for all the nodes that round onto it,
+            // so the tails, within their error, cap the integral.
+            false => {
+                self.ln_long_integral(low, high).min(whole + ln(gap.abs() + 1e4 * noise).min(0.0))
+            }
         }
     }
 

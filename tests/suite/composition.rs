@@ -276,11 +276,11 @@ fn a_value_outside_outweighs_one_at_a_pole() -> Result<()> {
 }
 
 #[test]
-fn a_spike_between_two_floats_gives_no_interval_more_than_its_tail() -> Result<()> {
+fn a_spike_between_two_floats_gives_no_interval_more_than_its_tails_allow() -> Result<()> {
     let spike = GeneralizedExtremeValue::new(-1e59, 1e18, -2e37)?;
-    // The cdf at `loc` is 1/e, whatever the tail index.
-    assert!(spike.log_prob_between(-1e245, -1e59)?[[]] <= -1.0);
-    assert!(Truncated::above(spike, -1e245)?.log_cdf_one(-1e59)? <= -1.0);
+    // The cdf is 1/e at `loc`, and within 1e-34 of that all the way down.
+    assert!(spike.log_prob_between(-1e245, -1e59)?[[]] < -20.0);
+    assert!(Truncated::above(spike, -1e245)?.log_cdf_one(-1e59)? < -20.0);
     Ok(())
 }
 
@@ -297,5 +297,18 @@ fn buffers_get_what_arrays_do() -> Result<()> {
         (),
     ))?;
     assert_eq!((by_x, by_loc), ([0.5, -1.0], [-0.5, 1.0]));
+    Ok(())
+}
+
+#[test]
+fn a_moment_of_searches_of_integrals_ends() -> Result<()> {
+    let steps = Truncated::above(BinConcrete::new(2e-34, -4e9)?, 1e-300)?;
+    match steps.variance_one() {
+        Ok(variance) => assert!((0.0..=0.25).contains(&variance)),
+        Err(error) => assert_eq!(error.kind(), ErrorKind::Unsupported),
+    }
+    // Beyond a far `a`, the mean of a standard normal is `a + 1/a - 2/a^3 + ...`.
+    let excess = Truncated::above(Normal::new(0.0f64, 1.0)?, 1e3)?.mean_one()? - 1e3;
+    assert!((excess - (1e-3 - 2e-9)).abs() < 1e-12);
     Ok(())
 }
