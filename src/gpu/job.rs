@@ -6,10 +6,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::context::{CALL_WORDS, Context, HEAD, RECORD, Work, bytes};
 use super::kernel::Kernel;
 use super::pieces::Pieces;
-use super::walk::Walk;
 use crate::error::Result;
 use crate::random::{Source, shader::address_of};
 use crate::tensor::reduce::Extent;
+use crate::tensor::runs::Walk;
 
 /// The place of the value among the operands.
 pub(super) const VALUE: usize = 4;

@@ -9,7 +9,6 @@ mod model;
 mod operations;
 mod pieces;
 mod tensor;
-mod walk;
 
 pub use device::{Activity, Device};
 pub use distribution::DeviceDistribution;

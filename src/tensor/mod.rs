@@ -9,6 +9,8 @@ mod input;
 mod output;
 pub(crate) mod parallel;
 pub(crate) mod reduce;
+#[cfg(any(test, feature = "gpu"))]
+pub(crate) mod runs;
 pub(crate) mod shape;
 mod slab;
 mod sparse;

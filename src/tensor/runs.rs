@@ -1,12 +1,12 @@
-//! Broadcasting in 32 bits: runs of positions over which an operand stays in one piece.
+//! Broadcasting in 32 bits, for the GPU: runs of positions over which an operand stays in one piece.
 
-use crate::tensor::gather::{Axes, axes};
+use super::gather::{Axes, axes};
 
 /// No dispatch is longer, so an index plus a place on any axis up to this long fits 32 bits.
 const LONG: usize = 1 << 30;
 
 /// An operand's rows under broadcasting, in pieces of `rows`.
-pub(super) struct Walk {
+pub(crate) struct Walk {
     axes: Axes,
     rows: usize,
 }
@@ -32,12 +32,12 @@ fn span(axes: &[(usize, usize)], first: usize, last: usize) -> (usize, usize) {
 }
 
 impl Walk {
-    pub(super) fn new(own: &[usize], target: &[usize], rows: usize) -> Self {
+    pub(crate) fn new(own: &[usize], target: &[usize], rows: usize) -> Self {
         Self { axes: axes(own, target), rows }
     }
 
     /// Where the run from `start` ends, at `end` at the latest.
-    pub(super) fn reach(&self, start: usize, mut end: usize) -> usize {
+    pub(crate) fn reach(&self, start: usize, mut end: usize) -> usize {
         let mut size = 1;
         for &(len, _) in &self.axes {
             size *= len;
@@ -58,7 +58,7 @@ impl Walk {
     }
 
     /// Writes the shaders' `Walk` for the run from `start`, and gives its piece.
-    pub(super) fn describe(&self, start: usize, words: &mut [u32]) -> usize {
+    pub(crate) fn describe(&self, start: usize, words: &mut [u32]) -> usize {
         let (offset, inner) = (span(&self.axes, start, start).0, self.axes.len() - 1);
         words[..3].copy_from_slice(
             &[offset % self.rows, self.axes[inner].1, inner].map(|word| word as u32),
