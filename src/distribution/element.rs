@@ -37,6 +37,13 @@ impl<'a> Element<'a> {
         Self { family, params, count, ends: (family.law.ends)(&params) }
     }
 
+    /// The same law about 0, and the location that it had, if it has one to lose.
+    pub(super) fn centred(&self) -> Option<(Self, f64)> {
+        let mut params = self.params;
+        let loc = std::mem::take(&mut params[self.family.law.location?]);
+        (loc != 0.0).then(|| (Self::new(self.family, params, self.count), loc))
+    }
+
     pub(super) fn is_continuous(&self) -> bool {
         matches!(self.family.support, Support::Interval(..))
     }

@@ -52,6 +52,15 @@ impl Element<'_> {
         if low >= high || !self.is_continuous() {
             return f64::NEG_INFINITY;
         }
+        // Floats about 0 resolve a spike at the location. This near it, the shift costs no digits.
+        if let Some((centred, loc)) = self.centred()
+            && let (from, to) = (low - loc, high - loc)
+            && from.abs().min(to.abs()) <= (high - low).max(0.5 * loc.abs())
+            && from.is_finite()
+            && to.is_finite()
+        {
+            return centred.ln_between(from, to);
+        }
         let logs = [low, low.midpoint(high), high].map(|x| self.log_prob(x));
         let variation = (logs[0] - logs[1]).abs() + (logs[2] - logs[1]).abs();
         // Across a few floats, nodes cannot be placed, and the tails may still be the better way.

@@ -19,6 +19,9 @@ pub(crate) enum Closed {
 pub(crate) trait Law<const N: usize, const K: usize>: Family<N, K> {
     const CLOSED: Closed;
     const SHORTCUTS: Shortcuts = Shortcuts::NONE;
+    /// The place of a parameter that only shifts the law, if the density may have a spike there that
+    /// is narrower than a float and too light for a difference of tails to show.
+    const LOCATION: Option<usize> = None;
 
     /// At `x` inside the bounds, a whole number for counts. Unknown leaves it to `exact_tail`.
     #[inline(always)]
@@ -66,6 +69,7 @@ pub(crate) struct LawTable {
     pub tail: Option<ColumnKernel<f64>>,
     pub quantile: Option<QuantileKernel>,
     pub shortcuts: Shortcuts,
+    pub location: Option<usize>,
     pub exact_tail: fn(&[f64], f64) -> Tail,
     pub guess: fn(&[f64], Level) -> Option<f64>,
     pub ends: fn(&[f64]) -> (f64, f64),
@@ -145,6 +149,7 @@ impl LawTable {
                 None
             },
             shortcuts: F::SHORTCUTS,
+            location: F::LOCATION,
             exact_tail: |params, x| F::exact_tail(first(params), x),
             guess: |params, level| F::guess(first(params), level),
             ends: |params| F::ends(first(params)),

@@ -276,11 +276,27 @@ fn a_value_outside_outweighs_one_at_a_pole() -> Result<()> {
 }
 
 #[test]
-fn a_spike_between_two_floats_gives_no_interval_more_than_its_tails_allow() -> Result<()> {
+fn a_spike_between_two_floats_counts_for_its_mass() -> Result<()> {
+    // The logs are mpmath's.
+    let is_right = |got: f64, want: f64| (got - want).abs() < 1e-12;
     let spike = GeneralizedExtremeValue::new(-1e59, 1e18, -2e37)?;
-    // The cdf is 1/e at `loc`, and within 1e-34 of that all the way down.
-    assert!(spike.log_prob_between(-1e245, -1e59)?[[]] < -20.0);
-    assert!(Truncated::above(spike, -1e245)?.log_cdf_one(-1e59)? < -20.0);
+    assert!(is_right(spike.log_prob_between(-1e245, -1e59)?[[]], -80.47767445741879));
+    assert!(Truncated::above(spike, -1e245)?.log_cdf_one(-1e59)? <= -1.0);
+
+    let loc = 1e30f64;
+    let spike = StudentT::new(1e-40, loc, 0.5)?;
+    for (low, high, want) in [
+        (-1e35, loc, -87.94429812619265),
+        (-1e35, 1e32, -87.2785393112131),
+        (loc.next_down(), loc, -88.41432536408864),
+        (loc.next_down(), loc.next_up(), -87.7211781835287),
+        (loc.next_up(), 1e31, -89.14079244360804),
+    ] {
+        let got = spike.log_prob_between(low, high)?[[]];
+        assert!(is_right(got, want), "from {low} to {high}: {got}");
+    }
+    let draws = Truncated::new(spike, -1e35, 1e32)?.sample(&mut Stream::new(1), 12)?;
+    assert!(draws.iter().all(|x| (-1e35..=1e32).contains(x)));
     Ok(())
 }
 

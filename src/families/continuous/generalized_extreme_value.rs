@@ -67,6 +67,7 @@ impl Family<3, 1> for Formulas {
 
 impl Law<3, 1> for Formulas {
     const CLOSED: Closed = Closed::Both;
+    const LOCATION: Option<usize> = Some(0);
 
     #[inline(always)]
     fn tail<R: Real>(params: [R; 3], x: R) -> Tail<R> {

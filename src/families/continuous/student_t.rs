@@ -69,6 +69,7 @@ impl Family<3, 1> for Formulas {
 
 impl Law<3, 1> for Formulas {
     const CLOSED: Closed = Closed::Neither;
+    const LOCATION: Option<usize> = Some(1);
 
     fn exact_tail([df, loc, scale]: [f64; 3], x: f64) -> Tail {
         let Unit { z: Lane(z), ln_z: Lane(ln_z) } =
