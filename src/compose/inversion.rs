@@ -6,7 +6,7 @@ use std::cell::Cell;
 use super::toolkit::*;
 use crate::distribution::element::has_reached;
 use crate::special::Level;
-use crate::special::solve::{CountSearch, RootSearch, Step, miss};
+use crate::special::solve::{CountSearch, RootSearch, SETTLED, Step, miss};
 
 pub(super) fn level(op: TailOp, p: f64) -> Level {
     if op.is_log() { Level::from_log(p, op.is_upper()) } else { Level::new(p, op.is_upper()) }
@@ -46,16 +46,17 @@ pub(super) fn invert(
     levels: &Dense,
     guesses: &Dense,
 ) -> Result<Dense> {
-    invert_within(d, op, levels, guesses, &Cell::new(usize::MAX))
+    invert_within(d, op, levels, guesses, &Cell::new(usize::MAX), &|_| 0.0)
 }
 
-/// The same, with each tail that it computes taken from an allowance.
+/// The same, with each tail that it computes taken from an allowance, and this relative noise in each.
 pub(super) fn invert_within(
     d: &dyn RawDistribution,
     op: TailOp,
     levels: &Dense,
     guesses: &Dense,
     allowance: &Cell<usize>,
+    noise: &dyn Fn(usize) -> f64,
 ) -> Result<Dense> {
     let ([low, high], is_smooth) =
         (d.ends(levels.shape())?, matches!(d.support(), Support::Interval(..)));
@@ -107,6 +108,10 @@ pub(super) fn invert_within(
                 Search::Root(search) => match miss(smaller[i], tails[i], || densities[i]) {
                     // In a gap of the support, the least such point is wanted.
                     (0.0, 0.0) => search.step(points[i], f64::MIN_POSITIVE, f64::NAN),
+                    // In such noise Newton's steps never settle, and bisection would gain nothing.
+                    (value, _) if noise(i) > 0.1 * SETTLED && value.abs() <= noise(i) => {
+                        Step::Found(points[i])
+                    }
                     (value, slope) => search.step(points[i], value, slope),
                 },
             };

@@ -144,7 +144,9 @@ impl Window {
         if !rough.contains(&true) {
             return Ok(guesses);
         }
-        let found = invert_within(whole, op, &levels.only(|i| rough[i])?, &guesses, allowance)?;
+        let (wanted, kept) = (levels.only(|i| rough[i])?, self.ln_kept.spread(levels.shape())?);
+        let found =
+            invert_within(whole, op, &wanted, &guesses, allowance, &|i| -f64::EPSILON * kept[i])?;
         Ok(guesses.mapped(|i, guess| if rough[i] { found[i] } else { guess }))
     }
 }
