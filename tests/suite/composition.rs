@@ -281,7 +281,7 @@ fn a_spike_between_two_floats_counts_for_its_mass() -> Result<()> {
     let is_right = |got: f64, want: f64| (got - want).abs() < 1e-12;
     let spike = GeneralizedExtremeValue::new(-1e59, 1e18, -2e37)?;
     assert!(is_right(spike.log_prob_between(-1e245, -1e59)?[[]], -80.47767445741879));
-    assert!(Truncated::above(spike, -1e245)?.log_cdf_one(-1e59)? <= -1.0);
+    assert!(Truncated::above(spike, -1e245)?.log_cdf_one(-1e59)? < -20.0);
 
     let loc = 1e30f64;
     let spike = StudentT::new(1e-40, loc, 0.5)?;
