@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 folder=target/fuzz host=$(rustc --print host-tuple)
 mkdir -p $folder/corpus
-sed -E 's/.*"spec":(.*)\}$/\1/' tests/tables/golden.jsonl | awk 'length < 600' | split --lines 1 --suffix-length 3 - $folder/corpus/
+sed -E 's/.*"spec":(.*)\}$/\1/' tests/pinned/draws.jsonl | awk 'length < 600' | split --lines 1 --suffix-length 3 - $folder/corpus/
 
 # The flags of `cargo fuzz`, less the sanitiser, which needs a nightly compiler.
 coverage=(level=4 inline-8bit-counters pc-table trace-compares)

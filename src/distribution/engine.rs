@@ -121,7 +121,6 @@ pub(crate) trait Method: Sync {
         None
     }
 
-    #[cfg(feature = "gpu")]
     fn finite(&self) -> Option<&super::finite::Finite> {
         None
     }

@@ -140,7 +140,6 @@ impl Method for Finite {
         }
     }
 
-    #[cfg(feature = "gpu")]
     fn finite(&self) -> Option<&Finite> {
         Some(self)
     }

@@ -17,10 +17,12 @@ pub(crate) enum Reading {
     /// The same for the chunks of a row, and then for the classes within each chunk.
     Chunks,
     /// Log masses, as f32.
+    #[cfg(feature = "gpu")]
     Scores,
 }
 
 /// One row of `width` words for each distribution of the batch.
+#[cfg_attr(not(feature = "gpu"), expect(dead_code))]
 pub(crate) struct Lookup {
     pub reading: Reading,
     pub words: Vec<u32>,
@@ -93,6 +95,7 @@ impl Lookup {
     }
 
     /// The log masses of a finite family.
+    #[cfg(feature = "gpu")]
     pub(crate) fn of_scores(engine: &Engine) -> Result<Option<Self>> {
         let Some(finite) = engine.form.scalar().and_then(|method| method.finite()) else {
             return Ok(None);

@@ -16,7 +16,6 @@ pub(crate) mod gradient;
 mod interval;
 pub(crate) mod joint;
 mod law;
-#[cfg(feature = "gpu")]
 pub(crate) mod lookup;
 mod newton;
 pub(crate) mod params;

@@ -50,7 +50,6 @@ impl Alias {
         Self { entries, lows, by_byte, bits }
     }
 
-    #[cfg(feature = "gpu")]
     pub(crate) fn words(&self) -> Vec<u32> {
         [&self.entries[..], &self.lows].concat()
     }

@@ -30,6 +30,14 @@ pub fn check<P: Float, S: Element>(distribution: &(impl Distribution<P, S> + ?Si
     Harness::new().check(distribution)
 }
 
+/// The words of the table that a built-in family's bulk draws are looked up in, if they are. It is
+/// here for the tests that pin them.
+#[doc(hidden)]
+pub fn table_of_draws(distribution: &dyn RawDistribution) -> crate::Result<Option<Vec<u32>>> {
+    let Some(engine) = distribution.structure().engine() else { return Ok(None) };
+    Ok(crate::distribution::lookup::Lookup::of_draws(engine)?.map(|table| table.words))
+}
+
 /// The settings of the checks.
 #[derive(Clone, Copy, Debug)]
 pub struct Harness {
