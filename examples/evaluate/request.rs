@@ -4,15 +4,23 @@ use serde_json::{Map, Value};
 use variate::ndarray::{self, ArrayD};
 use variate::prelude::*;
 use variate::{
-    CensoredData, Error, ErrorKind, Fit, Gradient, Mark, Moment, Quantity, Result, Scalar, TailOp,
-    constant,
+    CensoredData, Error, ErrorKind, Fit, Fitted, Gradient, Mark, Moment, Quantity, Result, Scalar,
+    TailOp, constant,
 };
 
 const SPEC_KEYS: [&str; 5] = ["version", "family", "params", "dtype", "sample_dtype"];
-const OTHER_OPS: &str = "sample, sample_range, sample_one, prob, log_prob, log_prob_sum, \
+const OTHER_OPS: &str = "sample, sample_range, sample_one, prob, log_prob, log_prob_sum, has_mass, \
     log_prob_between, log_prob_censored, sample_and_log_prob, responsibilities, kl_divergence, \
     kl_divergence_estimate, log_prob_grad, log_cdf_grad, log_sf_grad, sample_with_grad, fit, \
     batch_shape, event_shape, support, dtype, param_dtype";
+
+/// The keys that change the meaning of a line, and the ops that heed each.
+const SETTINGS: [(&str, &[&str]); 4] = [
+    ("weights", &["fit", "log_prob_grad", "log_cdf_grad", "log_sf_grad"]),
+    ("marks", &["fit", "log_prob_censored", "log_prob_grad"]),
+    ("components", &["fit"]),
+    ("best_point", &["fit"]),
+];
 
 struct Request(Map<String, Value>);
 
@@ -47,6 +55,20 @@ impl Request {
             [number] => Ok(number),
             _ => Err(Error::new(ErrorKind::Value, format!("`{key}` must be one number"))),
         }
+    }
+
+    /// The spec among the keys.
+    fn spec(&self) -> String {
+        let own =
+            SPEC_KEYS.iter().filter_map(|&key| Some((key.to_owned(), self.get(key).ok()?.clone())));
+        Value::Object(own.collect()).to_string()
+    }
+
+    fn dtype(&self, key: &str) -> Result<Option<DType>> {
+        self.get(key)
+            .ok()
+            .map(|name| name.as_str().map_or_else(|| name.to_string().parse(), str::parse))
+            .transpose()
     }
 
     fn stream(&self) -> Result<Stream> {
@@ -95,8 +117,8 @@ fn named(arrays: impl IntoIterator<Item = (String, ArrayD<f64>)>) -> Vec<AnyTens
     arrays.into_iter().map(|(name, array)| AnyTensor::from(array).with_name(name)).collect()
 }
 
-/// `params` are the fixed ones.
-fn fit(request: &Request) -> Result<Vec<AnyTensor>> {
+/// A mixture of several `components` of the family.
+fn fit_mixture(request: &Request, fit: Fit) -> Result<Fitted<AnyDistribution>> {
     let malformed =
         || Error::new(ErrorKind::Spec, "`fit` needs `family`, a name, and perhaps `params`, a map");
     let family = request.get("family").ok().and_then(Value::as_str).ok_or_else(malformed)?;
@@ -105,25 +127,40 @@ fn fit(request: &Request) -> Result<Vec<AnyTensor>> {
         .ok()
         .map(|params| params.as_object().ok_or_else(malformed))
         .transpose()?;
-    let fixed = params
+    let fit = params
         .into_iter()
         .flatten()
-        .map(|(name, value)| Ok((name, floats(value)?)))
-        .collect::<Result<Vec<_>>>()?;
+        .try_fold(fit, |fit, (name, value)| Ok::<_, Error>(fit.fix(name, floats(value)?)))?;
+    let fit = request.dtype("dtype")?.into_iter().fold(fit, Fit::param_dtype);
+    let count = usize::try_from(request.natural("components")?).unwrap_or(usize::MAX);
+    let fitted = AnyDistribution::fit_mixture(family, count, &fit)?;
+    request
+        .dtype("sample_dtype")?
+        .map(|dtype| fitted.distribution.with_dtype(dtype))
+        .transpose()?;
+    Ok(fitted)
+}
+
+/// Fits what the spec leaves out.
+fn fit(request: &Request) -> Result<Vec<AnyTensor>> {
     let (x, weights) =
         (floats(request.get("x")?)?, request.get("weights").ok().map(floats).transpose()?);
     let censored = request.get("marks").is_ok().then(|| request.censored()).transpose()?;
-
     let fit = censored.as_ref().map_or_else(|| Fit::new(&x), Fit::censored);
-    let fit = fixed.iter().fold(fit, |fit, (name, value)| fit.fix(name, value));
     let fit = weights.iter().fold(fit, |fit, weights| fit.weights(weights));
+    let fit = match request.get("best_point") {
+        Ok(Value::Bool(true)) => fit.best_point(),
+        Ok(Value::Bool(false)) | Err(_) => fit,
+        Ok(other) => {
+            return Err(Error::new(
+                ErrorKind::Value,
+                format!("`best_point` must be true or false, not {other}"),
+            ));
+        }
+    };
     let fitted = match request.get("components") {
-        Ok(_) => AnyDistribution::fit_mixture(
-            family,
-            request.lengths("components")?.iter().product(),
-            &fit,
-        )?,
-        Err(_) => AnyDistribution::fit(family, &fit)?,
+        Ok(_) => fit_mixture(request, fit)?,
+        Err(_) => AnyDistribution::fit_spec(&request.spec(), &fit)?,
     };
     let params = fitted
         .distribution
@@ -153,18 +190,24 @@ pub fn answer(line: &str) -> Result<Vec<AnyTensor>> {
     );
     let op = request.get("op")?;
     let op = op.as_str().map_or_else(|| op.to_string(), str::to_owned);
-    if op == "fit" {
+    if let Some((key, ops)) =
+        SETTINGS.iter().find(|(key, ops)| request.get(key).is_ok() && !ops.contains(&&*op))
+    {
+        return Err(Error::new(
+            ErrorKind::Value,
+            format!("`{op}` does not take `{key}`, which is for {}", ops.join(", ")),
+        ));
+    } else if op == "fit" {
         return fit(&request);
     }
-    let spec: Map<_, _> = SPEC_KEYS
-        .iter()
-        .filter_map(|&key| Some((key.to_owned(), request.0.get(key)?.clone())))
-        .collect();
-    let d = AnyDistribution::from_json(&Value::Object(spec).to_string())?;
+    let d = AnyDistribution::from_json(&request.spec())?;
     let gradient = |of| {
         let x = value(request.get("x")?, &d)?;
         let weights = request.get("weights").map_or(Ok(ndarray::arr0(1.0).into_dyn()), floats)?;
-        let Gradient { x, params, .. } = d.grad(of, &x)?.weights(&weights).sum()?;
+        let censored = request.get("marks").is_ok().then(|| request.censored()).transpose()?;
+        let grad =
+            censored.as_ref().map_or_else(|| d.grad(of, &x), |data| Ok(d.grad_censored(data)))?;
+        let Gradient { x, params, .. } = grad.weights(&weights).sum()?;
         Ok(named([("x".to_owned(), x)].into_iter().chain(params)))
     };
 
@@ -220,6 +263,7 @@ fn call(request: &Request, d: &AnyDistribution, op: &str) -> Result<AnyTensor> {
         },
         "prob" => d.prob(x()?),
         "log_prob" => d.log_prob(x()?),
+        "has_mass" => d.has_mass(x()?),
         "log_prob_sum" => d.log_prob_sum(x()?).map(AnyTensor::from),
         "log_prob_between" => match request.get("x")?.as_array().map(Vec::as_slice) {
             Some([low, high]) => d.log_prob_between(value(low, d)?, value(high, d)?),

@@ -29,7 +29,7 @@ impl<D: RawDistribution> Independent<D> {
     }
 
     pub(crate) fn of(base: D, axes: AnyTensor, dtype: DType) -> Result<Self> {
-        Wrapper::new(vec![base], Own { values: vec![("axes", axes)], dtype }, ()).map(Self)
+        Wrapper::new(vec![base], Own::new([("axes", axes)], dtype), ()).map(Self)
     }
 }
 
@@ -42,10 +42,11 @@ pub(crate) struct Grouping {
 
 impl Core for Grouping {
     const NAME: &'static str = "independent";
+    const KEEPS_PERIOD: bool = true;
     type Setting = ();
 
     fn new(parts: &Parts<'_>, own: &mut Own, (): &()) -> Result<Self> {
-        let (base, given) = (parts.base(), own.values[0].1.as_tensor()?);
+        let (base, given) = (parts.base(), own.values[0].stored.as_tensor()?);
         if !given.dtype().is_integer() {
             return Err(error!(Dtype, "`axes` must have an integer dtype, not {}", given.dtype()));
         }
@@ -53,13 +54,13 @@ impl Core for Grouping {
         let axes = (0..=batch.len())
             .find(|&axes| given.shape().is_empty() && given.at(0).to_f64() == axes as f64);
         let Some(axes) = axes else {
-            let (rank, given) = (batch.len(), &own.values[0].1);
+            let (rank, given) = (batch.len(), &own.values[0].stored);
             return Err(error!(
                 Parameter,
                 "`axes` must be one number from 0 to {rank}, the rank of the batch shape {batch:?}, but is {given}"
             ));
         };
-        own.values[0].1 = AnyTensor::from(axes as i64);
+        own.values[0].stored = AnyTensor::from(axes as i64).into();
         let (batch, grouped) = batch.split_at(batch.len() - axes);
         Ok(Self {
             batch: batch.into(),
@@ -95,6 +96,17 @@ impl Core for Grouping {
         out.fill_slabs(0, &self.batch, self.event.iter().product(), &|slab| {
             parts.base().scores(&slab.read(value, &self.event)?.tensor())?.joint(self.axes)
         })
+    }
+
+    fn has_mass(&self, parts: &Parts<'_>, x: Dense) -> Result<Dense> {
+        let (scores, size) = (
+            parts.base().scores(&x.tensor())?.joint(self.axes)?,
+            self.event.iter().product::<usize>(),
+        );
+        Ok(parts
+            .base()
+            .masses(&x.tensor())?
+            .mapped(|k, own| if scores[k / size] > f64::NEG_INFINITY { own } else { 0.0 }))
     }
 
     fn sample_and_score(
@@ -164,7 +176,7 @@ impl Core for Grouping {
         mut sums: Sums<'_>,
     ) -> Result<Dense> {
         let weights = if at.of == Quantity::Draw {
-            at.weights.clone()
+            at.weights.try_clone()?
         } else {
             at.weights.repeated(&self.event[..self.axes])?
         };
@@ -173,5 +185,91 @@ impl Core for Grouping {
 
     fn is_reparameterized(&self, parts: &Parts<'_>) -> bool {
         parts.base().is_reparameterized()
+    }
+}
+
+impl Unrounded for Grouping {
+    fn precise_scores(&self, parts: &Parts<'_>, x: &Points) -> Result<Dense> {
+        parts.base().precise_scores(x)?.joint(self.axes)
+    }
+
+    fn precise_tails(
+        &self,
+        _: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        upper: bool,
+        x: &Points,
+    ) -> Result<Dense> {
+        parts.base().precise_tails(upper, x)
+    }
+
+    fn precise_draws(
+        &self,
+        _: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        source: Source,
+        shape: &[usize],
+    ) -> Result<Points> {
+        parts.base().precise_draws(source, shape)
+    }
+
+    fn landmarks(&self, parts: &Parts<'_>, with_centres: bool) -> Result<Vec<Landmarks>> {
+        let group = self.event[..self.axes].iter().product::<usize>();
+        Ok(parts
+            .base()
+            .landmarks(with_centres)?
+            .into_iter()
+            .map(|own| own.gathered(&self.batch, group))
+            .collect())
+    }
+
+    fn integrals(
+        &self,
+        _: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        query: &Query<'_>,
+    ) -> Result<Vec<Total>> {
+        super::expectation::integrals(parts.base(), query)
+    }
+
+    fn drawn_score_gradient(
+        &self,
+        _: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        source: Source,
+        weights: &Dense,
+        mut sums: Sums<'_>,
+    ) -> Result<()> {
+        let weights = weights.repeated(&self.event[..self.axes])?;
+        sums.of_part(parts.base(), self.axes, |sums| {
+            parts.base().drawn_score_gradient(source, &weights, sums)
+        })
+    }
+
+    /// A product moves only if just one of its factors is 0.
+    fn vanishing_gradient(
+        &self,
+        parts: &Parts<'_>,
+        at: Vanishing<'_>,
+        mut sums: Sums<'_>,
+    ) -> Result<()> {
+        let (base, grouped) = (parts.base(), &self.event[..self.axes]);
+        let (scores, size) = (base.scores(&at.values.tensor())?, grouped.iter().product::<usize>());
+        let zeros =
+            scores.map(|_, score| f64::from(score == f64::NEG_INFINITY))?.summed(self.axes)?;
+        let others = scores
+            .map(|_, score| if score == f64::NEG_INFINITY { 0.0 } else { score })?
+            .summed(self.axes)?;
+        let weights = &scores.map(|k, score| {
+            if score == f64::NEG_INFINITY && zeros[k / size] == 1.0 {
+                at.weights[k / size]
+            } else {
+                0.0
+            }
+        })?;
+        let ln_factors = &others.mapped(|i, others| others + at.ln_factors[i]).repeated(grouped)?;
+        sums.of_part(base, self.axes, |sums| {
+            base.vanishing_gradient(Vanishing { weights, ln_factors, ..at }, sums)
+        })
     }
 }

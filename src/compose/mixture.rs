@@ -102,7 +102,7 @@ impl<D: RawDistribution> Mixture<D> {
         (parts, batched): (Vec<D>, bool),
         dtype: DType,
     ) -> Result<Self> {
-        Wrapper::new(parts, Own { values: vec![weights], dtype }, batched).map(Self)
+        Wrapper::new(parts, Own::new([weights], dtype), batched).map(Self)
     }
 
     /// The list of components, or the one batch of them.
@@ -151,7 +151,7 @@ impl<D: RawDistribution> Mixture<D> {
 /// The weights and the components of a distribution that is a mixture.
 fn taken_apart(d: &dyn RawDistribution) -> Result<(&Blend, Vec<&dyn RawDistribution>)> {
     let found = || {
-        let Some(Kind::Wrapper(parts, core)) = d.structure().0 else { return None };
+        let Some(Kind::Wrapper(parts, core, _)) = d.structure().0 else { return None };
         let blend = &core.downcast_ref::<Weighted>()?.0;
         match parts.into_iter().next()?.1 {
             Part::One(batch) => Some((blend, vec![batch])),
@@ -180,17 +180,78 @@ pub(crate) fn write_responsibilities(
 /// The distribution of the index of a component: the form of `family` that takes the wrapper's one
 /// parameter.
 pub(super) fn chooser(family: &str, own: &Own) -> Result<Engine> {
-    let (name, weights) = &own.values[0];
-    Engine::unnamed(
-        &forms_of(family)[usize::from(*name == "logits")],
-        vec![weights.clone()],
-        own.dtype,
-    )
+    let weights = &own.values[0];
+    let form = forms_of(family)
+        .iter()
+        .find(|form| form.params[0].name == weights.name)
+        .unwrap_or(&forms_of(family)[0]);
+    Engine::unnamed(form, vec![weights.stored.try_clone()?], own.dtype)
 }
 
-/// The methods of [`Core`] for a wrapper with `blend` and `with_components`.
+/// The methods of [`Core`], or of [`Unrounded`], for a wrapper with `blend` and `with_components`.
 macro_rules! blended {
+    (unrounded) => {
+        fn precise_scores(&self, parts: &Parts<'_>, x: &Points) -> Result<Dense> {
+            self.with_components(parts, |all| self.blend().precise_scores(all, x))
+        }
+
+        fn precise_tails(
+            &self,
+            _: &dyn RawDistribution,
+            parts: &Parts<'_>,
+            upper: bool,
+            x: &Points,
+        ) -> Result<Dense> {
+            self.with_components(parts, |all| self.blend().precise_tails(all, upper, x))
+        }
+
+        fn precise_draws(
+            &self,
+            _: &dyn RawDistribution,
+            parts: &Parts<'_>,
+            source: Source,
+            shape: &[usize],
+        ) -> Result<Points> {
+            self.with_components(parts, |all| self.blend().precise_draws(all, source, shape))
+        }
+
+        fn landmarks(&self, parts: &Parts<'_>, with_centres: bool) -> Result<Vec<Landmarks>> {
+            self.with_components(parts, |all| self.blend().landmarks(all, with_centres))
+        }
+
+        fn integrals(
+            &self,
+            whole: &dyn RawDistribution,
+            parts: &Parts<'_>,
+            query: &Query<'_>,
+        ) -> Result<Vec<Total>> {
+            self.with_components(parts, |all| self.blend().integrals(whole, all, query))
+        }
+
+        fn vanishing_gradient(
+            &self,
+            parts: &Parts<'_>,
+            at: Vanishing<'_>,
+            sums: Sums<'_>,
+        ) -> Result<()> {
+            self.with_components(parts, |all| self.blend().vanishing_gradient(all, at, sums))
+        }
+    };
     () => {
+        const KEEPS_PERIOD: bool = true;
+
+        fn entry<'a>(
+            &self,
+            _: &'static str,
+            value: TensorRef<'a>,
+        ) -> crate::distribution::params::Entry<'a> {
+            crate::distribution::params::Entry::of(self.blend().chooser.form, 0, value)
+        }
+
+        fn has_mass(&self, parts: &Parts<'_>, x: Dense) -> Result<Dense> {
+            self.with_components(parts, |all| self.blend().masses(all, &x))
+        }
+
         fn shapes(&self) -> (&[usize], &[usize]) {
             (&self.blend().batch, &self.blend().event)
         }
@@ -288,7 +349,7 @@ impl Core for Weighted {
     type Setting = bool;
 
     fn new(parts: &Parts<'_>, own: &mut Own, &batched: &bool) -> Result<Self> {
-        let count = own.values[0].1.shape().last().copied().unwrap_or(0);
+        let count = own.values[0].stored.shape().last().copied().unwrap_or(0);
         Blend::new(chooser("categorical", own)?, count, &parts.all, batched).map(Self)
     }
 
@@ -297,4 +358,8 @@ impl Core for Weighted {
     }
 
     blended!();
+}
+
+impl Unrounded for Weighted {
+    blended!(unrounded);
 }

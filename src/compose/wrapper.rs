@@ -4,8 +4,11 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::own::Value;
 use super::toolkit::*;
-use crate::distribution::{GradientRequest, Params, Part, Structure, defaults};
+use crate::distribution::params::Entry;
+use crate::distribution::precise::{self, Nesting};
+use crate::distribution::{GradientRequest, Kind, Params, Part, Structure, defaults};
 
 /// The parts of a wrapper without their types, so that its code is compiled once.
 pub(crate) struct Parts<'a> {
@@ -18,25 +21,42 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// A wrapper's own parameters, and the dtype of the float ones.
-#[derive(Clone)]
-pub(crate) struct Own {
-    pub values: Vec<(&'static str, AnyTensor)>,
-    pub dtype: DType,
-}
+/// Beyond these, an operation's recursion would overflow a thread's stack, or a walk over the parts hang.
+const MAX_DEPTH: usize = 100;
+const MAX_PARTS: usize = 1 << 22;
 
-impl Own {
-    pub(super) fn get(&self, name: &str) -> Option<&AnyTensor> {
-        self.values.iter().find(|value| value.0 == name).map(|value| &value.1)
+impl Parts<'_> {
+    /// That of a wrapper of these. It is periodic if any of them is.
+    fn nesting(&self) -> Result<Nesting> {
+        let nesting =
+            self.all.iter().map(|part| part.nesting()).fold(Nesting::default(), |all, own| {
+                Nesting {
+                    depth: all.depth.max(own.depth + 1),
+                    parts: all.parts.saturating_add(own.parts + 1),
+                    is_periodic: all.is_periodic || own.is_periodic,
+                }
+            });
+        match nesting {
+            Nesting { depth, .. } if depth > MAX_DEPTH => {
+                Err(error!(Parameter, "wrappers nest at most {MAX_DEPTH} deep"))
+            }
+            Nesting { parts, .. } if parts > MAX_PARTS => Err(error!(
+                Parameter,
+                "a wrapper is made of at most {MAX_PARTS} distributions, not {parts}"
+            )),
+            _ => Ok(nesting),
+        }
     }
 }
 
 /// What a kind of wrapper works out from its parts and parameters, and its operations. `whole` is
 /// the wrapper itself.
-pub(crate) trait Core: Send + Sync + Sized + 'static {
+pub(crate) trait Core: Unrounded + Send + Sync + Sized + 'static {
     const NAME: &'static str;
     /// The axes of an own parameter that are not batch axes.
     const RANK: usize = 0;
+    /// Whether a periodic part keeps its scores outside its one turn. Tails and moments never see those.
+    const KEEPS_PERIOD: bool = false;
     /// What else a wrapper is made from.
     type Setting: Clone + Send + Sync;
 
@@ -51,6 +71,11 @@ pub(crate) trait Core: Send + Sync + Sized + 'static {
     /// not the wrapper's.
     fn parts(&self) -> (&'static str, bool, usize) {
         ("base", false, 0)
+    }
+
+    /// One of its own parameters.
+    fn entry<'a>(&self, name: &'static str, value: TensorRef<'a>) -> Entry<'a> {
+        Entry { role: Role::Bound, ..Entry::new(name, value, 0) }
     }
 
     /// The setting as a part with a name and parameters, if it is one.
@@ -75,6 +100,9 @@ pub(crate) trait Core: Send + Sync + Sized + 'static {
     ) -> Result<()>;
     fn log_prob(&self, parts: &Parts<'_>, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()>;
 
+    /// For one slab of values, 1 for each number that is scored by a mass. The support is a mixed one.
+    fn has_mass(&self, parts: &Parts<'_>, x: Dense) -> Result<Dense>;
+
     fn sample_and_score(
         &self,
         whole: &dyn RawDistribution,
@@ -83,7 +111,7 @@ pub(crate) trait Core: Send + Sync + Sized + 'static {
         shape: &[usize],
         dtype: DType,
     ) -> Result<[AnyTensor; 2]> {
-        defaults::sample_and_score(whole, source, shape, dtype)
+        precise::sample_and_score(whole, source, shape, dtype)
     }
 
     fn end(&self, parts: &Parts<'_>, upper: bool, out: TensorMut<'_>) -> Result<()>;
@@ -135,31 +163,71 @@ pub(crate) struct Wrapper<D, C: Core> {
     own: Own,
     pub(super) setting: C::Setting,
     pub(super) core: Arc<C>,
+    /// It is periodic if a part is.
+    pub(super) nesting: Nesting,
 }
 
 fn erased<D: RawDistribution>(parts: &[D]) -> Parts<'_> {
     Parts { all: parts.iter().map(|part| part as _).collect() }
 }
 
+fn on_line<'a>(part: &'a dyn RawDistribution) -> Box<dyn RawDistribution + 'a> {
+    part.on_line().unwrap_or_else(|| Box::new(part))
+}
+
+fn new_core<C: Core>(parts: &Parts<'_>, own: &mut Own, setting: &C::Setting) -> Result<Arc<C>> {
+    if C::KEEPS_PERIOD || !parts.nesting()?.is_periodic {
+        return C::new(parts, own, setting).map(Arc::new);
+    }
+    C::new(&erased(&parts.all.iter().map(|&part| on_line(part)).collect::<Vec<_>>()), own, setting)
+        .map(Arc::new)
+}
+
 impl<D: RawDistribution, C: Core> Wrapper<D, C> {
     pub(super) fn new(parts: Vec<D>, mut own: Own, setting: C::Setting) -> Result<Self> {
-        let core =
-            C::new(&erased(&parts), &mut own, &setting).map_err(|error| error.within(C::NAME))?;
-        Ok(Self { parts, own, setting, core: Arc::new(core) })
+        let within = |error: crate::Error| error.within(C::NAME);
+        let nesting = erased(&parts).nesting().map_err(within)?;
+        let core = new_core(&erased(&parts), &mut own, &setting).map_err(within)?;
+        Ok(Self { parts, own, setting, core, nesting })
     }
 
     /// Around a part for which `core` was made, without parameters of its own.
     pub(super) fn around(part: D, setting: C::Setting, core: Arc<C>) -> Self {
-        Self {
-            parts: vec![part],
-            own: Own { values: Vec::new(), dtype: DType::F64 },
-            setting,
-            core,
+        let nesting = part.as_raw().nesting();
+        Self { parts: vec![part], own: Own::new([], DType::F64), setting, core, nesting }
+    }
+
+    /// The same, with each periodic part confined to one turn.
+    pub(super) fn with_parts_on_line(&self) -> Wrapper<Box<dyn RawDistribution + '_>, C> {
+        Wrapper {
+            parts: self.parts.iter().map(|part| on_line(part)).collect(),
+            own: self.own.clone(),
+            setting: self.setting.clone(),
+            core: self.core.clone(),
+            nesting: Nesting { is_periodic: false, ..self.nesting },
         }
     }
 
-    fn erased(&self) -> Parts<'_> {
-        erased(&self.parts)
+    /// Runs `body` on the whole and its parts, with each periodic part confined to one turn.
+    pub(super) fn on_one_turn<R>(
+        &self,
+        body: impl FnOnce(&dyn RawDistribution, &Parts<'_>) -> R,
+    ) -> R {
+        let line = self.nesting.is_periodic.then(|| self.with_parts_on_line());
+        let (whole, parts): (&dyn RawDistribution, _) = line.as_ref().map_or_else(
+            || (self as _, erased(&self.parts)),
+            |line| (line as _, erased(&line.parts)),
+        );
+        body(whole, &parts)
+    }
+
+    /// Runs `body` on the parts as its scores see them.
+    pub(super) fn with_parts<R>(&self, body: impl FnOnce(&Parts<'_>) -> R) -> R {
+        if C::KEEPS_PERIOD {
+            body(&erased(&self.parts))
+        } else {
+            self.on_one_turn(|_, parts| body(parts))
+        }
     }
 
     fn path(&self, index: usize) -> String {
@@ -176,9 +244,9 @@ impl<D: RawDistribution, C: Core> Wrapper<D, C> {
             }
         }
         let mut own = self.own.clone();
-        for (name, stored) in &mut own.values {
-            if let Some((_, value)) = values.iter().rfind(|value| value.0 == *name) {
-                *stored = AnyTensor::copied(value)?;
+        for old in &mut own.values {
+            if let Some((_, value)) = values.iter().rfind(|value| value.0 == old.name) {
+                *old = Value::new(old.name, AnyTensor::copied(value)?);
             }
         }
         let inner = self
@@ -188,7 +256,7 @@ impl<D: RawDistribution, C: Core> Wrapper<D, C> {
             .unwrap_or_default();
         let setting =
             if inner.is_empty() { self.setting.clone() } else { C::reset(&self.setting, &inner)? };
-        let core = Arc::new(C::new(&self.erased(), &mut own, &setting)?);
+        let core = new_core(&erased(&self.parts), &mut own, &setting)?;
         (self.own, self.setting, self.core) = (own, setting, core);
         Ok(())
     }
@@ -245,12 +313,11 @@ impl<D: RawDistribution, C: Core> RawDistribution for Wrapper<D, C> {
 
     fn params(&self) -> Params<'_> {
         let own = |all| {
-            let values = self
-                .own
-                .values
-                .iter()
-                .filter_map(|(name, value)| Some((*name, value.as_tensor().ok()?)));
-            values.fold(all, |all: Params<'_>, (name, value)| all.with(name, value, C::RANK))
+            let entries = self.own.values.iter().filter_map(|value| {
+                let given = value.given.as_ref().and_then(|given| given.as_tensor().ok());
+                Some(Entry { given, ..self.core.entry(value.name, value.stored.as_tensor().ok()?) })
+            });
+            entries.fold(all, Params::with_entry)
         };
         // Weights, the own parameters with an axis, come before their components.
         let all = if C::RANK > 0 { own(Params::default()) } else { Params::default() };
@@ -275,11 +342,23 @@ impl<D: RawDistribution, C: Core> RawDistribution for Wrapper<D, C> {
     }
 
     fn write_sample(&self, source: Source, out: TensorMut<'_>) -> Result<()> {
-        self.core.sample(self, &self.erased(), source, out)
+        self.with_parts(|parts| self.core.sample(self, parts, source, out))
     }
 
     fn write_log_prob(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
-        self.core.log_prob(&self.erased(), value, out)
+        self.with_parts(|parts| self.core.log_prob(parts, value, out))
+    }
+
+    fn write_has_mass(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
+        if !matches!(self.support(), Support::Mixed(..)) {
+            return defaults::write_has_mass(self, value, out);
+        }
+        let event = self.event_shape();
+        self.with_parts(|parts| {
+            out.fill_slabs(event.len(), self.batch_shape(), 8, &|slab| {
+                self.core.has_mass(parts, slab.read(value, event)?)
+            })
+        })
     }
 
     fn sample_and_score(
@@ -288,18 +367,20 @@ impl<D: RawDistribution, C: Core> RawDistribution for Wrapper<D, C> {
         shape: &[usize],
         dtype: DType,
     ) -> Result<[AnyTensor; 2]> {
-        self.core.sample_and_score(self, &self.erased(), source, shape, dtype)
+        self.with_parts(|parts| self.core.sample_and_score(self, parts, source, shape, dtype))
     }
 
     fn write_end(&self, upper: bool, out: TensorMut<'_>) -> Result<()> {
-        self.core.end(&self.erased(), upper, out)
+        self.core.end(&erased(&self.parts), upper, out)
     }
 
     fn write_tail(&self, op: TailOp, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
         self.expect_scalar(op.name())?;
         expect_levels(op, value)?;
-        out.fill_slabs(0, self.batch_shape(), 8, &|slab| {
-            self.core.tail(self, &self.erased(), op, slab.read(value, &[])?)
+        self.on_one_turn(|whole, parts| {
+            out.fill_slabs(0, self.batch_shape(), 8, &|slab| {
+                self.core.tail(whole, parts, op, slab.read(value, &[])?)
+            })
         })
     }
 
@@ -311,8 +392,10 @@ impl<D: RawDistribution, C: Core> RawDistribution for Wrapper<D, C> {
     ) -> Result<()> {
         self.expect_scalar("log_prob_between")?;
         expect_ordered(low, high)?;
-        out.fill_slabs(0, self.batch_shape(), 8, &|slab| {
-            self.core.between(self, &self.erased(), slab.read(low, &[])?, slab.read(high, &[])?)
+        self.on_one_turn(|whole, parts| {
+            out.fill_slabs(0, self.batch_shape(), 8, &|slab| {
+                self.core.between(whole, parts, slab.read(low, &[])?, slab.read(high, &[])?)
+            })
         })
     }
 
@@ -324,37 +407,46 @@ impl<D: RawDistribution, C: Core> RawDistribution for Wrapper<D, C> {
             Moment::Covariance if self.event_shape().is_empty() => {
                 self.write_moment(Moment::Variance, out)
             }
-            _ => out.assign(&self.core.moment(self, &self.erased(), moment)?),
+            _ => out
+                .assign(&self.on_one_turn(|whole, parts| self.core.moment(whole, parts, moment))?),
         }
     }
 
     fn write_gradient(&self, request: GradientRequest<'_, '_>) -> Result<f64> {
-        let (of, whole) = (request.quantity(), self as &dyn RawDistribution);
+        let of = request.quantity();
         if of == Quantity::Draw && !self.is_reparameterized()
             || of.tail().is_some() && !self.event_shape().is_empty()
         {
             return Err(of.unsupported());
         }
-        request.by_slabs(whole, &|_, values| whole.quantities(of, values), &mut |slab, at, sums| {
-            self.core.gradient(whole, &self.erased(), slab, at, sums)
-        })
+        let answer = |whole: &dyn RawDistribution, parts: &Parts<'_>| {
+            request.by_slabs(
+                whole,
+                &|_, values| whole.quantities(of, values),
+                &mut |slab, at, sums| self.core.gradient(whole, parts, slab, at, sums),
+            )
+        };
+        if of == Quantity::LogProb {
+            self.with_parts(|parts| answer(self, parts))
+        } else {
+            self.on_one_turn(answer)
+        }
     }
 
     fn is_reparameterized(&self) -> bool {
-        self.core.is_reparameterized(&self.erased())
+        self.core.is_reparameterized(&erased(&self.parts))
     }
 
     fn structure(&self) -> Structure<'_> {
-        let ((name, is_list, _), parts) = (self.core.parts(), self.erased());
+        let ((name, is_list, _), parts) = (self.core.parts(), erased(&self.parts));
         let parts =
             (name, if is_list { Part::Many(parts.all.to_vec()) } else { Part::One(parts.base()) });
-        Structure::wrapper(
-            [parts]
-                .into_iter()
-                .chain(self.core.setting(&self.setting).map(|setting| (setting.0, setting.1)))
-                .collect(),
+        let setting = self.core.setting(&self.setting).map(|setting| (setting.0, setting.1));
+        Structure(Some(Kind::Wrapper(
+            [parts].into_iter().chain(setting).collect(),
             &*self.core,
-        )
+            self,
+        )))
     }
 }
 
@@ -365,6 +457,7 @@ impl<D: Clone, C: Core> Clone for Wrapper<D, C> {
             own: self.own.clone(),
             setting: self.setting.clone(),
             core: self.core.clone(),
+            nesting: self.nesting,
         }
     }
 }

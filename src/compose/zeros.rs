@@ -56,7 +56,7 @@ macro_rules! constructors {
             }
 
             pub(crate) fn of(base: D, odds: (&'static str, AnyTensor), dtype: DType) -> Result<Self> {
-                Wrapper::new(vec![base], Own { values: vec![odds], dtype }, ()).map(Self)
+                Wrapper::new(vec![base], Own::new([odds], dtype), ()).map(Self)
             }
         }
 
@@ -103,9 +103,7 @@ impl<const HURDLE: bool> Core for Zeros<HURDLE> {
     fn new(parts: &Parts<'_>, own: &mut Own, (): &()) -> Result<Self> {
         let (base, chooser) = (parts.base(), chooser("bernoulli", own)?);
         expect_scalar_base(base)?;
-        let least = if base.support().is_discrete() { 1.0 } else { 0f64.next_up() };
-        let kept = &mut super::limits::own([Some(least.into()), None], DType::F64);
-        let positive = HURDLE.then(|| Window::new(parts, kept, &()).map(Arc::new)).transpose()?;
+        let positive = HURDLE.then(|| Window::positive(base).map(Arc::new)).transpose()?;
         let zero = Engine::new(&forms_of("discrete_uniform")[0], vec![0i64.into(); 2], DType::F64)?;
         let mut blend =
             with_pair(base, positive.as_ref(), &zero, |pair| Blend::new(chooser, 2, pair, false))?;
@@ -116,4 +114,8 @@ impl<const HURDLE: bool> Core for Zeros<HURDLE> {
     }
 
     blended!();
+}
+
+impl<const HURDLE: bool> Unrounded for Zeros<HURDLE> {
+    blended!(unrounded);
 }

@@ -1,11 +1,13 @@
 //! Observations of which some are known only to lie beyond a point or in an interval.
 
+use std::sync::Arc;
+
 use super::shell::expect_ordered;
 use super::{RawDistribution, TailOp};
 use crate::dtype::Element;
 use crate::error::{Result, error};
 use crate::tensor::shape::broadcast;
-use crate::tensor::{AsTensor, Dense, TensorMut, TensorRef};
+use crate::tensor::{AsTensor, Dense, TensorMut, TensorRef, TryVec};
 
 /// What is known of one observation `X`, given the number `x` in its row.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,8 +36,8 @@ pub enum Mark {
 #[derive(Clone, Debug)]
 pub struct CensoredData {
     /// Each observation is in `(low, high]`, or exact where the two are equal.
-    pub(crate) low: Dense,
-    pub(crate) high: Dense,
+    pub(crate) low: Arc<Dense>,
+    pub(crate) high: Arc<Dense>,
 }
 
 /// Which operation scores a row.
@@ -70,7 +72,7 @@ impl CensoredData {
     }
 
     fn marked(values: Dense, marks: &mut dyn Iterator<Item = Mark>) -> Result<Self> {
-        let marks: Vec<_> = marks.take(values.len() + 1).collect();
+        let marks = marks.take(values.len() + 1).try_vec()?;
         if marks.len() != values.len() {
             let given = if marks.len() > values.len() {
                 "more".to_owned()
@@ -79,9 +81,7 @@ impl CensoredData {
             };
             return Err(error!(Shape, "{} values need as many marks, not {given}", values.len()));
         }
-        let low = values
-            .clone()
-            .mapped(|i, x| if marks[i] == Mark::Left { f64::NEG_INFINITY } else { x });
+        let low = values.map(|i, x| if marks[i] == Mark::Left { f64::NEG_INFINITY } else { x })?;
         let high = values.mapped(|i, x| match marks[i] {
             Mark::Exact | Mark::Left => x,
             Mark::Right => f64::INFINITY,
@@ -97,7 +97,11 @@ impl CensoredData {
                 high[i]
             ));
         }
-        Ok(Self { low, high })
+        Ok(Self::of([low, high]))
+    }
+
+    pub(crate) fn of([low, high]: [Dense; 2]) -> Self {
+        Self { low: low.into(), high: high.into() }
     }
 
     /// Survival data: `X > x` where `censored`, else `X = x`. The two broadcast.
@@ -130,7 +134,7 @@ impl CensoredData {
         high: impl AsTensor<W>,
     ) -> Result<Self> {
         expect_ordered(&low.as_tensor(), &high.as_tensor())?;
-        together([&low.as_tensor(), &high.as_tensor()]).map(|[low, high]| Self { low, high })
+        together([&low.as_tensor(), &high.as_tensor()]).map(Self::of)
     }
 
     /// The shape of the observations.

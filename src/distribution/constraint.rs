@@ -4,7 +4,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
-use super::Form;
+use super::{Form, Role};
 use crate::dtype::{DType, MAX_COUNT};
 use crate::error::{Result, error};
 use crate::tensor::TensorRef;
@@ -84,11 +84,17 @@ pub struct Parameter {
     pub constraint: Constraint,
     /// How many of its last axes describe one distribution, and so are not batch axes.
     pub rank: usize,
+    pub(crate) role: Role,
 }
 
 impl Parameter {
+    /// One number for each distribution, without a role.
+    pub(crate) const fn plain(name: &'static str, constraint: Constraint) -> Self {
+        Self { name, constraint, rank: 0, role: Role::Shape }
+    }
+
     pub(crate) fn check(&self, value: &TensorRef<'_>, float: DType) -> Result<Extent> {
-        let (Self { name, constraint, rank }, dtype) = (*self, value.dtype());
+        let (Self { name, constraint, rank, .. }, dtype) = (*self, value.dtype());
         if constraint.is_integer() && !dtype.is_integer() {
             return Err(error!(Dtype, "`{name}` must have an integer dtype, not {dtype}"));
         } else if !constraint.is_integer() && !dtype.is_floating() {

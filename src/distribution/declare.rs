@@ -3,7 +3,7 @@
 /// Declares the type of a family, with one constructor for each parameterisation, and `FORMS`.
 ///
 /// `new([count: Count] probs: Probability) = Type;` has an integer parameter, a float one and
-/// the formulas of a `Family` type. `probs[1]` has one trailing axis, and `=> &METHOD` names any
+/// the formulas of a `Family` type. `probs[1]` has one trailing axis, `as Weights` gives a `Role`, and `=> &METHOD` names any
 /// other `Method`. With `joint` in front, each form is `=> &JOINT`; the type then has no tails, and
 /// moments only if its file says so.
 macro_rules! family {
@@ -100,17 +100,18 @@ macro_rules! family {
     };
     (@forms $driver:ident $type:ident $name:literal [$($generics:tt)*] [$($arguments:tt)*] $float:ty {$(
         $(#[$doc:meta])*
-        $constructor:ident($([$($count:ident: $integral:ident),+])? $($param:ident $([$rank:literal])?: $rule:ident),*)
-            $(= $family:ty)? $(=> $method:expr)?;
+        $constructor:ident($([$($count:ident: $integral:ident),+])? $($param:ident $([$rank:literal])?: $rule:ident $(as $role:ident)?),*)
+        $(= $family:ty)? $(=> $method:expr)?;
     )+}) => {
         #[allow(non_camel_case_types)]
         enum Place { $($constructor),+ }
 
         pub(crate) static FORMS: &[$crate::distribution::Form] = &[$($crate::distribution::Form {
             name: $name,
+            all: || FORMS,
             params: &[
-                $($($crate::distribution::family!(@parameter $count $integral 0),)+)?
-                $($crate::distribution::family!(@parameter $param $rule 0 $(+ $rank)?),)*
+                $($($crate::distribution::family!(@parameter $count $integral [] 0),)+)?
+                $($crate::distribution::family!(@parameter $param $rule [$($role)?] 0 $(+ $rank)?),)*
             ],
             method: $crate::distribution::Driver::$driver(
                 $(&$crate::distribution::Elementwise::of::<$family, _, _>())? $($method)?
@@ -133,8 +134,12 @@ macro_rules! family {
             }
         )+}
     };
-    (@parameter $name:ident $rule:ident $($rank:tt)+) => {
-        $crate::Parameter { name: stringify!($name), constraint: $crate::Constraint::$rule, rank: $($rank)+ }
+    (@parameter $name:ident $rule:ident [$($role:ident)?] $($rank:tt)+) => {
+        $crate::Parameter {
+            rank: $($rank)+,
+            $(role: $crate::distribution::Role::$role,)?
+            ..$crate::Parameter::plain(stringify!($name), $crate::Constraint::$rule)
+        }
     };
 }
 pub(crate) use family;

@@ -1,16 +1,16 @@
 //! Operations in terms of other operations, for distributions without a way of their own.
 
-use super::shell::{expect_ordered, sample_broadcast, scored_shape};
-use super::{Bound, RawDistribution, TailOp, unsupported};
-use crate::dtype::DType;
+use super::shell::{expect_ordered, scored_shape};
+use super::{Bound, RawDistribution, Support, TailOp, unsupported};
 use crate::error::Result;
 use crate::random::Source;
+use crate::simd::Fma;
 use crate::simd::scalar::{ln, ln_1p};
 use crate::simd::{Lane, Real, exponentiate, map_lanes};
 use crate::special::coefficients::{NODES_12, WEIGHTS_12};
 use crate::special::logs::of::{ln_1m_exp, ln_add_exp};
 use crate::tensor::shape::{Shape, broadcast, join};
-use crate::tensor::{AnyTensor, AsTensor, Dense, Slabs, TensorMut, TensorRef};
+use crate::tensor::{AsTensor, Dense, Slabs, TensorMut, TensorRef};
 
 /// Results in f64, in the broadcast of the value and the batch.
 impl dyn RawDistribution + '_ {
@@ -24,6 +24,12 @@ impl dyn RawDistribution + '_ {
 
     pub(crate) fn scores(&self, value: &TensorRef<'_>) -> Result<Dense> {
         Dense::collect(&self.scored_shape(value.shape())?, |out| self.write_log_prob(value, out))
+    }
+
+    /// For each number of some values, 1 if it is scored by a mass, and else 0.
+    pub(crate) fn masses(&self, value: &TensorRef<'_>) -> Result<Dense> {
+        let shape = join(&self.scored_shape(value.shape())?, self.event_shape());
+        Dense::collect(&shape, |out| self.write_has_mass(value, out))
     }
 
     pub(crate) fn tails(&self, op: TailOp, value: &TensorRef<'_>) -> Result<Dense> {
@@ -86,17 +92,31 @@ pub(super) fn sum_log_prob(d: &dyn RawDistribution, value: &TensorRef<'_>) -> Re
         .sum(&|slab| d.scores(&slab.read(value, d.event_shape())?.tensor()))
 }
 
-pub(crate) fn sample_and_score(
+pub(crate) fn write_has_mass(
     d: &dyn RawDistribution,
-    source: Source,
-    shape: &[usize],
-    dtype: DType,
-) -> Result<[AnyTensor; 2]> {
-    let draws = AnyTensor::collect(dtype, shape, &mut |out| sample_broadcast(d, source, out))?;
-    let scores = AnyTensor::collect(DType::F64, &d.scored_shape(shape)?, &mut |out| {
-        d.write_log_prob(&draws.as_tensor()?, out)
-    })?;
-    Ok([draws, scores])
+    value: &TensorRef<'_>,
+    out: TensorMut<'_>,
+) -> Result<()> {
+    let (event, support) = (d.event_shape(), d.support());
+    if !support.is_atomic() && !matches!(support, Support::Mixed(..)) {
+        return out.map([], |[]| 0.0);
+    } else if !support.is_atomic() && !event.is_empty() {
+        return Err(unsupported(
+            "telling masses from densities in a vector, without `write_has_mass`,",
+        ));
+    }
+    out.fill_slabs(event.len(), d.batch_shape(), d.event_size(), &|slab| {
+        let x = slab.read(value, event)?;
+        let mut scores = d.scores(&x.tensor())?;
+        if !support.is_atomic() {
+            // A mass is all of the jump from the float before, and a density far more than that.
+            let before = x.map(|_, x| x.next_down())?;
+            let jumps = d.intervals(&before.tensor(), &x.tensor())?;
+            scores =
+                scores.only(|i| (jumps[i] - scores[i]).abs() < 0.1 && x[i] - before[i] < 0.5)?;
+        }
+        scores.mapped(|_, score| f64::from(score > f64::NEG_INFINITY)).repeated(event)
+    })
 }
 
 pub(super) fn write_end(d: &dyn RawDistribution, upper: bool, out: TensorMut<'_>) -> Result<()> {
@@ -121,18 +141,18 @@ pub(crate) fn node(
     index: usize,
 ) -> Option<(f64, f64)> {
     match d.support() {
-        super::Support::Interval(..) if (high - low).is_finite() => {
-            Some(((high - low).mul_add(NODES_12[index], low), ln(WEIGHTS_12[index] * (high - low))))
+        Support::Interval(..) if (high - low).is_finite() => {
+            Some(((high - low).fma(NODES_12[index], low), ln(WEIGHTS_12[index] * (high - low))))
         }
-        super::Support::Integers(..) if high.floor() - low.floor() <= NODES as f64 => {
+        Support::Integers(..) if high.floor() - low.floor() <= NODES as f64 => {
             let count = low.floor() + (index + 1) as f64;
             Some((count, ln(f64::from(count <= high))))
         }
         // So many counts with so little of the tail have a mass that is smooth.
-        super::Support::Integers(..) if (high - low).is_finite() => {
+        Support::Integers(..) if (high - low).is_finite() => {
             let width = high.floor() - low.floor();
             Some((
-                width.mul_add(NODES_12[index], low.floor() + 0.5).round(),
+                width.fma(NODES_12[index], low.floor() + 0.5).round(),
                 ln(WEIGHTS_12[index] * width),
             ))
         }
@@ -154,7 +174,7 @@ pub(crate) fn write_between(
         let both =
             |op| Ok::<_, crate::Error>([d.tails(op, &low.tensor())?, d.tails(op, &high.tensor())?]);
         let ([before, up_to], [from, after]) = (both(TailOp::LogCdf)?, both(TailOp::LogSf)?);
-        let mut narrow = Vec::new();
+        let mut narrow = crate::tensor::memory::try_reserved(low.len())?;
         let mut results = Dense::from_fn(&slab.shape, |i| {
             let (whole, excluded) =
                 if from[i] < up_to[i] { (from[i], after[i]) } else { (up_to[i], before[i]) };

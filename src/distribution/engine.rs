@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 
 use super::constraint::Extents;
 use super::joint::{Joint, Prepared};
-use super::raw::unsupported;
+use super::params::Entry;
+use super::raw::{AsRaw, unsupported};
 use super::rows::Rows;
 use super::shell::{expect_levels, expect_ordered, scored_shape};
 use super::{Elementwise, GradientRequest, Kind, Structure, Summary, defaults};
@@ -25,6 +26,8 @@ use crate::tensor::{AnyTensor, Dense, Part, TensorMut, TensorRef, parallel, redu
 /// One parameterisation of a family.
 pub(crate) struct Form {
     pub name: &'static str,
+    /// Every parameterisation of the family.
+    pub all: fn() -> &'static [Form],
     pub params: &'static [Parameter],
     pub method: Driver,
 }
@@ -183,17 +186,19 @@ pub(crate) trait Method: Sync {
 pub(crate) struct Cache {
     /// The first count, and a table for draws from there on.
     pub alias: OnceLock<Option<Arc<(f64, Alias)>>>,
-    pub rows: OnceLock<Result<Arc<Rows>>>,
-    pub chunks: OnceLock<Result<Arc<super::chunks::Chunks>>>,
+    pub rows: OnceLock<Arc<Rows>>,
+    pub chunks: OnceLock<Arc<super::chunks::Chunks>>,
     pub one: OnceLock<super::family::One>,
+    /// The location and the same law about 0, if it has a location that is not 0.
+    pub centred: OnceLock<Option<Arc<(Dense, Engine)>>>,
     pub short: OnceLock<Option<Box<super::gradient::Short>>>,
 }
 
 impl Cache {
     /// Drops all but `short`, which is updated in place.
     fn clear_tables(&mut self) {
-        let Self { alias, rows, chunks, one, short: _ } = self;
-        drop((alias.take(), rows.take(), chunks.take(), one.take()));
+        let Self { alias, rows, chunks, one, centred, short: _ } = self;
+        drop((alias.take(), rows.take(), chunks.take(), one.take(), centred.take()));
     }
 }
 
@@ -209,6 +214,8 @@ pub(crate) struct Engine {
     pub cache: Cache,
     /// The factorisations of a vector or matrix family.
     pub joint: Option<Arc<Prepared>>,
+    /// Whether a periodic density is taken as 0 outside the support.
+    pub is_one_turn: bool,
 }
 
 type Tensors<'a> = SmallVec<[TensorRef<'a>; 4]>;
@@ -246,6 +253,7 @@ impl Engine {
             dtype,
             cache: Cache::default(),
             joint,
+            is_one_turn: false,
         })
     }
 
@@ -280,16 +288,74 @@ impl Engine {
             })?;
             AnyTensor::converted(&chosen.tensor(), value.dtype())
         };
-        Self::new(
-            self.form,
+        self.with_values(
             self.form.params.iter().zip(self.tensors()).map(select).collect::<Result<_>>()?,
-            self.dtype,
+        )
+    }
+
+    /// The same family, with other parameters.
+    pub(crate) fn with_values(&self, values: Vec<AnyTensor>) -> Result<Self> {
+        Ok(Self { is_one_turn: self.is_one_turn, ..Self::new(self.form, values, self.dtype)? })
+    }
+
+    pub(crate) fn elementwise(&self) -> Option<&'static Elementwise> {
+        self.form.scalar()?.elementwise()
+    }
+
+    pub(crate) fn finite(&self) -> Option<&'static super::finite::Finite> {
+        self.form.scalar()?.finite()
+    }
+
+    pub(crate) fn has_link(&self) -> bool {
+        // Where every parameter is 1, a family that has links has one.
+        self.elementwise().is_some_and(|family| (family.law.link)(&[1.0; 4]).is_some())
+    }
+
+    pub(crate) fn is_periodic(&self) -> bool {
+        !self.is_one_turn && self.elementwise().is_some_and(|family| family.law.is_periodic)
+    }
+
+    pub(crate) fn on_one_turn(&self) -> Self {
+        Self { is_one_turn: true, cache: Cache::default(), ..self.clone() }
+    }
+
+    /// The location and the same law about 0, if it has a location that is not 0.
+    pub(crate) fn centred(&self) -> Result<Option<(&Dense, &Self)>> {
+        let build = || {
+            let place = self.form.params.iter().position(|param| param.role.is_location());
+            let is_shifted =
+                |&place: &usize| [self.extents[place].low, self.extents[place].high] != [0.0; 2];
+            let Some(place) = place.filter(is_shifted) else { return Ok(None) };
+            let own = |(i, value): (usize, &AnyTensor)| match i == place {
+                true => AnyTensor::zeros(self.dtype, self.event_shape()),
+                false => value.try_clone(),
+            };
+            let centred =
+                self.with_values(self.values.iter().enumerate().map(own).collect::<Result<_>>()?)?;
+            Ok(Some(Arc::new((Dense::of(&self.tensors()[place])?, centred))))
+        };
+        Ok(self.cache.centred.get_or_try(build)?.as_deref().map(|pair| (&pair.0, &pair.1)))
+    }
+
+    /// The scores of a periodic family, within its support alone.
+    fn write_scores_of_turn(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
+        let [low, high] = self.as_raw().ends(&self.batch)?;
+        let scores = Dense::collect(out.shape(), |out| self.write_scores(value, out, false))?;
+        out.map(
+            [value, &low.tensor(), &high.tensor(), &scores.tensor()],
+            |[x, low, high, score]| {
+                // An f32 draw may round past an end.
+                let is_outside = |x: f64| {
+                    x < self.dtype.round(low).min(low) || x > self.dtype.round(high).max(high)
+                };
+                if is_outside(x) { f64::NEG_INFINITY } else { score }
+            },
         )
     }
 
     /// Replaces f64 parameters in place, if they keep their shapes and no rule ties them to others.
     fn overwrite(&mut self, places: &[usize], values: &[(&str, TensorRef<'_>)]) -> Result<bool> {
-        let family = self.form.scalar().and_then(Method::elementwise);
+        let family = self.elementwise();
         if family.is_none_or(|family| !family.relations.is_empty()) || values.len() > 4 {
             return Ok(false);
         }
@@ -303,6 +369,7 @@ impl Engine {
             };
             *slot = (flat, self.form.params[place].check(value, self.dtype)?);
         }
+        self.unshare()?;
         self.cache.clear_tables();
         for ((&place, (_, value)), (flat, extent)) in places.iter().zip(values).zip(checked) {
             Arc::make_mut(&mut self.values)[place].overwrite(value)?;
@@ -315,6 +382,14 @@ impl Engine {
                 .for_each(|short| short.replace(place, flat));
         }
         Ok(true)
+    }
+
+    /// Copies the parameters if a clone shares them, so that they can be changed in place.
+    fn unshare(&mut self) -> Result<()> {
+        if Arc::get_mut(&mut self.values).is_none() {
+            self.values = self.values.iter().map(AnyTensor::try_clone).collect::<Result<_>>()?;
+        }
+        Ok(())
     }
 
     pub(crate) fn is_single(&self) -> bool {
@@ -337,8 +412,7 @@ impl Engine {
     fn write_few_scores(&self, value: &TensorRef<'_>, out: &mut TensorMut<'_>) -> Option<()> {
         let values =
             value.as_flat::<f64>().filter(|values| values.len() <= 12 && self.is_single())?;
-        let (family, scores) =
-            (self.form.scalar()?.elementwise()?, out.as_flat_of::<f64>(value.shape())?);
+        let (family, scores) = (self.elementwise()?, out.as_flat_of::<f64>(value.shape())?);
         let one = self.cache.one.get_or_build(|| (family.one)(self.single_params()));
         values.iter().zip(scores).try_for_each(|(&x, score)| {
             *score = (one.score)(one, x);
@@ -417,9 +491,8 @@ impl RawDistribution for Engine {
     }
 
     fn params(&self) -> Params<'_> {
-        let params = self.form.params.iter().zip(self.tensors());
-        params
-            .fold(Params::default(), |all, (param, value)| all.with(param.name, value, param.rank))
+        let values = self.tensors().into_iter().enumerate();
+        Params(values.map(|(place, value)| Entry::of(self.form, place, value)).collect())
     }
 
     fn replace_params(&mut self, values: &[(&str, TensorRef<'_>)]) -> Result<()> {
@@ -445,6 +518,7 @@ impl RawDistribution for Engine {
             let reusable = old.is_row_major_of(value.shape()) && fresh.iter().all(Option::is_none);
             fresh.push((!reusable).then(|| AnyTensor::converted(value, old.dtype())).transpose()?);
         }
+        self.unshare()?;
         let same_shapes = fresh.iter().all(Option::is_none);
         for ((&place, (_, value)), fresh) in places.iter().zip(values).zip(fresh) {
             match (fresh, &mut Arc::make_mut(&mut self.values)[place]) {
@@ -479,6 +553,7 @@ impl RawDistribution for Engine {
     fn write_log_prob(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
         match &self.joint {
             Some(joint) => joint.write_log_prob(value, out),
+            None if self.is_one_turn => self.write_scores_of_turn(value, out),
             None => self.write_scores(value, out, false),
         }
     }

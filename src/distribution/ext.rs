@@ -126,8 +126,8 @@ pub trait DistributionExt<P: Float, S: Element>: Distribution<P, S> {
 
     /// The draws of [`sample`](Self::sample), and their log densities.
     ///
-    /// A [`Transformed`](crate::Transformed) distribution scores each draw before it is
-    /// transformed, so one that has saturated, as a tanh does at 1, keeps its true score.
+    /// Each draw is scored as it was before it was rounded. So one that has saturated, as a tanh does at
+    /// 1 or a sparse Dirichlet's share at 0, keeps its true and finite score.
     fn sample_and_log_prob(
         &self,
         stream: &mut Stream,
@@ -194,6 +194,13 @@ pub trait DistributionExt<P: Float, S: Element>: Distribution<P, S> {
         named(self, || self.sum_log_prob(&value.as_tensor()))
     }
 
+    /// For each number of `value`, whether it is scored by a mass of its own rather than by a density.
+    /// The shape is the broadcast of `value` and batch + event. Where the two meet, as at the bound of a
+    /// [`Censored`](crate::Censored), a point with a mass scores that mass alone.
+    fn has_mass<V: Element>(&self, value: impl AsTensor<V>) -> Result<ArrayD<bool>> {
+        shell::has_mass(&self, &value.as_tensor())
+    }
+
     /// The density, or the mass, at each value.
     #[doc(alias("pdf", "pmf"))]
     fn prob<V: Element>(&self, value: impl AsTensor<V>) -> Result<ArrayD<P>> {
@@ -216,9 +223,18 @@ pub trait DistributionExt<P: Float, S: Element>: Distribution<P, S> {
 
     /// A copy of the parameter of this name, as `P`, and as it was given: weights are not normalised.
     /// [`params`](RawDistribution::params) lends them all, each in its own dtype.
+    ///
+    /// One of another parameterisation is computed, if it follows from a single parameter: `probs` from
+    /// `logits`, `scale` from `rate` or `log_scale`, `rate` from `log_rate`, and each the other way round.
     fn param(&self, name: &str) -> Result<ArrayD<P>> {
-        let missing = || error!(Parameter, "no parameter is called `{name}`");
-        named(self, || self.params().get(name).ok_or_else(missing)?.to_array())
+        let params = self.params();
+        named(self, || match params.get(name) {
+            Some(value) => value.to_array(),
+            None => {
+                let derived = params.derived(name).ok_or_else(|| params.lacks(name))??;
+                collect(derived.shape(), |out| out.assign(&derived))
+            }
+        })
     }
 
     /// [`param`](Self::param), where that is one number.

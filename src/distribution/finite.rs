@@ -17,9 +17,9 @@ use crate::error::{Result, error};
 use crate::random::{Alias, Draws, Noise, Single, Source};
 use crate::tensor::parallel::Memo;
 use crate::tensor::reduce::Extent;
-use crate::tensor::shape::{position, unravel};
+use crate::tensor::shape::{join, position, unravel};
 use crate::tensor::walk::Walker;
-use crate::tensor::{Dense, TensorMut, TensorRef};
+use crate::tensor::{Dense, TensorMut, TensorRef, TryVec};
 
 /// What the last axis of a finite family's last parameter lists.
 #[derive(PartialEq)]
@@ -37,7 +37,7 @@ pub(crate) struct Finite {
     pub check: fn(&Form, &[TensorRef<'_>], &[Extent]) -> Result<()>,
     /// From the parameters and the batch shape.
     pub rows: fn(&[TensorRef<'_>], &[usize]) -> Result<Rows>,
-    pub gradient: fn(&Terms<'_>, &mut [&mut [f64]]),
+    pub gradient: fn(&Terms<'_>, &mut [&mut [f64]]) -> Result<()>,
 }
 
 /// Weighted log probabilities of ranges of outcomes under one distribution, to be differentiated.
@@ -63,7 +63,16 @@ impl Finite {
 
     pub(super) fn rows<'a>(&self, engine: &'a Engine) -> Result<&'a Rows> {
         let build = || (self.rows)(&engine.tensors(), &engine.batch).map(Arc::new);
-        engine.cache.rows.get_or_build(build).as_deref().map_err(Clone::clone)
+        Ok(engine.cache.rows.get_or_try(build)?)
+    }
+
+    /// The outcomes of each distribution, along a last axis.
+    pub(super) fn outcomes(&self, engine: &Engine) -> Result<Dense> {
+        let rows = self.rows(engine)?;
+        let (row, width) = (rows.reader(false)?, rows.width);
+        Dense::from_fn(&join(&engine.batch, &[width]), |i| {
+            row((i / width) as f64).outcome(i % width)
+        })
     }
 
     /// The sums by chunks, for a batch of long rows of weights.
@@ -75,13 +84,7 @@ impl Finite {
         {
             return Ok(None);
         }
-        engine
-            .cache
-            .chunks
-            .get_or_build(|| Chunks::new(engine, is_log).map(Arc::new))
-            .as_deref()
-            .map(Some)
-            .map_err(Clone::clone)
+        Ok(Some(engine.cache.chunks.get_or_try(|| Chunks::new(engine, is_log).map(Arc::new))?))
     }
 
     pub(super) fn plan<'a>(&self, engine: &'a Engine) -> Result<Plan<'a>> {
@@ -90,11 +93,11 @@ impl Finite {
         }
         let rows = self.rows(engine)?;
         let first = rows.reader(false)?;
-        let build = || Some(Arc::new((0.0, Alias::new(first(0.0).weights))));
+        let build = || Ok(Some(Arc::new((0.0, Alias::new(first(0.0).weights)?))));
         let is_tabulated =
             engine.is_single() && self.listing != Listing::Atoms && rows.width <= Alias::MAX_LEN;
         let table =
-            is_tabulated.then(|| engine.cache.alias.get_or_build(build).as_deref()).flatten();
+            if is_tabulated { engine.cache.alias.get_or_try(build)?.as_deref() } else { None };
         Ok(table.map_or(Plan::Search(rows), |table| Plan::Alias(&table.1)))
     }
 
@@ -244,26 +247,20 @@ impl Method for Finite {
             engine,
             &|_, values| engine.as_raw().quantities(of, values),
             &mut |slab, Pulled { values, weights, .. }, sums| {
-                let mut sums = Rowwise::new(
-                    sums.params,
-                    tables
-                        .iter()
-                        .map(Dense::width)
-                        .zip(engine.form.params.iter().map(|param| param.rank)),
-                )?;
+                let mut sums = Rowwise::of(engine, sums.params)?;
                 for first in 0..slab.period {
                     let index = unravel(first, &slab.shape);
                     let row = row(position(&index, &engine.batch) as f64);
                     let own =
                         (first..values.len()).step_by(slab.period).filter(|&i| weights[i] != 0.0);
-                    let ranges: Vec<_> = own.map(|i| row.term(of, values[i], weights[i])).collect();
+                    let ranges = own.map(|i| row.term(of, values[i], weights[i])).try_vec()?;
                     let params: Vec<_> = tables.iter().map(|table| table.row_at(&index)).collect();
                     sums.with_rows(&index, |out| {
                         (self.gradient)(
                             &Terms { params: &params, ln_masses: row.ln_masses, ranges: &ranges },
                             out,
                         )
-                    });
+                    })?;
                 }
                 Dense::from_fn(values.shape(), |i| 0.0 * weights[i])
             },

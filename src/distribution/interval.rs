@@ -2,6 +2,7 @@
 
 use super::Summary;
 use super::element::Element;
+use crate::simd::Fma;
 use crate::simd::scalar::{exp, ln, ln_1p};
 use crate::special::logs::of::{ln_1m_exp, ln_add_exp, times_exp};
 use crate::special::quadrature::{integrate_noisy, ln_sum_monotone};
@@ -98,7 +99,7 @@ impl Element<'_> {
             .filter(|rise| rise.abs() < 1.0)
             .unwrap_or(0.0);
         let log = |t: f64| {
-            let node = width.mul_add(t, low);
+            let node = width.fma(t, low);
             self.log_prob(node) + rise * (t - (node - low) / width)
         };
         ln(width) + ln_mean(&log, 1)

@@ -2,12 +2,14 @@
 
 use smallvec::SmallVec;
 
+use super::precise::Points;
 use super::{Driver, Form, Moment, Summary, Support, sampling, unsupported};
 use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::random::{Bulk, Noise, Slot, Source};
+use crate::special::{Precise, Wide};
 use crate::tensor::shape::{Shape, broadcast_all, indexed, join, unravel};
-use crate::tensor::{Dense, Slab, TensorMut, TensorRef};
+use crate::tensor::{Dense, Slab, Slabs, TensorMut, TensorRef, TryVec};
 
 /// What a family works from. Each has the batch axes that it varies along, then one axis of numbers.
 pub(crate) type Tables = SmallVec<[Dense; 4]>;
@@ -60,6 +62,35 @@ pub(crate) trait Joint: Sync {
         _out: &mut [&mut [f64]],
     ) -> Result<()> {
         Ok(())
+    }
+
+    /// What `sample` draws, for a family whose draws may underflow or overflow. A positive definite
+    /// matrix is its Cholesky factor, here and in `wide_log_prob`.
+    fn wide_sample(&self, _frame: &Frame<'_>, _source: Source) -> Result<Option<Vec<Wide>>> {
+        Ok(None)
+    }
+
+    /// The score of such an event.
+    fn wide_log_prob(&self, _at: &At<'_>, _event: &[Wide]) -> Result<Option<f64>> {
+        Ok(None)
+    }
+
+    /// Adds the weighted derivatives of the score of such a draw, as its noise stays fixed, to the rows
+    /// of the parameters. Says whether it has; if not, the chain rule is applied to the rounded draw.
+    fn drawn_score_gradient(
+        &self,
+        _at: &At<'_>,
+        _draw: &[Wide],
+        _weight: f64,
+        _out: &mut [&mut [f64]],
+    ) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// For an event that is ruled out by one weight of 0: its class, and the log of the derivative of
+    /// the event's probability in that weight.
+    fn vanishing_slope(&self, _at: &At<'_>, _event: &[f64]) -> Option<(usize, f64)> {
+        None
     }
 
     /// A summary of element `i` of the event; the entropy is that of the whole.
@@ -275,15 +306,15 @@ impl Frame<'_> {
         let (len, mut results) =
             (self.shape.iter().product::<usize>(), Dense::zeros(&join(self.shape, &[width]))?);
         let (size, dtype) = (input.len() / len.max(1), input.origin);
-        let mut group = |index: &[usize], positions: &mut dyn Iterator<Item = usize>| {
-            let positions: SmallVec<[usize; 16]> = positions.collect();
+        let mut group = |index: &[usize], positions: &dyn Fn(usize) -> usize, count: usize| {
+            let positions = (0..count).map(positions);
             let (mut events, mut own) =
                 (Dense::zeros(&[positions.len(), size])?, Dense::zeros(&[positions.len(), width])?);
-            for (k, &i) in positions.iter().enumerate() {
+            for (k, i) in positions.clone().enumerate() {
                 events[k * size..][..size].copy_from_slice(&input[i * size..][..size]);
             }
             kernel(&self.prepared.at(index, dtype), &mut events, &mut own)?;
-            for (k, &i) in positions.iter().enumerate() {
+            for (k, i) in positions.clone().enumerate() {
                 results[i * width..][..width].copy_from_slice(&own[k * width..][..width]);
             }
             Ok::<_, crate::Error>(())
@@ -293,13 +324,13 @@ impl Frame<'_> {
                 kernel(&self.prepared.at(&unravel(0, self.shape), dtype), input, &mut results)?
             }
             Rows::Periodic(period) => (0..period).try_for_each(|first| {
-                group(&unravel(first, self.shape), &mut (first..len).step_by(period))
+                group(&unravel(first, self.shape), &|k| first + k * period, len / period)
             })?,
             Rows::Chosen(chosen, batch) => {
-                let mut order: Vec<_> = (0..len).collect();
-                order.sort_by_key(|&i| chosen[i]);
+                let mut order = (0..len).try_vec()?;
+                order.sort_unstable_by_key(|&i| (chosen[i], i));
                 for run in order.chunk_by(|&i, &j| chosen[i] == chosen[j]) {
-                    group(&unravel(chosen[run[0]], batch), &mut run.iter().copied())?;
+                    group(&unravel(chosen[run[0]], batch), &|k| run[k], run.len())?;
                 }
             }
         }
@@ -338,13 +369,19 @@ impl Prepared {
         Ok(())
     }
 
+    /// A slab of values, less the location.
+    pub(super) fn centred(&self, slab: &Slab<'_>, value: &TensorRef<'_>) -> Result<Dense> {
+        let mut events = slab.read(value, &self.event)?;
+        self.joint.support().mend(&mut events, &self.event, self.dtype.coarser(value.origin));
+        self.shift(slab, -1.0, &mut events).map(|()| events)
+    }
+
     pub(super) fn write_log_prob(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
         out.fill_slabs(0, &self.varying, self.size(), &|slab| self.scores(slab, value))
     }
 
     pub(super) fn scores(&self, slab: &Slab<'_>, value: &TensorRef<'_>) -> Result<Dense> {
-        let mut events = slab.read(value, &self.event)?;
-        self.shift(slab, -1.0, &mut events)?;
+        let mut events = self.centred(slab, value)?;
         let frame = Frame { prepared: self, shape: &slab.shape, rows: Rows::Periodic(slab.period) };
         let mut scores = frame
             .map(&mut events, 1, &mut |at, events, out| self.joint.log_prob(at, events, out))?;
@@ -383,6 +420,47 @@ impl Prepared {
         Ok(self
             .draws(&frame, source)?
             .mapped(|i, x| shifts.as_ref().map_or(x, |shifts| x + shifts[i])))
+    }
+
+    /// Unrounded draws from a density, in this whole shape; with `chosen`, each from that element of the
+    /// batch, and from a source whose positions count events.
+    pub(super) fn precise_draws(
+        &self,
+        batch: &[usize],
+        source: Source,
+        shape: &[usize],
+        chosen: Option<&[usize]>,
+    ) -> Result<Points> {
+        let lead = &shape[..shape.len() - self.event.len()];
+        let (rows, source) = match chosen {
+            Some(chosen) => (Rows::Chosen(chosen, batch), source),
+            None => (
+                Rows::Periodic(Slabs::new(lead, &self.varying, 1).period()),
+                source.of_events(self.size(), 0),
+            ),
+        };
+        let frame = Frame { prepared: self, shape: lead, rows };
+        let points = match self.joint.wide_sample(&frame, source)? {
+            Some(draws) => Points::from_fn(shape, |i| Precise::beside(0.0, draws[i]))?,
+            None => Points::drawn(&self.draws(&frame, source)?)?.reshaped(shape),
+        };
+        let Some(location) = &self.location else { return Ok(points) };
+        let location = frame.spread(location)?.spread(&join(lead, &[self.size()]))?;
+        Ok(points.mapped(|i, x| x.shifted(location[i])))
+    }
+
+    pub(super) fn wide_log_prob(&self, index: &[usize], event: &[Wide]) -> Result<Option<f64>> {
+        self.joint.wide_log_prob(&self.at(index, self.dtype), event)
+    }
+
+    pub(super) fn drawn_score_gradient(
+        &self,
+        index: &[usize],
+        draw: &[Wide],
+        weight: f64,
+        out: &mut [&mut [f64]],
+    ) -> Result<bool> {
+        self.joint.drawn_score_gradient(&self.at(index, self.dtype), draw, weight, out)
     }
 
     /// Draws about the location. In a product of matrices, two overflows can meet as NaN.

@@ -1,10 +1,11 @@
 //! The tails and moments that a family supplies, and the kernels that are compiled from them.
 
 use super::family::{ColumnKernel, first};
+use super::precise::Link;
 use super::shortcut::Shortcuts;
 use super::{Family, Summary, Support};
 use crate::simd::{Column, Lane, Mask, Real, map_lanes, map_lanes_to};
-use crate::special::{Level, Tail};
+use crate::special::{Dual, Level, Tail};
 
 /// Which of a law's formulas exist on lanes.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,6 +23,14 @@ pub(crate) trait Law<const N: usize, const K: usize>: Family<N, K> {
     /// The place of a parameter that only shifts the law, if the density may have a spike there that
     /// is narrower than a float and too light for a difference of tails to show.
     const LOCATION: Option<usize> = None;
+
+    /// Whether the density repeats outside the support.
+    const IS_PERIODIC: bool = false;
+
+    /// For a law whose draws may round onto a pole, underflow or overflow: a scale on which they do not.
+    fn link(_params: [Dual; N]) -> Option<Link> {
+        None
+    }
 
     /// At `x` inside the bounds, a whole number for counts. Unknown leaves it to `exact_tail`.
     #[inline(always)]
@@ -70,6 +79,10 @@ pub(crate) struct LawTable {
     pub quantile: Option<QuantileKernel>,
     pub shortcuts: Shortcuts,
     pub location: Option<usize>,
+    pub is_periodic: bool,
+    pub link: fn(&[f64]) -> Option<Link>,
+    /// The bounds outside which no parameters near these have any mass.
+    pub bounds: fn(&[f64]) -> (f64, f64),
     pub exact_tail: fn(&[f64], f64) -> Tail,
     pub guess: fn(&[f64], Level) -> Option<f64>,
     pub ends: fn(&[f64]) -> (f64, f64),
@@ -150,6 +163,12 @@ impl LawTable {
             },
             shortcuts: F::SHORTCUTS,
             location: F::LOCATION,
+            is_periodic: F::IS_PERIODIC,
+            link: |params| F::link(std::array::from_fn(|j| Dual::parameter(j, params[j]))),
+            bounds: |params| {
+                let (low, high) = F::bounds(first(params).map(Lane::<f64>));
+                (low.0, high.0)
+            },
             exact_tail: |params, x| F::exact_tail(first(params), x),
             guess: |params, level| F::guess(first(params), level),
             ends: |params| F::ends(first(params)),

@@ -53,8 +53,11 @@ impl Lookup {
     pub(crate) fn of_draws(engine: &Engine) -> Result<Option<Self>> {
         let Some(method) = engine.form.scalar() else { return Ok(None) };
         let Some(finite) = method.finite() else {
-            let table = method.elementwise().and_then(|family| sampling::table_of(family, engine));
-            return Ok(table.map(|(first, table)| Self::of_alias(*first, table)));
+            let table = method.elementwise().map(|family| sampling::table_of(family, engine));
+            return Ok(table
+                .transpose()?
+                .flatten()
+                .map(|(first, table)| Self::of_alias(*first, table)));
         };
         Ok(Some(match finite.plan(engine)? {
             Plan::Alias(table) => Self::of_alias(0.0, table),

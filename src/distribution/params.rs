@@ -4,9 +4,10 @@ use std::{borrow::Cow, fmt};
 
 use smallvec::SmallVec;
 
+use super::{Form, Role};
 use crate::dtype::Float;
 use crate::error::{Error, Result, error};
-use crate::tensor::{AnyTensor, AsTensor, TensorRef};
+use crate::tensor::{AnyTensor, AsTensor, Dense, TensorRef};
 
 /// The parameters of a distribution, by name, in the order that its constructor takes them.
 ///
@@ -22,6 +23,31 @@ pub(crate) struct Entry<'a> {
     pub rank: usize,
     /// How many of those it has in the distribution that owns it, whatever wraps that.
     pub own_rank: usize,
+    pub role: Role,
+    /// For a parameter of a built-in family, its parameterisation.
+    pub form: Option<&'static Form>,
+    /// A bound as it was given, if that was in a finer dtype.
+    pub given: Option<TensorRef<'a>>,
+}
+
+impl<'a> Entry<'a> {
+    pub(crate) fn new(name: &'static str, value: TensorRef<'a>, rank: usize) -> Self {
+        Self {
+            name: name.into(),
+            value,
+            rank,
+            own_rank: rank,
+            role: Role::Shape,
+            form: None,
+            given: None,
+        }
+    }
+
+    /// The parameter at this place of a built-in family.
+    pub(crate) fn of(form: &'static Form, place: usize, value: TensorRef<'a>) -> Self {
+        let param = form.params[place];
+        Self { role: param.role, form: Some(form), ..Self::new(param.name, value, param.rank) }
+    }
 }
 
 impl<'a> Params<'a> {
@@ -37,8 +63,27 @@ impl<'a> Params<'a> {
 
     /// Adds a parameter whose last `rank` axes describe one distribution, and so are not batch axes.
     pub fn with(mut self, name: &'static str, value: TensorRef<'a>, rank: usize) -> Self {
-        self.0.push(Entry { name: name.into(), value, rank, own_rank: rank });
+        self.0.push(Entry::new(name, value, rank));
         self
+    }
+
+    /// Adds an entry.
+    pub(crate) fn with_entry(mut self, entry: Entry<'a>) -> Self {
+        self.0.push(entry);
+        self
+    }
+
+    /// A parameter that the distribution was not built from, if another parameterisation has it and
+    /// it follows from the one in its place: `probs` from `logits`, or `scale` from `rate`.
+    pub(crate) fn derived(&self, path: &str) -> Option<Result<Dense>> {
+        self.0.iter().find_map(|entry| {
+            let own = entry.name.rsplit('.').next()?;
+            let wanted = path.strip_prefix(entry.name.strip_suffix(own)?)?;
+            let place = entry.form?.params.iter().position(|param| param.name == own)?;
+            let mut others = (entry.form?.all)().iter().map(|form| form.params[place]);
+            let other = others.find(|other| other.name == wanted)?;
+            entry.role.convert(other.role, &entry.value)
+        })
     }
 
     /// Adds the parameters of a part.
@@ -59,14 +104,17 @@ impl<'a> Params<'a> {
         self
     }
 
-    /// Copies of the parameters of these names.
+    /// Copies of the parameters of these names, as they were given.
     pub(crate) fn copies<'n>(
         &self,
         names: impl Iterator<Item = &'n str>,
     ) -> Result<Vec<AnyTensor>> {
-        names
-            .map(|name| AnyTensor::copied(self.get(name).ok_or_else(|| self.lacks(name))?))
-            .collect()
+        let copy = |name| {
+            let entry =
+                self.0.iter().find(|entry| entry.name == name).ok_or_else(|| self.lacks(name))?;
+            AnyTensor::copied(entry.given.as_ref().unwrap_or(&entry.value))
+        };
+        names.map(copy).collect()
     }
 
     /// Copies of all, with some replaced.

@@ -103,14 +103,21 @@ pub trait RawDistribution: Send + Sync + AsRaw {
         defaults::sum_log_prob(&self, value)
     }
 
-    /// Draws of this whole shape and dtype, and their log densities as f64.
+    /// Fills `out`, in the broadcast of `value` and batch + event, with 1 for each number that is scored
+    /// by a mass of its own, and else with 0. By default the support decides, and for one that is
+    /// [`Mixed`](Support::Mixed), the jumps of the cdf.
+    fn write_has_mass(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
+        defaults::write_has_mass(&self, value, out)
+    }
+
+    /// Draws of this whole shape and dtype, and as f64 their log densities before they were rounded.
     fn sample_and_score(
         &self,
         source: Source,
         shape: &[usize],
         dtype: DType,
     ) -> Result<[AnyTensor; 2]> {
-        defaults::sample_and_score(&self, source, shape, dtype)
+        super::precise::sample_and_score(self.as_raw(), source, shape, dtype)
     }
 
     /// Fills `out`, to whose shape batch + event broadcasts, with the lower or the upper end of the
@@ -200,6 +207,7 @@ macro_rules! forward_raw {
             write_sample(source: $crate::Source, out: $crate::TensorMut<'_>) -> $crate::Result<()>;
             write_log_prob(x: &$crate::TensorRef<'_>, out: $crate::TensorMut<'_>) -> $crate::Result<()>;
             write_prob(x: &$crate::TensorRef<'_>, out: $crate::TensorMut<'_>) -> $crate::Result<()>;
+            write_has_mass(x: &$crate::TensorRef<'_>, out: $crate::TensorMut<'_>) -> $crate::Result<()>;
             sum_log_prob(x: &$crate::TensorRef<'_>) -> $crate::Result<f64>;
             sample_and_score(source: $crate::Source, shape: &[usize], dtype: $crate::DType) -> $crate::Result<[$crate::AnyTensor; 2]>;
             write_end(upper: bool, out: $crate::TensorMut<'_>) -> $crate::Result<()>;

@@ -26,7 +26,7 @@ pub(crate) struct Rows {
     /// Each row's number, in the batch shape.
     numbers: ArrayD<f64>,
     /// For each outcome: the mass up to and including it, and the mass above it.
-    sums: OnceLock<Result<[Vec<f64>; 2]>>,
+    sums: OnceLock<[Vec<f64>; 2]>,
 }
 
 /// A table of zeros whose allocation may fail.
@@ -65,9 +65,7 @@ impl Rows {
 
     /// The rows by number, with their running sums if these are wanted.
     pub(super) fn reader<'a>(&'a self, with_sums: bool) -> Result<impl Fn(f64) -> Row<'a> + Sync> {
-        let sums = with_sums
-            .then(|| self.sums.get_or_build(|| self.add_up()).as_ref().map_err(Clone::clone))
-            .transpose()?;
+        let sums = with_sums.then(|| self.sums.get_or_try(|| self.add_up())).transpose()?;
         Ok(move |number: f64| {
             let row = |table: &'a Vec<f64>| &table[number as usize * self.width..][..self.width];
             let [below, above] = sums.map_or([&[][..]; 2], |sums| sums.each_ref().map(row));
@@ -219,11 +217,10 @@ impl Row<'_> {
                 let gaps = outcomes()
                     .map(|k| (k, from_mode(k) - shift))
                     .filter(|(_, gap)| (*gap < 0.0 && order == 3) == negative);
-                ln_sum_exp(
-                    &gaps
-                        .map(|(k, gap)| self.ln_masses[k] + f64::from(order) * ln(gap.abs()))
-                        .collect::<Vec<_>>(),
-                )
+                let logs =
+                    gaps.map(|(k, gap)| self.ln_masses[k] + f64::from(order) * ln(gap.abs()));
+                let top = logs.clone().fold(f64::MIN, f64::max);
+                top + ln(logs.map(|log| exp(log - top)).sum())
             };
             (sum(false), sum(true))
         };

@@ -9,8 +9,9 @@ use crate::error::{Error, Result, error};
 use crate::random::{Alias, Bulk, Draws, Noise, Slot, Source};
 use crate::simd::{BLOCK, Lane, Native};
 use crate::tensor::parallel::Memo;
+use crate::tensor::shape::join;
 use crate::tensor::walk::{Few, Walker};
-use crate::tensor::{AsTensor, Dense, TensorMut, TensorRef};
+use crate::tensor::{Dense, TensorMut, TensorRef};
 
 /// The most counts that a single distribution's table holds.
 const MAX_TABLE: f64 = 2048.0;
@@ -25,23 +26,28 @@ pub(super) fn sample(
     source: Source,
     out: TensorMut<'_>,
 ) -> Result<()> {
-    if let Some((first, table)) = table_of(family, engine) {
+    if let Some((first, table)) = table_of(family, engine)? {
         return from_table(table, *first, source, out);
     }
     by_formula(family, engine, &engine.tensors(), source, out)
 }
 
 /// The first count and the table of a single distribution, if it is drawn from one.
-pub(super) fn table_of<'a>(family: &Elementwise, engine: &'a Engine) -> Option<&'a (f64, Alias)> {
-    engine
-        .is_single()
-        .then(|| engine.cache.alias.get_or_build(|| tabulate(family, engine)).as_deref())?
+pub(super) fn table_of<'a>(
+    family: &Elementwise,
+    engine: &'a Engine,
+) -> Result<Option<&'a (f64, Alias)>> {
+    if !engine.is_single() {
+        return Ok(None);
+    }
+    Ok(engine.cache.alias.get_or_try(|| tabulate(family, engine))?.as_deref())
 }
 
 /// The one f32 draw at the source's first position.
 #[cfg(feature = "gpu")]
 pub(crate) fn draw_at(family: &Elementwise, params: &[f32], source: Source) -> Result<f32> {
-    let (params, mut draw): (Few<_>, _) = (params.iter().map(f32::as_tensor).collect(), [0.0]);
+    let (params, mut draw): (Few<_>, _) =
+        (params.iter().map(crate::AsTensor::<f32>::as_tensor).collect(), [0.0]);
     in_blocks(&family.single, &params, source, TensorMut::flat(&mut draw, &[]))?;
     Ok(draw[0])
 }
@@ -68,17 +74,16 @@ pub(super) fn choose(param: &TensorRef<'_>, batch: &[usize], chosen: &[usize]) -
     Dense::from_fn(&[chosen.len()], |i| walker.at(0, chosen[i]).to_f64())
 }
 
-fn tabulate(family: &Elementwise, engine: &Engine) -> Option<Arc<(f64, Alias)>> {
-    let (first, last) = (family.span)(&engine.single_params())?;
-    if last - first >= MAX_TABLE || last.max(-first) > Alias::MAX_LEN as f64 {
-        return None;
-    }
-    let counts: Vec<_> = (0..=(last - first) as u32).map(|i| first + f64::from(i)).collect();
-    let mut masses = vec![0.0; counts.len()];
-    let mut shape = engine.batch.clone();
-    shape.push(counts.len());
-    engine.write_prob(&counts.as_tensor(), TensorMut::flat(&mut masses, &shape)).ok()?;
-    Some(Arc::new((first, Alias::new(&masses))))
+fn tabulate(family: &Elementwise, engine: &Engine) -> Result<Option<Arc<(f64, Alias)>>> {
+    let is_long = |(first, last): &(f64, f64)| {
+        last - first >= MAX_TABLE || last.max(-first) > Alias::MAX_LEN as f64
+    };
+    let span = (family.span)(&engine.single_params()).filter(|span| !is_long(span));
+    let Some((first, last)) = span else { return Ok(None) };
+    let counts = Dense::from_fn(&[(last - first) as usize + 1], |i| first + i as f64)?;
+    let shape = join(&engine.batch, counts.shape());
+    let masses = Dense::collect(&shape, |out| engine.write_prob(&counts.tensor(), out))?;
+    Ok(Some(Arc::new((first, Alias::new(&masses)?))))
 }
 
 /// Draws `first` plus an index of the table; f32 holds every sum.

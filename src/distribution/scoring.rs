@@ -46,6 +46,9 @@ impl<T: Native> Kept<T> {
         let shape = broadcast_all(used.iter().map(|param| param.shape()))?;
         let distinct = shape.iter().product::<usize>();
         if distinct < len && distinct.saturating_mul(width * size_of::<T>()) <= MAX_KEPT_BYTES {
+            if terms.try_reserve_exact(distinct * width).is_err() {
+                return Ok(Self { terms, shape });
+            }
             terms.resize(distinct * width, T::default());
             Walker::new(&used, &shape)?.blocks::<T>(0..distinct, width, &mut |block| {
                 prepare(block.inputs, block.len, block.spare);

@@ -114,6 +114,9 @@ pub(crate) fn sample_broadcast<D: RawDistribution + ?Sized>(
             Shape,
             "the distribution's shape {item:?} does not broadcast to {shape:?}"
         ));
+    } else if !shape.ends_with(d.event_shape()) {
+        let event = d.event_shape();
+        return Err(error!(Shape, "an event of shape {event:?} cannot be stretched to {shape:?}"));
     }
     d.write_sample(source, out.holding_counts(d.support().is_discrete()))
 }
@@ -179,5 +182,16 @@ pub(crate) fn sample_and_log_prob(
         let (shape, source) = plan_sample(d.batch_shape(), d.event_shape(), source, sample, None)?;
         let [draws, scores] = d.sample_and_score(source, &shape, dtypes[0])?;
         Ok([draws, AnyTensor::rounded(&scores.as_tensor()?, dtypes[1])?])
+    })
+}
+
+/// For each number of `value`, whether it is scored by a mass.
+pub(crate) fn has_mass(
+    d: &dyn RawDistribution,
+    value: &TensorRef<'_>,
+) -> Result<ndarray::ArrayD<bool>> {
+    named(d, || {
+        let shape = join(&d.scored_shape(value.shape())?, d.event_shape());
+        crate::tensor::collect(&shape, |out| d.write_has_mass(value, out))
     })
 }

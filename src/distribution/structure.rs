@@ -2,6 +2,7 @@
 
 use std::{any::Any, fmt};
 
+use super::precise::Composite;
 use super::{Distribution, Engine, Gradients, Moments, RawDistribution, Tails, Univariate};
 use crate::dtype::{Element, Float};
 
@@ -12,8 +13,8 @@ pub struct Structure<'a>(pub(crate) Option<Kind<'a>>);
 
 pub(crate) enum Kind<'a> {
     Family(&'a Engine),
-    /// The parts of a wrapper, by name, and what it has worked out from them.
-    Wrapper(Vec<(&'static str, Part<'a>)>, &'a dyn Any),
+    /// The parts of a wrapper, by name; what it has worked out from them; and the wrapper itself.
+    Wrapper(Vec<(&'static str, Part<'a>)>, &'a dyn Any, &'a dyn Composite),
 }
 
 pub(crate) enum Part<'a> {
@@ -24,8 +25,8 @@ pub(crate) enum Part<'a> {
 }
 
 impl<'a> Structure<'a> {
-    pub(crate) fn wrapper(parts: Vec<(&'static str, Part<'a>)>, core: &'a dyn Any) -> Self {
-        Self(Some(Kind::Wrapper(parts, core)))
+    pub(crate) fn composite(&self) -> Option<&'a dyn Composite> {
+        if let Some(Kind::Wrapper(.., whole)) = self.0 { Some(whole) } else { None }
     }
 
     pub(crate) fn engine(&self) -> Option<&'a Engine> {
@@ -34,14 +35,14 @@ impl<'a> Structure<'a> {
 
     /// The one distribution that a wrapper is made from.
     pub(crate) fn base(&self) -> Option<&'a dyn RawDistribution> {
-        let Some(Kind::Wrapper(parts, _)) = &self.0 else { return None };
+        let Some(Kind::Wrapper(parts, ..)) = &self.0 else { return None };
         if let Some((_, Part::One(base))) = parts.first() { Some(*base) } else { None }
     }
 }
 
 /// The distributions that a wrapper is made from.
 fn parts_of(d: &dyn RawDistribution) -> Vec<&dyn RawDistribution> {
-    let Some(Kind::Wrapper(parts, _)) = d.structure().0 else { return Vec::new() };
+    let Some(Kind::Wrapper(parts, ..)) = d.structure().0 else { return Vec::new() };
     let inner = parts.into_iter().flat_map(|part| match part.1 {
         Part::One(part) => vec![part],
         Part::Many(parts) => parts,

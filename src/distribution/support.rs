@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use crate::dtype::Scalar;
+use crate::dtype::{DType, Scalar};
+use crate::linalg::{asymmetry, dot, symmetrize};
+use crate::special::ln_sum_exp;
+use crate::tensor::reduce::sum;
 
 /// The set that a distribution's values lie in. Finite ends belong to it. A set of numbers holds
 /// for each element of a vector or matrix.
@@ -88,6 +91,37 @@ impl Support {
             Self::Integers(..) => Self::Integers(low, high),
             Self::Mixed(..) => Self::Mixed(low, high),
             other => other,
+        }
+    }
+
+    /// Moves events of this shape onto the set, if they miss it by more than rounding but within the
+    /// tolerance of their dtype. What a user has computed or typed then counts as what was meant.
+    pub(crate) fn mend(self, events: &mut [f64], event: &[usize], dtype: DType) {
+        let width = event.last().copied().unwrap_or(1).max(1);
+        let (rounding, tolerance) = (dtype.rounding(width), dtype.tolerance(width));
+        let mut by_rows = |miss: fn(&[f64]) -> f64, mend: fn(f64, f64) -> f64| {
+            for row in events.chunks_mut(width) {
+                let miss = miss(row);
+                if rounding < miss.abs() && miss.abs() <= tolerance {
+                    row.iter_mut().for_each(|x| *x = mend(*x, miss));
+                }
+            }
+        };
+        match self {
+            Self::Simplex => by_rows(|row| sum(row) - 1.0, |x, miss| x / (1.0 + miss)),
+            Self::LogSimplex => by_rows(ln_sum_exp, |x, miss| x - miss),
+            Self::CorrelationCholesky => {
+                by_rows(|row| dot(row, row) - 1.0, |x, miss| x / (1.0 + miss).sqrt());
+            }
+            Self::PositiveDefinite => {
+                for matrix in events.chunks_mut(width * width) {
+                    let exceeds = |limit| asymmetry(matrix, width, limit).is_some();
+                    if exceeds(rounding) && !exceeds(tolerance) {
+                        symmetrize(matrix, width);
+                    }
+                }
+            }
+            _ => {}
         }
     }
 

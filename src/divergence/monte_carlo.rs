@@ -6,7 +6,7 @@ use ndarray::ArrayD;
 
 use super::common_batch;
 use crate::distribution::{Distribution, RawDistribution, Support};
-use crate::dtype::{DType, Element, Float};
+use crate::dtype::{Element, Float};
 use crate::error::{Result, error};
 use crate::random::{Source, Stream};
 use crate::tensor::shape::{element_count, join};
@@ -25,8 +25,9 @@ pub struct Estimate {
 /// An estimate of `KL(p ‖ q)` for any two distributions of the same event, from draws of `p`, in
 /// the broadcast of their batch shapes. It takes one call of the stream, and little memory.
 ///
-/// Masses cannot be compared with densities, nor densities on sets of different dimensions: such a
-/// pair is an error.
+/// Each draw is scored as it was before it was rounded. Where `p` has a point mass and `q` only a
+/// density, the divergence is infinite. A distribution of masses alone cannot be compared with one of
+/// densities alone, nor can densities on sets of different dimensions: such a pair is an error.
 ///
 /// ```
 /// use variate::{kl_divergence_estimate, prelude::*};
@@ -51,6 +52,46 @@ fn are_comparable(a: Support, b: Support) -> bool {
     discriminant(&a) == discriminant(&b)
         || a.is_atomic() && b.is_atomic()
         || is_flat(a) && is_flat(b)
+        || [(a, b), (b, a)]
+            .into_iter()
+            .any(|(a, b)| matches!(a, Support::Mixed(..)) && (is_flat(b) || b.is_atomic()))
+}
+
+/// The log of the ratio of the two densities at each of some draws of `p`, in this whole shape.
+fn log_ratios(
+    p: &dyn RawDistribution,
+    q: &dyn RawDistribution,
+    source: Source,
+    shape: &[usize],
+) -> Result<Dense> {
+    let rank = p.event_shape().len();
+    if let Some(shared) = crate::compose::shared_map(p, q, source, shape)? {
+        let [own, other] = shared.bases;
+        return log_ratios(own, other, shared.source, &shared.shape)?.summed(shared.absorbed);
+    }
+    let x = p.precise_draws(source, shape)?;
+    let (own, mut other) = (p.precise_scores(&x)?, q.precise_scores(&x)?);
+    if [p, q].iter().any(|d| matches!(d.support(), Support::Mixed(..))) {
+        let masses = q.masses(&x.values()?.tensor())?;
+        let unmatched = masses.mapped(|k, has_mass| f64::from(x[k].is_exact() && has_mass == 0.0));
+        let unmatched = match matches!(p.support(), Support::Mixed(..)) || p.support().is_atomic() {
+            true => unmatched.summed(rank)?,
+            false => Dense::zeros(own.shape())?,
+        };
+        other = other.mapped(|i, score| if unmatched[i] > 0.0 { f64::NEG_INFINITY } else { score });
+    }
+    match (0..own.len())
+        .find(|&i| !own[i].is_finite() || other[i].is_nan() || other[i] == f64::INFINITY)
+    {
+        Some(i) => Err(error!(
+            Value,
+            "a draw of {} is beyond what floats resolve: its log densities are {} and {}",
+            p.name(),
+            own[i],
+            other[i]
+        )),
+        None => Ok(own.mapped(|i, own| own - other[i])),
+    }
 }
 
 fn average(
@@ -76,26 +117,16 @@ fn average(
         [Dense::zeros(&batch)?, Dense::zeros(&batch)?, Dense::zeros(&batch)?];
     for slab in Slabs::new(&whole, &batch, size).all() {
         let source = source.of_events(size, slab.start).part(0, size)?;
-        let [x, own] =
-            p.sample_and_score(source, &join(&slab.shape, p.event_shape()), DType::F64)?;
-        let (own, other) = (Dense::of(&own.as_tensor()?)?, q.scores(&x.as_tensor()?)?);
-        for (position, (own, other)) in (slab.start..).zip(own.iter().zip(&*other)) {
+        let terms = log_ratios(p, q, source, &join(&slab.shape, p.event_shape()))?;
+        for (position, &term) in (slab.start..).zip(&*terms) {
             let (i, count) = (position % means.len(), (position / means.len() + 1) as f64);
-            match own - other {
+            if term.is_finite() {
                 // Welford's recurrence.
-                term if term.is_finite() => {
-                    let gap = term - means[i];
-                    means[i] += gap / count;
-                    squares[i] += gap * (term - means[i]);
-                }
-                f64::INFINITY if own.is_finite() => infinite[i] = f64::INFINITY,
-                _ => {
-                    return Err(error!(
-                        Value,
-                        "a draw of {} has rounded to where the log densities are {own} and {other}",
-                        p.name()
-                    ));
-                }
+                let gap = term - means[i];
+                means[i] += gap / count;
+                squares[i] += gap * (term - means[i]);
+            } else {
+                infinite[i] = f64::INFINITY;
             }
         }
     }

@@ -176,10 +176,24 @@ impl DType {
         if other.epsilon() > self.epsilon() { other } else { self }
     }
 
-    /// How far `count` numbers of this dtype may miss a sum of 1, or a matrix of this order its
-    /// symmetry.
-    pub(crate) fn tolerance(self, count: usize) -> f64 {
+    /// How far rounding alone can take a sum of `count` numbers of this dtype.
+    pub(crate) fn rounding(self, count: usize) -> f64 {
         (4.0 * count as f64 * self.epsilon()).min(1.0 / 16.0)
+    }
+
+    /// How far a simplex, a unit vector or a symmetric matrix that was computed or typed may be off.
+    pub(crate) fn tolerance(self, count: usize) -> f64 {
+        self.rounding(count).max(if self == Self::F32 { 1e-5 } else { 1e-8 })
+    }
+
+    /// The nearest value of this float dtype.
+    pub(crate) fn round(self, x: f64) -> f64 {
+        match self {
+            Self::F16 => Element::to_f64(<f16 as Element>::from_f64(x)),
+            Self::BF16 => Element::to_f64(<bf16 as Element>::from_f64(x)),
+            Self::F32 => f64::from(x as f32),
+            _ => x,
+        }
     }
 
     /// The greatest value of this float dtype that is below `x`, which is one of its values.

@@ -7,8 +7,8 @@ use super::{AnyDistribution, Argument, FamilyInfo};
 use crate::compose::transforms;
 use crate::distribution::shell::named;
 use crate::distribution::{
-    Distribution, Engine, Gradients, Moments, RawDistribution, Support, TailOp, Tails, Univariate,
-    forward_raw,
+    Distribution, Engine, Gradients, Moments, RawDistribution, Role, Support, TailOp, Tails,
+    Univariate, forward_raw,
 };
 use crate::dtype::{DType, Element, Float};
 use crate::error::{Result, error};
@@ -148,8 +148,19 @@ impl AnyDistribution {
 
     /// A copy of a built-in distribution that shares nothing with it.
     pub(super) fn rebuild(d: &dyn RawDistribution, float: DType) -> Result<Self> {
-        let copy = |given: Given<&dyn RawDistribution>| {
+        let params = d.params();
+        let copy = |name: &str, given: Given<&dyn RawDistribution>| {
+            let bound = params.0.iter().find(|param| {
+                param.name == name && param.role == Role::Bound && param.form.is_none()
+            });
             Ok(match given {
+                // The wrapper rounds a bound itself, unless it is a count's.
+                Given::Tensor(value) if bound.is_some() => {
+                    let given = bound
+                        .and_then(|bound| bound.given.as_ref())
+                        .filter(|_| value.dtype() == float);
+                    Given::Tensor(given.map_or(Ok(value), AnyTensor::copied)?)
+                }
                 Given::Tensor(value) if value.dtype().is_floating() => {
                     Given::Tensor(named(d, || AnyTensor::converted(&value.as_tensor()?, float))?)
                 }
@@ -167,7 +178,8 @@ impl AnyDistribution {
             })
         };
         let (names, values): (Vec<_>, Vec<_>) = arguments(d)?.into_iter().unzip();
-        let given = names.iter().zip(values).map(|(name, value)| Ok((name.as_str(), copy(value)?)));
+        let given =
+            names.iter().zip(values).map(|(name, value)| Ok((name.as_str(), copy(name, value)?)));
         Self::assemble(d.name(), given.collect::<Result<_>>()?, float)
     }
 }

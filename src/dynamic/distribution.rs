@@ -142,7 +142,7 @@ impl AnyDistribution {
             let (draw, discrete) =
                 (self.draw_one(&mut rng, self.dtype)?, self.support().is_discrete());
             if !discrete {
-                return Ok(Scalar::Float(round(self.dtype, draw)));
+                return Ok(Scalar::Float(self.dtype.round(draw)));
             }
             with_element!(self.dtype, T => hold_count::<T>(draw).map(T::to_scalar), Ok(Scalar::Float(draw)))
         })
@@ -199,13 +199,18 @@ impl AnyDistribution {
     pub fn log_prob_one<V: Element>(&self, value: V) -> Result<f64> {
         named(self, || {
             shell::expect_single(self.batch_shape(), self.event_shape())?;
-            Ok(round(self.param_dtype, self.score_one(value.to_scalar(), V::DTYPE)?))
+            Ok(self.param_dtype.round(self.score_one(value.to_scalar(), V::DTYPE)?))
         })
     }
 
     /// The sum of `log_prob`, in f64.
     pub fn log_prob_sum<K>(&self, value: impl AnyInput<K>) -> Result<f64> {
         named(self, || self.sum_log_prob(&value.try_as_tensor()?))
+    }
+
+    /// For each number of `value`, whether it is scored by a mass rather than by a density.
+    pub fn has_mass<K>(&self, value: impl AnyInput<K>) -> Result<AnyTensor> {
+        shell::has_mass(self, &named(self, || value.try_as_tensor())?).map(AnyTensor::from)
     }
 
     /// The density or mass at each value.
@@ -337,10 +342,6 @@ impl AnyDistribution {
             })
         })
     }
-}
-
-fn round(dtype: DType, value: f64) -> f64 {
-    with_element!(dtype, T => Element::to_f64(<T as Element>::from_f64(value)), value)
 }
 
 macro_rules! shorthands {

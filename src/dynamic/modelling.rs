@@ -2,7 +2,7 @@
 
 use super::wrappers::{Given, is_wrapper};
 use super::{AnyDistribution, FamilyInfo};
-use crate::distribution::gradient::draw_with_gradient;
+use crate::distribution::gradient::{draw_with_gradient, drawn_score_gradient};
 use crate::distribution::{CensoredData, Grad, Gradient, Quantity};
 use crate::dtype::DType;
 use crate::error::{Result, error};
@@ -41,29 +41,46 @@ impl AnyDistribution {
         draw_with_gradient(self, &draws.as_tensor()?).map(|gradient| (draws, gradient))
     }
 
-    /// [`Fit::run`] for the family of this name, with f64 parameters.
-    pub fn fit(family: &str, fit: &Fit<'_>) -> Result<Fitted<Self>> {
-        fit.family(fittable(family)?, DType::F64)?.try_map(|engine| Ok(Self::of_engine(engine)))
+    /// The draws and scores of `sample_and_log_prob`, and the derivatives of each score through its draw.
+    pub fn sample_and_log_prob_with_grad(
+        &self,
+        stream: &mut Stream,
+        shape: impl AsShape,
+    ) -> Result<(AnyTensor, AnyTensor, Gradient<f64>)> {
+        let source = stream.peek_call();
+        let (draws, scores) = self.sample_and_log_prob(stream, shape)?;
+        let gradient = drawn_score_gradient(self, source, draws.as_tensor()?)?;
+        Ok((draws, scores, gradient))
     }
 
-    /// [`Fit::run_mixture`] for the family of this name, with f64 parameters.
+    /// [`Fit::run`] for the family of this name, with f64 parameters unless the fit says otherwise.
+    pub fn fit(family: &str, fit: &Fit<'_>) -> Result<Fitted<Self>> {
+        fit.family(fittable(family)?, fit.dtype(None)?)?
+            .try_map(|engine| Ok(Self::of_engine(engine)))
+    }
+
+    /// The same of [`Fit::run_mixture`].
     pub fn fit_mixture(family: &str, components: usize, fit: &Fit<'_>) -> Result<Fitted<Self>> {
-        fit.mixture(fittable(family)?, components, DType::F64)?.try_map(|(weights, engine)| {
-            Self::assemble(
-                "mixture",
-                vec![
-                    ("probs", Given::Tensor(weights)),
-                    ("components", Given::One(Self::of_engine(engine))),
-                ],
-                DType::F64,
-            )
-        })
+        fit.mixture(fittable(family)?, components, fit.dtype(None)?)?.try_map(
+            |(weights, engine)| {
+                Self::assemble(
+                    "mixture",
+                    vec![
+                        ("probs", Given::Tensor(weights)),
+                        ("components", Given::One(Self::of_engine(engine))),
+                    ],
+                    DType::F64,
+                )
+            },
+        )
     }
 }
 
 fn fittable(family: &str) -> Result<&'static str> {
     match is_wrapper(family) {
-        true => Err(error!(Unsupported, "{family}: a wrapper cannot be fitted from data alone")),
+        true => {
+            Err(error!(Unsupported, "{family}: a wrapper is fitted from its spec, by `fit_spec`"))
+        }
         false => FamilyInfo::find(family).map(FamilyInfo::name),
     }
 }

@@ -37,17 +37,26 @@ const SYNONYMS: [(&str, &[&str]); 11] = [
 
 /// "; did you mean `x`?", with the candidate nearest to `name`, if any is near.
 pub(super) fn suggestion<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> String {
-    let name: String = name.to_lowercase().chars().take(64).collect();
-    let likeness = |other: &str| {
-        let is_synonym =
-            SYNONYMS.iter().any(|(ours, theirs)| *ours == other && theirs.contains(&&*name));
-        strsim::normalized_damerau_levenshtein(&name, other)
-            + strsim::jaro_winkler(&name, other)
-            + 2.0 * f64::from(is_synonym)
+    let plain = |name: &str| -> String {
+        name.chars().filter(|c| c.is_alphanumeric()).take(64).collect::<String>().to_lowercase()
     };
-    let nearest = candidates
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-        .filter(|nearest| likeness(nearest) > 0.8);
+    let typed = plain(name);
+    // A synonym, a slip of the fingers, or a name cut short or drawn out. Lower is nearer.
+    let distance = |candidate: &str| {
+        let own = plain(candidate);
+        let (edits, shorter) =
+            (strsim::damerau_levenshtein(&typed, &own), typed.len().min(own.len()));
+        let starts_alike = typed.chars().next() == own.chars().next();
+        let is_slip = edits <= (shorter / 3).min(2) && starts_alike || edits == 1 && shorter > 4;
+        let is_cut =
+            shorter >= 3 && (own.starts_with(&typed) || typed.starts_with(&own) && edits <= 2);
+        match SYNONYMS.iter().any(|(ours, theirs)| *ours == candidate && theirs.contains(&&*typed))
+        {
+            true => Some(0),
+            false => (is_slip || is_cut).then_some(edits),
+        }
+    };
+    let nearest = candidates.filter_map(|own| Some((distance(own)?, own))).min().map(|own| own.1);
     nearest.map(|nearest| format!("; did you mean `{nearest}`?")).unwrap_or_default()
 }
 

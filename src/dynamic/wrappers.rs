@@ -107,6 +107,12 @@ pub(super) fn is_wrapper(name: &str) -> bool {
     ALL.iter().any(|wrapper| wrapper.0 == name)
 }
 
+/// Whether a wrapper has a parameter of this name.
+#[cfg(feature = "serde")]
+pub(super) fn takes(wrapper: &str, name: &str) -> bool {
+    ALL.iter().any(|own| own.0 == wrapper && own.1.iter().any(|form| form.contains(&name)))
+}
+
 impl<D: RawDistribution> Wrapped<D> {
     /// The wrapper of this name, with float parameters of this dtype.
     pub(super) fn new(family: &str, given: Vec<(&str, Given<D>)>, dtype: DType) -> Result<Self> {
@@ -140,9 +146,12 @@ impl<D: RawDistribution> Wrapped<D> {
         let Some(base) = parts.into_iter().next() else {
             unreachable!("only a mixture takes a list")
         };
-        let bounds = || {
+        let mut bounds = || {
             ["low", "high"].map(|name| {
-                tensors.iter().find(|tensor| tensor.0 == name).map(|tensor| tensor.1.clone())
+                tensors
+                    .iter()
+                    .position(|tensor| tensor.0 == name)
+                    .map(|place| tensors.remove(place).1)
             })
         };
         match (family, transform) {
@@ -179,7 +188,7 @@ pub(super) fn arguments(
 ) -> Result<Vec<(String, Given<&dyn RawDistribution>)>> {
     let parts = match d.structure().0 {
         Some(Kind::Family(_)) => Vec::new(),
-        Some(Kind::Wrapper(parts, _)) => parts,
+        Some(Kind::Wrapper(parts, ..)) => parts,
         None => {
             return Err(error!(
                 Unsupported,

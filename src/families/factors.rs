@@ -15,11 +15,21 @@ pub(crate) enum Matrix {
 }
 
 impl Matrix {
+    /// A square parameter, in which a matrix that is symmetric within the tolerance is made so.
+    fn table(given: &Given<'_>, place: usize) -> Result<Dense> {
+        let mut matrices = given.table(place)?;
+        Support::PositiveDefinite.mend(&mut matrices, given.axes(place).1, given.dtype);
+        Ok(matrices)
+    }
+
     /// The order of a square parameter, and a table of the factors of the matrices that it gives.
     pub(super) fn factors(self, given: &Given<'_>, place: usize) -> Result<(usize, Dense)> {
         let (d, name) = (given.event(place)?[1], given.name(place));
         given.expect(place, &[d, d], place)?;
-        let (matrices, value) = (given.table(place)?, &given.values[place]);
+        let (matrices, value) = (
+            if self == Self::Factor { given.table(place)? } else { Self::table(given, place)? },
+            &given.values[place],
+        );
         let mut factors = Dense::zeros(matrices.shape())?;
         for (row, (matrix, factor)) in
             matrices.chunks(d * d).zip(factors.chunks_mut(d * d)).enumerate()
@@ -47,31 +57,36 @@ impl Matrix {
                     element(j, i),
                     element(i, j)
                 ));
-            } else if !self.factorise(matrix, d, factor)? {
+            } else if let Some(pivot) = self.factorise(matrix, d, factor)? {
                 return Err(error!(
                     Parameter,
-                    "`{name}` must be positive definite, but {} is not",
-                    given.place(place, row)
+                    "`{name}` must be positive definite, but {} is not: its Cholesky factorisation fails at pivot {pivot}, where {}",
+                    given.place(place, row),
+                    element(pivot, pivot)
                 ));
             }
         }
         Ok((d, factors))
     }
 
-    /// Says whether the matrix is positive definite.
-    fn factorise(self, matrix: &[f64], d: usize, factor: &mut [f64]) -> Result<bool> {
+    /// Gives the row of a pivot that fails, if the matrix is not positive definite.
+    fn factorise(self, matrix: &[f64], d: usize, factor: &mut [f64]) -> Result<Option<usize>> {
+        let failure = |verdict| match verdict {
+            Definiteness::Positive => None,
+            Definiteness::Singular(row) | Definiteness::Indefinite(row) => Some(row),
+        };
         if self == Self::Itself {
-            return Ok(cholesky(matrix, d, 0.0, factor) == Definiteness::Positive);
+            return Ok(failure(cholesky(matrix, d, 0.0, factor)));
         }
         // Factorised from its last row up, the precision is `U Uᵀ`, and the factor wanted `U⁻ᵀ`.
         let reversed = Dense::from_fn(&[d, d], |i| matrix[d * d - 1 - i])?;
-        if cholesky(&reversed, d, 0.0, factor) != Definiteness::Positive {
-            return Ok(false);
+        if let Some(row) = failure(cholesky(&reversed, d, 0.0, factor)) {
+            return Ok(failure(cholesky(matrix, d, 0.0, factor)).or(Some(d - 1 - row)));
         }
         factor.reverse();
         let inverse = Lower(&transposed(factor, d, d)?, d).inverse()?;
         factor.copy_from_slice(&inverse);
-        Ok(inverse.iter().all(|element| element.is_finite()))
+        Ok(inverse.iter().position(|element| !element.is_finite()).map(|k| k / d))
     }
 
     /// Adds the gradient of a function of the matrix `L Lᵀ`. That function changes by `tr(S E)/2` as
@@ -106,7 +121,8 @@ impl Matrix {
     pub(super) fn tables(self, given: &Given<'_>, place: usize) -> Result<(usize, Tables)> {
         let (d, factors) = self.factors(given, place)?;
         let ln_dets = constants([&factors], |[factor]| Lower(factor, d).ln_det())?;
-        let matrices = if self == Self::Itself { given.table(place)? } else { Dense::zeros(&[0])? };
+        let matrices =
+            if self == Self::Itself { Self::table(given, place)? } else { Dense::zeros(&[0])? };
         Ok((d, [factors, ln_dets, matrices].into_iter().collect()))
     }
 }

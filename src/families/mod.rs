@@ -120,6 +120,7 @@ mod toolkit {
     pub(super) use crate::distribution::defaults::{exponentials, logarithms};
     pub(super) use crate::distribution::gradient::{Smooth, weighted};
     pub(super) use crate::distribution::joint::{At, Frame, Given, Joint, Tables, tabulate};
+    pub(super) use crate::distribution::precise::{Coordinate, Latent, Link};
     pub(super) use crate::distribution::shortcut::{self, Shortcuts};
     pub(super) use crate::distribution::{Bound, Closed, Family, Law, Relation, Support, family};
     pub(super) use crate::error::Result;
@@ -128,12 +129,14 @@ mod toolkit {
     };
     pub(super) use crate::random::{Draws, Noise, Source, Uniform as Signed, lanes};
     pub(super) use crate::simd::scalar::*;
-    pub(super) use crate::simd::{Lane, Mask, Real, unroll};
+    pub(super) use crate::simd::{Fma, Lane, Mask, Real, unroll};
     pub(super) use crate::special::digamma::*;
     pub(super) use crate::special::logs::*;
     pub(super) use crate::special::saddle::*;
-    pub(super) use crate::special::{Chance, EULER, HALF_LN_TAU, Level, Sum, Tail, is_negative};
-    pub(super) use crate::tensor::Dense;
+    pub(super) use crate::special::{
+        Chance, Dual, EULER, HALF_LN_TAU, Level, Sum, Tail, Wide, is_negative,
+    };
     pub(super) use crate::tensor::reduce::Extent;
     pub(super) use crate::tensor::shape::Shape;
+    pub(super) use crate::tensor::{Dense, TryVec};
 }

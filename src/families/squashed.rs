@@ -2,6 +2,7 @@
 
 use super::summaries::dispersion;
 use crate::distribution::Summary::{self, *};
+use crate::simd::Fma;
 use crate::simd::scalar::{exp, ln};
 use crate::special::logs::of::{ln_1m_exp, ln_add_exp, sigmoid, softplus};
 use crate::special::quadrature::ln_integrate;
@@ -61,16 +62,13 @@ impl Squashed {
         let (loc, scale) = (-self.loc.abs(), self.scale);
         if moment == Entropy {
             let ln_cost = |y: f64| ln(y.abs() + 2.0 * softplus(-y.abs()));
-            let sides = |z: f64| {
-                ln_add_exp(ln_cost(scale.mul_add(z, loc)), ln_cost(scale.mul_add(-z, loc)))
-            };
+            let sides =
+                |z: f64| ln_add_exp(ln_cost(scale.fma(z, loc)), ln_cost(scale.fma(-z, loc)));
             return self.entropy + ln(scale) - exp(self.ln_half(&sides, 0.0));
         }
         // The distance from the median on each side of z = 0: a difference of sigmoids, as a product.
-        let rise =
-            |z: f64| ln_1m_exp(-scale * z) - softplus(loc) - softplus(-scale.mul_add(z, loc));
-        let fall =
-            |z: f64| ln_1m_exp(-scale * z) - softplus(-loc) - softplus(scale.mul_add(-z, loc));
+        let rise = |z: f64| ln_1m_exp(-scale * z) - softplus(loc) - softplus(-scale.fma(z, loc));
+        let fall = |z: f64| ln_1m_exp(-scale * z) - softplus(-loc) - softplus(scale.fma(-z, loc));
         let logs = |order: f64| {
             [self.ln_half(&|z| order * rise(z), order), self.ln_half(&|z| order * fall(z), 0.0)]
         };

@@ -115,12 +115,12 @@ impl<S: Standard, const N: usize> Law<N, 1> for Scaled<S, N> {
         let ((loc, scale), [mean, variance, skewness, kurtosis, median, mode, entropy]) =
             (parts(params), S::SUMMARY);
         Some(match moment {
-            Mean => scale.mul_add(mean, loc),
+            Mean => scale.fma(mean, loc),
             Variance | StdDev => dispersion(moment, scale, variance),
             Skewness => skewness,
             Kurtosis => kurtosis,
-            Median => scale.mul_add(median, loc),
-            Mode => scale.mul_add(mode, loc),
+            Median => scale.fma(median, loc),
+            Mode => scale.fma(mode, loc),
             Entropy => ln(scale) + entropy,
         })
     }

@@ -1,6 +1,7 @@
 //! Pieces that several families' moments share.
 
 use crate::distribution::Summary::{self, *};
+use crate::simd::Fma;
 use crate::simd::scalar::ln;
 use crate::special::growth::Growth;
 use crate::special::logs::of::times_exp;
@@ -60,7 +61,7 @@ pub(super) fn integrated_moment(
     let central =
         |order: u32| integral(&|t| (0..order).fold(1.0, |power, _| power * (t - mean))) / total;
     match moment {
-        Mean => unit.mul_add(mean, origin),
+        Mean => unit.fma(mean, origin),
         Skewness => central(3) / (central(2) * central(2).sqrt()) * unit.signum(),
         Kurtosis => central(4) / (central(2) * central(2)) - 3.0,
         _ => dispersion(moment, unit.abs(), central(2)),

@@ -103,6 +103,11 @@ pub(crate) fn softmax(mut logs: Dense, as_logs: bool) -> Result<Dense> {
     Ok(if as_logs { logs } else { weights })
 }
 
+/// Shares, from their logs.
+pub(super) fn wide_shares(logs: &Dense) -> Result<Option<Vec<Wide>>> {
+    logs.iter().map(|&log| Wide::from_log(1.0, log)).try_vec().map(Some)
+}
+
 /// The sum of all of a row but one, given the sum of all.
 pub(crate) fn rest_of(row: &[f64], total: f64, i: usize) -> f64 {
     if row[i] < 0.5 * total {

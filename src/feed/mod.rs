@@ -8,14 +8,15 @@ use crate::distribution::shell::{named, sample_broadcast};
 use crate::error::error;
 use crate::tensor::shape::{Shape, broadcasts_to};
 use crate::tensor::{allocate, collect};
-use crate::{AsShape, AsTensor, Distribution, Element, Float, Result, Stream};
+use crate::{AsShape, AsTensor, Distribution, Element, Error, Float, Result, Stream};
 
 type Expression<'a, T> = Box<dyn FnMut(&mut Stream, &ArrayD<T>) -> Result<ArrayD<T>> + Send + 'a>;
 
 /// A named, seeded source of minibatches, which evaluates an expression once for each.
 ///
 /// It is an endless [`Iterator`], except that it ends after an error, until it is
-/// [`reset`](Self::reset).
+/// [`reset`](Self::reset). `nth`, and so `skip` and `step_by`, stops at an error among the minibatches
+/// that it passes over. Since `skip` may discard that result, the next call gives the error once more.
 ///
 /// ```
 /// use variate::feed::ExpressionSampler;
@@ -33,7 +34,8 @@ type Expression<'a, T> = Box<dyn FnMut(&mut Stream, &ArrayD<T>) -> Result<ArrayD
 /// ```
 pub struct ExpressionSampler<'a, T> {
     name: String,
-    seed: u64,
+    /// The stream as it was before the first minibatch.
+    start: Stream,
     iterations_per_epoch: Option<u64>,
     expression: Expression<'a, T>,
     initial: ArrayD<T>,
@@ -43,6 +45,8 @@ pub struct ExpressionSampler<'a, T> {
     stream: Stream,
     iterations: u64,
     failed: bool,
+    /// An error that `nth` met, and that its caller may have discarded.
+    pending: Option<Error>,
 }
 
 /// One output of an [`ExpressionSampler`].
@@ -65,15 +69,15 @@ pub struct Minibatch<T> {
 pub struct Builder<T> {
     name: String,
     shape: Shape,
-    seed: u64,
+    seed: Option<u64>,
     iterations_per_epoch: Option<u64>,
     initial: Option<Result<ArrayD<T>>>,
 }
 
 impl<T: Element> Builder<T> {
-    /// The seed, 0 by default.
+    /// The seed. Without one the name decides, so that feeds of different names are independent.
     pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+        Self { seed: Some(seed), ..self }
     }
 
     /// The minibatches in an epoch. By default the first epoch never ends.
@@ -137,17 +141,19 @@ impl<T: Element> Builder<T> {
             }
             first.assign(&initial);
         }
+        let start = seed.map_or_else(|| Stream::new(0).named(&name), Stream::new);
         Ok(ExpressionSampler {
             name,
-            seed,
             iterations_per_epoch,
             expression,
             initial: first,
             previous: None,
             is_recurrent,
-            stream: Stream::new(seed),
+            stream: start.clone(),
+            start,
             iterations: 0,
             failed: false,
+            pending: None,
         })
     }
 }
@@ -160,7 +166,7 @@ impl<T: Element> ExpressionSampler<'_, T> {
         item_shape: impl AsShape,
     ) -> Builder<T> {
         let shape = item_shape.with_dims(|item| [minibatch].iter().chain(item).copied().collect());
-        Builder { name: name.into(), shape, seed: 0, iterations_per_epoch: None, initial: None }
+        Builder { name: name.into(), shape, seed: None, iterations_per_epoch: None, initial: None }
     }
 
     /// Its name.
@@ -185,8 +191,8 @@ impl<T: Element> ExpressionSampler<'_, T> {
 
     /// Goes back to the start: the same minibatches follow again.
     pub fn reset(&mut self) {
-        (self.stream, self.previous) = (Stream::new(self.seed), None);
-        (self.iterations, self.failed) = (0, false);
+        (self.stream, self.previous) = (self.start.clone(), None);
+        (self.iterations, self.failed, self.pending) = (0, false, None);
     }
 
     fn step(&mut self) -> Result<Minibatch<T>> {
@@ -199,7 +205,7 @@ impl<T: Element> ExpressionSampler<'_, T> {
                 "the expression gave shape {got:?} at iteration {iteration}, not {declared:?}"
             ));
         }
-        self.previous = self.is_recurrent.then(|| data.clone());
+        self.previous = self.is_recurrent.then(|| data.as_tensor().to_array()).transpose()?;
         self.iterations += 1;
         let epoch = self.iterations_per_epoch.map_or(0, |length| iteration / length);
         let ends_epoch =
@@ -212,9 +218,21 @@ impl<T: Element> Iterator for ExpressionSampler<'_, T> {
     type Item = Result<Minibatch<T>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let result =
-            (!self.failed).then(|| self.step().map_err(|error| error.within(&self.name)))?;
+        if self.failed {
+            return self.pending.take().map(Err);
+        }
+        let result = self.step().map_err(|error| error.within(&self.name));
         self.failed = result.is_err();
+        Some(result)
+    }
+
+    fn nth(&mut self, n: usize) -> Option<Self::Item> {
+        if self.failed {
+            return self.next();
+        }
+        let result = (0..n).try_for_each(|_| self.step().map(drop)).and_then(|()| self.step());
+        let result = result.map_err(|error| error.within(&self.name));
+        (self.failed, self.pending) = (result.is_err(), result.as_ref().err().cloned());
         Some(result)
     }
 }

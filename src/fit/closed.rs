@@ -36,12 +36,11 @@ fn classes(task: &Task<'_>) -> Result<Estimate> {
     let (counts, last) = (tally(task)?, task.form.params[task.fixed.len() - 1].name);
     let (total, free) =
         (counts.iter().sum::<f64>(), if task.known(last).is_some() { 0 } else { counts.len() - 1 });
-    let by_share =
-        |formula: &dyn Fn(f64) -> f64| counts.clone().mapped(|_, count| formula(count / total));
+    let by_share = |formula: &dyn Fn(f64) -> f64| counts.map(|_, count| formula(count / total));
     let spread = |p: f64| (p * (1.0 - p) / total).sqrt();
     let (values, errors) = match last {
-        "probs" => (vec![by_share(&|p| p)], vec![by_share(&spread)]),
-        "logits" => (vec![by_share(&ln)], vec![by_share(&|p| spread(p) / p)]),
+        "probs" => (vec![by_share(&|p| p)?], vec![by_share(&spread)?]),
+        "logits" => (vec![by_share(&ln)?], vec![by_share(&|p| spread(p) / p)?]),
         _ if free > 0 && (counts[0] == 0.0 || counts[free] == 0.0) => {
             return Err(no_maximum("the first or the last class never occurs"));
         }
@@ -52,7 +51,7 @@ fn classes(task: &Task<'_>) -> Result<Estimate> {
                 below / total
             })?;
             (
-                vec![Dense::scalar(loc)?, shares.clone().mapped(|_, p| loc + ln_ratio(p, 1.0 - p))],
+                vec![Dense::scalar(loc)?, shares.map(|_, p| loc + ln_ratio(p, 1.0 - p))?],
                 vec![Dense::scalar(0.0)?, shares.mapped(|_, p| 1.0 / (spread(p) * total))],
             )
         }
@@ -66,7 +65,7 @@ fn classes(task: &Task<'_>) -> Result<Estimate> {
     }
     let mut engine = task.build(&estimate.values)?;
     let mut model = Model::new(&mut engine, &task.data)?;
-    model.free(if moves_loc { 0 } else { task.fixed.len() - 1 }, false);
+    model.free(if moves_loc { 0 } else { task.fixed.len() - 1 }, false)?;
     model.maximise()
 }
 
@@ -78,8 +77,8 @@ fn hypergeometric(task: &Task<'_>) -> Result<Estimate> {
             "`population` and `draws` cannot be estimated, so they must be fixed"
         ));
     };
-    let (sample, values) = (Sample::of(task), |successes: f64| {
-        Ok::<_, Error>(vec![population.clone(), Dense::scalar(successes)?, draws.clone()])
+    let (sample, values) = (Sample::of(task)?, |successes: f64| {
+        Ok::<_, Error>(vec![population.try_clone()?, Dense::scalar(successes)?, draws.try_clone()?])
     });
     let at = |successes: f64| {
         values(successes)
@@ -98,7 +97,7 @@ fn hypergeometric(task: &Task<'_>) -> Result<Estimate> {
 
 /// The ends of a discrete uniform. Censored rows may pull one beyond the outermost row.
 fn range(task: &Task<'_>) -> Result<Estimate> {
-    let (low, high) = Sample::of(task).ends();
+    let (low, high) = Sample::of(task)?.ends();
     let mut ends = [("low", low), ("high", high)]
         .map(|(name, own)| task.known(name).map_or(own, |fixed| fixed[0]));
     for place in [0, 1, 0, 1]
@@ -142,14 +141,14 @@ pub(super) fn fit(task: &Task<'_>) -> Result<Option<Estimate>> {
         }
         "empirical" if task.data.weights.is_some() => Err(unsupported("fitting weighted rows")),
         "delta" => task.conclude(
-            vec![Dense::scalar(Sample::of(task).ends().0)?],
+            vec![Dense::scalar(Sample::of(task)?.ends().0)?],
             vec![Dense::scalar(f64::NAN)?],
             free,
         ),
         "empirical" => {
             let values = Dense::of(&task.data.values)?;
             task.conclude(
-                vec![values.clone()],
+                vec![values.try_clone()?],
                 vec![values.mapped(|_, _| f64::NAN)],
                 free * task.data.len(),
             )

@@ -1,14 +1,15 @@
 //! From a request to the fit of each column, and from those to one result.
 
 use super::observations::Observations;
-use super::{Fit, Fitted, closed, gamma, scalar, vectors};
+use super::{Demand, Fit, Fitted, closed, gamma, rounding, scalar, vectors};
 use crate::distribution::{CensoredData, Engine, Form, Parameter, RawDistribution, unsupported};
 use crate::dtype::DType;
 use crate::error::{Error, Result, error};
 use crate::families::forms_of;
+use crate::tensor::memory::try_reserved;
 use crate::tensor::shape::{broadcasts_to, join, split_event, unravel};
 use crate::tensor::violations::describe;
-use crate::tensor::{AnyTensor, Dense, TensorRef};
+use crate::tensor::{AnyTensor, Dense, TensorRef, TryVec};
 
 /// The fit of one column.
 pub(super) struct Estimate {
@@ -20,7 +21,8 @@ pub(super) struct Estimate {
     pub log_likelihood: f64,
     /// The number of free parameters.
     pub free: usize,
-    pub converged: bool,
+    /// Why it is not a maximum, if it is none.
+    pub fault: Option<Error>,
 }
 
 /// What is to be fitted to one column.
@@ -49,11 +51,11 @@ impl Task<'_> {
         errors: Vec<Dense>,
         free: usize,
     ) -> Result<Estimate> {
-        let values: Vec<_> = values
+        let values = values
             .into_iter()
             .zip(self.fixed)
-            .map(|(own, fixed)| fixed.clone().unwrap_or(own))
-            .collect();
+            .map(|(own, fixed)| fixed.as_ref().map_or(Ok(own), Dense::try_clone))
+            .try_vec_ok()?;
         let floats = self
             .fixed
             .iter()
@@ -67,14 +69,9 @@ impl Task<'_> {
             .collect::<Result<_>>()?;
         let engine = self.build(&values)?;
         match self.data.value(&engine)? {
-            log_likelihood if log_likelihood.is_finite() => Ok(Estimate {
-                values,
-                errors,
-                covariance: None,
-                log_likelihood,
-                free,
-                converged: true,
-            }),
+            log_likelihood if log_likelihood.is_finite() => {
+                Ok(Estimate { values, errors, covariance: None, log_likelihood, free, fault: None })
+            }
             _ => Err(self.data.blame(&engine)?),
         }
     }
@@ -104,7 +101,7 @@ pub(super) fn build(form: &'static Form, values: &[Dense], dtype: DType) -> Resu
 
 /// Tensors of one shape, along new first axes.
 pub(super) fn stack<'a>(lead: &[usize], members: impl Iterator<Item = &'a Dense>) -> Result<Dense> {
-    let members: Vec<_> = members.collect();
+    let members = members.try_vec()?;
     let (own, size) = members.first().map_or((&[][..], 1), |first| (first.shape(), first.len()));
     Dense::from_fn(&join(lead, own), |i| members[i / size][i % size])
 }
@@ -125,16 +122,17 @@ pub(super) fn gather(
             stack(shape, all.iter().map(|own| &own.errors[j]))?.tensor().to_array()?,
         ))
     });
-    let covariances = all.iter().map(|own| own.covariance.as_ref()).collect::<Option<Vec<_>>>();
+    let covariances = all
+        .iter()
+        .all(|own| own.covariance.is_some())
+        .then(|| all.iter().filter_map(|own| own.covariance.as_ref()));
     Ok(Fitted {
         distribution: (),
         log_likelihood: each(|own| own.log_likelihood)?,
         aic: each(|own| 2.0 * (own.free as f64 - own.log_likelihood))?,
-        converged: all.iter().all(|own| own.converged),
+        converged: all.iter().all(|own| own.fault.is_none()),
         standard_errors: errors.collect::<Result<_>>()?,
-        covariance: covariances
-            .map(|all| stack(shape, all.into_iter())?.tensor().to_array())
-            .transpose()?,
+        covariance: covariances.map(|all| stack(shape, all)?.tensor().to_array()).transpose()?,
     })
 }
 
@@ -236,6 +234,14 @@ impl Fit<'_> {
         form.params.iter().map(own).collect()
     }
 
+    /// An estimate that is no maximum is an error, unless the best point was asked for.
+    pub(super) fn accept(&self, estimate: Estimate) -> Result<Estimate> {
+        match &estimate.fault {
+            Some(fault) if self.demand != Demand::BestPoint => Err(fault.clone()),
+            _ => Ok(estimate),
+        }
+    }
+
     /// All the data, as one column.
     pub(super) fn observations<'s>(&'s self, weights: Option<&'s Dense>) -> Observations<'s> {
         Observations { values: self.values.clone(), censored: self.censored, weights }
@@ -270,10 +276,10 @@ impl Fit<'_> {
             let censored = self
                 .censored
                 .map(|data| {
-                    Ok::<_, Error>(CensoredData {
-                        low: own(&data.low.tensor(), &[])?,
-                        high: own(&data.high.tensor(), &[])?,
-                    })
+                    Ok::<_, Error>(CensoredData::of([
+                        own(&data.low.tensor(), &[])?,
+                        own(&data.high.tensor(), &[])?,
+                    ]))
                 })
                 .transpose()?;
             let weights =
@@ -292,7 +298,20 @@ impl Fit<'_> {
                 censored: censored.as_ref(),
                 weights: weights.as_ref(),
             };
-            Task { form, fixed: &fixed, data, greatest: &|| *greatest }.run()
+            let task = Task { form, fixed: &fixed, data, greatest: &|| *greatest };
+            let mut estimate = match task.run().and_then(|estimate| self.accept(estimate)) {
+                Err(error) if self.demand == Demand::Start => {
+                    scalar::first_guess(&task).map_err(|_| error)
+                }
+                result => result,
+            }?;
+            if dtype != DType::F64 {
+                let mut engine = task.build(&estimate.values)?;
+                estimate.log_likelihood =
+                    rounding::round(&mut engine, &task.data, dtype, estimate.log_likelihood)?;
+                estimate.values = engine.tensors().iter().map(Dense::of).try_vec_ok()?;
+            }
+            Ok(estimate)
         };
         let named = |index: usize, error: Error| {
             if shape.is_empty() {
@@ -301,9 +320,10 @@ impl Fit<'_> {
                 error.within(&format!("column {:?}", unravel(index, shape)))
             }
         };
-        let all = (0..count)
-            .map(|index| fit(index).map_err(|error| named(index, error)))
-            .collect::<Result<Vec<_>>>()?;
+        // An estimate is made of small allocations that cannot fail gracefully, so the room for all is tried first.
+        drop(try_reserved::<[u8; 2048]>(count)?);
+        let all =
+            (0..count).map(|index| fit(index).map_err(|error| named(index, error))).try_vec_ok()?;
         let values = (0..form.params.len())
             .map(|j| stack(shape, all.iter().map(|own| &own.values[j])))
             .collect::<Result<Vec<_>>>()?;

@@ -18,7 +18,7 @@ pub struct Fitted<D> {
     pub log_likelihood: ArrayD<f64>,
     /// Akaike's criterion: twice the number of free parameters, less twice the log likelihood.
     pub aic: ArrayD<f64>,
-    /// Whether the search settled, for every column.
+    /// Whether every column is at a maximum. Only under [`Fit::best_point`](crate::Fit::best_point) can it be false.
     pub converged: bool,
     /// Those of each float parameter, from the observed information, with weights counted as
     /// frequencies. They are 0 for a fixed parameter, and NaN where that theory does not hold, as for

@@ -102,6 +102,6 @@ pub(super) fn in_one_pass(task: &Task<'_>) -> Result<Option<Estimate>> {
         log_likelihood: total
             * (0.5 * ln(a) - HALF_LN_TAU - remainder(a) - ln(mean) - (a - 1.0) * gap),
         free: 2,
-        converged: true,
+        fault: None,
     }))
 }

@@ -1,23 +1,26 @@
 //! The climb from a given distribution.
 
-use super::Fit;
-use super::columns::Estimate;
+use super::columns::gather;
 use super::model::Model;
-use crate::distribution::RawDistribution;
+use super::{Fit, Fitted, rounding};
+use crate::distribution::{Bound, RawDistribution, Role};
 use crate::dtype::DType;
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::tensor::AnyTensor;
 
-/// Each step factorises a matrix of this order.
-const MAX_FREE: usize = 1000;
-
 impl Fit<'_> {
-    /// Moves a distribution to the nearest maximum.
-    pub(super) fn climb(&self, d: &mut dyn RawDistribution) -> Result<Estimate> {
+    /// Moves an f64 distribution to the nearest maximum, and rounds its parameters to numbers of `dtype`. Those
+    /// that are `held` stay as they are.
+    pub(crate) fn climb(
+        &self,
+        d: &mut dyn RawDistribution,
+        held: &[String],
+        dtype: DType,
+    ) -> Result<Fitted<()>> {
         let (columns, _) = self.shapes(d.event_shape().len())?;
-        let widened = |value: &Result<AnyTensor>| match value.clone()? {
+        let widened = |value: &Result<AnyTensor>| match value.as_ref().map_err(Error::clone)? {
             value if value.dtype().is_floating() => value.cast(DType::F64),
-            value => Ok(value),
+            value => value.try_clone(),
         };
         let wide = self.fixed.iter().map(|fixed| widened(&fixed.1)).collect::<Result<Vec<_>>>()?;
         let named =
@@ -31,28 +34,38 @@ impl Fit<'_> {
                 self.values.shape()
             ));
         } else if !self.shared.is_empty() || !self.named.is_empty() {
-            return Err(error!(Parameter, "`share` and `by` do not apply to a given start"));
+            return Err(error!(
+                Parameter,
+                "`share` and `by` do not apply to a given start or a wrapper"
+            ));
         }
         let weights = self.checked_weights(&[])?;
         let data = self.observations(weights.as_ref());
-        data.check(d.support())?;
-        let mut model = Model::new(d, &data)?;
-        let is_fixed = |name: &str| {
-            self.fixed.iter().any(|fixed| fixed.0 == name)
-                || name.split('.').any(|part| ["low", "high", "transform"].contains(&part))
+        let is_held = |name: &str| {
+            self.fixed.iter().any(|fixed| fixed.0 == name) || held.iter().any(|own| own == name)
         };
-        for place in 0..model.values.len() {
-            if !is_fixed(model.name(place)) {
-                model.free(place, false);
-            }
+        let is_free: Vec<_> = d
+            .params()
+            .floats()
+            .map(|param| param.role != Role::Bound && !is_held(&param.name))
+            .collect();
+        // A wrapper's support may have ends that are numbers only for its present parameters.
+        let is_wrapper = d.structure().composite().is_some();
+        data.check(if is_wrapper {
+            d.support().between(Bound::LEAST, Bound::GREATEST)
+        } else {
+            d.support()
+        })?;
+
+        let mut model = Model::new(d, &data)?;
+        (0..is_free.len())
+            .filter(|&place| is_free[place])
+            .try_for_each(|place| model.free(place, false))?;
+        model.drop_redundant()?;
+        let mut estimate = self.accept(model.maximise()?)?;
+        if dtype != DType::F64 {
+            estimate.log_likelihood = rounding::round(d, &data, dtype, estimate.log_likelihood)?;
         }
-        if model.axes.len() > MAX_FREE {
-            return Err(error!(
-                Unsupported,
-                "{} free numbers are too many for Newton's method",
-                model.axes.len()
-            ));
-        }
-        model.maximise()
+        gather(d, &[], vec![estimate])
     }
 }

@@ -4,24 +4,23 @@ use rand::RngExt;
 
 use super::columns::{Estimate, Task, build, gather, stack};
 use super::model::Model;
-use super::observations::{Observations, is_growth, no_maximum};
-use super::{Fit, Fitted, quirks};
+use super::observations::{Observations, is_growth, is_stall, no_maximum, stalled};
+use super::{Fit, Fitted, rounding};
 use crate::compose::Mixture;
-use crate::distribution::Engine;
+use crate::distribution::{Bound, Engine, Support};
 use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::families::weights::softmax;
 use crate::random::Stream;
 use crate::simd::scalar::ln;
 use crate::special::ln_sum_exp;
-use crate::tensor::{AnyTensor, Dense};
+use crate::tensor::{AnyTensor, Dense, TryVec};
 
 const STARTS: u64 = 6;
 /// Above this many free numbers a Hessian costs too much, and EM goes on alone.
 const MAX_POLISHED: usize = 100;
 
 /// The components' parameters, and the rest of one round of EM.
-#[derive(Clone)]
 struct State {
     weights: Dense,
     members: Vec<Vec<Dense>>,
@@ -42,11 +41,22 @@ struct Em<'a> {
 }
 
 impl Em<'_> {
+    /// Whether an end of each component's support is fitted. EM never moves one past a row.
+    fn has_free_ends(&self) -> bool {
+        let is_free = |bound: Bound| match bound {
+            Bound::Parameter(name) => self.task.known(name).is_none(),
+            _ => false,
+        };
+        let (low, high) = self.task.form.support(None).bounds();
+        is_free(low) || is_free(high)
+    }
+
     /// Each row goes mostly to its nearest centre. The first start has centres at quantiles; the others
-    /// are those of k-means++ (Arthur and Vassilvitskii, 2007).
+    /// are those of k-means++ (Arthur and Vassilvitskii, 2007). Past those, the first component takes in every
+    /// row, and the others lie within it.
     fn first_responsibilities(&self, start: u64) -> Result<Dense> {
         let (d, mut rows, mut stream) =
-            (self.points.width(), self.task.data.rows().collect::<Vec<_>>(), Stream::new(start));
+            (self.points.width(), self.task.data.rows().try_vec()?, Stream::new(start));
         let distance = |a: usize, b: usize| {
             (0..d)
                 .map(|i| self.points[a * d + i] - self.points[b * d + i])
@@ -60,37 +70,40 @@ impl Em<'_> {
                 .enumerate()
                 .min_by(|a, b| a.1.total_cmp(&b.1))
         };
-        rows.sort_by(|&a, &b| self.points[a * d].total_cmp(&self.points[b * d]));
-        let mut centres = Vec::new();
-        for k in 0..self.count {
-            let chances: Vec<_> = rows
+        rows.sort_unstable_by(|&a, &b| {
+            self.points[a * d].total_cmp(&self.points[b * d]).then(a.cmp(&b))
+        });
+        let (is_nested, mut centres) = (start >= STARTS, Vec::new());
+        let (count, start) = (self.count - usize::from(is_nested), start % STARTS);
+        for k in 0..count {
+            let chances = rows
                 .iter()
                 .map(|&row| {
                     self.task.data.weight(row)
                         * nearest(&centres, row).filter(|_| start > 0).map_or(1.0, |pair| pair.1)
                 })
-                .collect();
+                .try_vec()?;
             let mut left = chances.iter().sum::<f64>()
-                * if start > 0 { stream.random() } else { (k as f64 + 0.5) / self.count as f64 };
+                * if start > 0 { stream.random() } else { (k as f64 + 0.5) / count as f64 };
             let passed = chances.iter().take_while(|&&chance| {
                 left -= chance;
                 left > 0.0
             });
             centres.push(rows[passed.count().min(rows.len() - 1)]);
         }
-        let owners: Vec<_> = (0..self.task.data.len())
-            .map(|row| nearest(&centres, row).map_or(0, |pair| pair.0))
-            .collect();
+        let owners = (0..self.task.data.len())
+            .map(|row| nearest(&centres, row).unwrap_or((0, 0.0)))
+            .try_vec()?;
+        let mut distances = rows.iter().map(|&row| owners[row].1).try_vec()?;
+        let near = *distances.select_nth_unstable_by(rows.len() / 3, f64::total_cmp).1;
         // Ends of supports would take in every row that has any weight.
-        let form = self.task.form;
-        let has_end =
-            form.params.iter().any(|param| quirks::end_side(form.name, param.name).is_some());
-        let blur = if has_end { 0.0 } else { 1e-3 };
+        let blur = if self.has_free_ends() { 0.0 } else { 1e-3 };
         Dense::from_fn(&[owners.len(), self.count], |i| {
-            if owners[i / self.count] == i % self.count {
-                1.0 - blur
-            } else {
-                blur / self.count as f64
+            match (owners[i / self.count], i % self.count) {
+                ((_, distance), k) if is_nested && distance > near => f64::from(k == 0),
+                ((owner, _), k) if is_nested => 0.5 * f64::from(k == 0 || k == owner + 1),
+                ((owner, _), k) if owner == k => 1.0 - blur,
+                _ => blur / self.count as f64,
             }
         })
     }
@@ -110,6 +123,9 @@ impl Em<'_> {
             let task =
                 Task { data: Observations { weights: Some(&own), ..data.clone() }, ..self.task };
             let estimate = task.run()?;
+            if let Some(fault) = estimate.fault.filter(|fault| !is_stall(fault)) {
+                return Err(fault);
+            }
             (weights[k], free) = (task.data.total() / data.total(), free + estimate.free);
             members.push(estimate.values);
         }
@@ -117,13 +133,13 @@ impl Em<'_> {
             let mean = Dense::from_fn(members[0][place].shape(), |i| {
                 (0..count).map(|k| weights[k] * members[k][place][i]).sum()
             })?;
-            members.iter_mut().for_each(|member| member[place] = mean.clone());
+            members.iter_mut().for_each(|member| member[place].copy_from_slice(&mean));
         }
         let scores = members
             .iter()
             .map(|member| data.scores(&self.task.build(member)?))
             .collect::<Result<Vec<_>>>()?;
-        let logs = weights.clone().mapped(|_, weight| ln(weight));
+        let logs = weights.map(|_, weight| ln(weight))?;
         let terms = Dense::from_fn(&[data.len(), count], |i| {
             logs[i % count] + scores[i % count][i / count]
         })?;
@@ -181,83 +197,105 @@ impl Em<'_> {
     }
 
     /// From the state that EM has reached, to the maximum. The values are those of [`stacked`](Self::stacked).
-    fn finish(&self, state: State, may_polish: bool) -> Result<Estimate> {
-        let (form, floats) = (self.task.form, || {
-            (0..self.shared.len())
-                .filter(|&place| !self.task.form.params[place].constraint.is_integer())
-        });
-        let is_free = |place: &usize| self.task.fixed[*place].is_none();
-        let is_movable = |place: usize| quirks::is_smooth(form.name, form.params[place].name);
+    fn finish(&self, state: State) -> Result<Estimate> {
+        let form = self.task.form;
+        let floats =
+            || (0..self.shared.len()).filter(|&place| !form.params[place].constraint.is_integer());
         // Among the values, which start with the weights.
         let float_places = || [0].into_iter().chain(floats().map(|place| place + 1));
-        let is_smooth = may_polish
-            && state.free <= MAX_POLISHED
-            && floats().filter(is_free).all(is_movable)
-            && !quirks::needs_em_alone(form.name);
-        let state = if is_smooth {
+        // A mixture of lists of outcomes is just another list, which EM finds at once.
+        let is_listed = matches!(form.support(None), Support::Atoms(_))
+            || form.params.iter().any(|param| param.rank > form.rank() && form.rank() == 0);
+        let is_polished = state.free <= MAX_POLISHED && !is_listed;
+        let state = if is_polished {
             self.iterate(state, 200, 1e-6)?
         } else {
             self.iterate(state, 5000, 1e-13)?
         };
         let mut values = self.stacked(&state)?;
-        if !is_smooth {
-            let tied: usize = (0..self.shared.len())
+        if !is_polished {
+            let tied = (0..self.shared.len())
                 .filter(|&place| self.shared[place])
-                .map(|place| state.members[0][place].len() * (self.count - 1))
-                .sum();
-            let errors =
-                float_places().map(|place| values[place].clone().mapped(|_, _| f64::NAN)).collect();
+                .map(|place| state.members[0][place].len() * (self.count - 1));
             return Ok(Estimate {
+                errors: float_places()
+                    .map(|place| values[place].map(|_, _| f64::NAN))
+                    .try_vec_ok()?,
                 values,
-                errors,
                 covariance: None,
                 log_likelihood: state.log_likelihood,
-                free: state.free.saturating_sub(tied),
-                converged: state.converged,
+                free: state.free.saturating_sub(tied.sum()),
+                fault: (!state.converged).then(stalled),
             });
         }
-        let mut mixture = Mixture::of(
+        let mut mixture = self.mixture(&values)?;
+        let mut model = Model::new(&mut mixture, &self.task.data)?;
+        model.free(0, false)?;
+        for (j, place) in floats().enumerate().filter(|pair| self.task.fixed[pair.1].is_none()) {
+            model.free(j + 1, self.shared[place])?;
+        }
+        let mut estimate = model.maximise()?;
+        float_places()
+            .zip(std::mem::take(&mut estimate.values))
+            .for_each(|(place, own)| values[place] = own);
+        let counts = (0..self.shared.len()).filter(|&place| {
+            form.params[place].constraint.is_integer() && self.task.fixed[place].is_none()
+        });
+        Ok(Estimate { values, free: estimate.free + counts.count() * self.count, ..estimate })
+    }
+
+    /// Of the values of [`stacked`](Self::stacked), in f64.
+    fn mixture(&self, values: &[Dense]) -> Result<Mixture<Engine>> {
+        Mixture::of(
             ("probs", AnyTensor::copied(&values[0].tensor())?),
             (vec![self.task.build(&values[1..])?], true),
             DType::F64,
-        )?;
-        let mut model = Model::new(&mut mixture, &self.task.data)?;
-        model.free(0, false);
-        floats()
-            .enumerate()
-            .filter(|pair| is_free(&pair.1))
-            .for_each(|(j, place)| model.free(j + 1, self.shared[place]));
-        let estimate = model.maximise()?;
-        float_places().zip(&estimate.values).for_each(|(place, own)| values[place] = own.clone());
-        Ok(Estimate { values, ..estimate })
+        )
     }
 
+    /// The first maximum from the most promising starts; where ends are free, the best from them all. Failing
+    /// that, the best point.
     fn run(&self) -> Result<Estimate> {
         let attempt =
             |start| self.iterate(self.round(&self.first_responsibilities(start)?)?, 25, 1e-5);
-        let mut states: Vec<_> = (0..STARTS)
-            .filter_map(|start| attempt(start).ok())
-            .filter(|state| state.log_likelihood.is_finite())
-            .collect();
+        let (tries_all, mut states) = (self.has_free_ends() && self.count > 1, Vec::new());
+        for start in 0..if tries_all { 2 * STARTS } else { STARTS } {
+            states.extend(
+                unless_out_of_memory(attempt(start))?
+                    .filter(|state| state.log_likelihood.is_finite()),
+            );
+        }
         states.sort_by(|a, b| b.log_likelihood.total_cmp(&a.log_likelihood));
-        // A likelihood of counts is bounded, so where Newton's method fails the maximum is on an edge.
-        let on_edge = |state| {
-            self.task
-                .form
-                .support(None)
-                .is_discrete()
-                .then(|| self.finish(state, false).ok())
-                .flatten()
-        };
-        let found = states
-            .into_iter()
-            .find_map(|state| self.finish(state.clone(), true).ok().or_else(|| on_edge(state)));
-        found.ok_or_else(|| {
+        states.dedup_by(|a, b| a.log_likelihood == b.log_likelihood);
+        let (mut best, rank) =
+            (None::<Estimate>, |own: &Estimate| (own.fault.is_none(), own.log_likelihood));
+        for state in states {
+            let own = unless_out_of_memory(self.finish(state))?;
+            best =
+                own.filter(|own| best.as_ref().is_none_or(|best| rank(own) > rank(best))).or(best);
+            if !tries_all && best.as_ref().is_some_and(|best| best.fault.is_none()) {
+                break;
+            }
+        }
+        let failure = || {
             no_maximum(&format!(
                 "from every start, one of the {} components collapses or runs away",
                 self.count
             ))
+        };
+        let best = best.ok_or_else(failure)?;
+        Ok(Estimate {
+            fault: best.fault.map(|fault| if is_stall(&fault) { fault } else { failure() }),
+            ..best
         })
+    }
+}
+
+/// A start that fails is passed over, unless the failure would meet any other too.
+fn unless_out_of_memory<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == crate::ErrorKind::Shape => Err(error),
+        result => Ok(result.ok()),
     }
 }
 
@@ -309,15 +347,30 @@ impl Fit<'_> {
             points,
         };
         // A fault that one component shows is the better explanation.
-        let estimate = em
-            .run()
-            .map_err(|error| em.task.run().err().filter(|own| !is_growth(own)).unwrap_or(error))?;
+        let explained = |error| {
+            em.task
+                .run()
+                .map_or_else(Some, |own| own.fault)
+                .filter(|own| !is_growth(own) && !is_stall(own))
+                .unwrap_or(error)
+        };
+        let mut estimate =
+            em.run().and_then(|estimate| self.accept(estimate)).map_err(explained)?;
+        if dtype != DType::F64 {
+            let mut mixture = em.mixture(&estimate.values)?;
+            estimate.log_likelihood =
+                rounding::round(&mut mixture, &em.task.data, dtype, estimate.log_likelihood)?;
+            estimate.values = crate::RawDistribution::params(&mixture)
+                .iter()
+                .map(|param| Dense::of(param.1))
+                .try_vec_ok()?;
+        }
         let (weights, engine) = (
             AnyTensor::converted(&estimate.values[0].tensor(), dtype)?,
             build(form, &estimate.values[1..], dtype)?,
         );
         gather(
-            &Mixture::of(("probs", weights.clone()), (vec![&engine], true), dtype)?,
+            &Mixture::of(("probs", weights.try_clone()?), (vec![&engine], true), dtype)?,
             &[],
             vec![estimate],
         )?

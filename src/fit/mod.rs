@@ -1,21 +1,30 @@
 //! Maximum likelihood.
 
+mod axis;
 mod closed;
 mod columns;
+mod curvature;
+mod errors;
 mod fitted;
+mod freeing;
 mod gamma;
 mod given;
+mod landmarks;
 mod mixture;
 mod model;
 mod newton;
 mod observations;
-mod quirks;
+mod rounding;
+#[cfg(feature = "serde")]
+mod rows;
 mod scalar;
+mod search;
 mod starts;
 mod vectors;
 
-use self::columns::Estimate;
 pub use self::fitted::Fitted;
+#[cfg(feature = "serde")]
+pub(crate) use self::rows::Rows;
 use crate::compose::Mixture;
 use crate::distribution::{Builtin, CensoredData, Engine, Gradients, RawDistribution};
 use crate::dtype::{DType, Element, Float};
@@ -26,7 +35,7 @@ use crate::tensor::{AnyTensor, AsTensor, TensorRef};
 ///
 /// Any further batch axes are columns, each fitted alone, which become the batch of the result. All is
 /// computed in f64. Empty data, a NaN, a value outside the support, constant data under a family with
-/// a spread, and a likelihood without a maximum are each an error of kind `Value` that says so.
+/// a spread, a likelihood without a maximum and a search that stops short of one are each an error of kind `Value` that says so.
 ///
 /// ```
 /// use variate::{Fit, prelude::*};
@@ -49,6 +58,18 @@ pub struct Fit<'a> {
     fixed: Vec<(&'a str, Result<AnyTensor>)>,
     named: Vec<&'a str>,
     shared: Vec<&'a str>,
+    dtype: Option<DType>,
+    demand: Demand,
+}
+
+/// What a fit gives where its search finds no maximum.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Demand {
+    /// An error.
+    Maximum,
+    BestPoint,
+    /// A first guess.
+    Start,
 }
 
 /// A family that can be fitted: every scalar one, the multivariate normal and the Dirichlet.
@@ -117,6 +138,8 @@ impl<'a> Fit<'a> {
             fixed: Vec::new(),
             named: Vec::new(),
             shared: Vec::new(),
+            dtype: None,
+            demand: Demand::Maximum,
         }
     }
 
@@ -144,10 +167,37 @@ impl<'a> Fit<'a> {
         self
     }
 
+    /// Gives the best point found where the search stops short of a maximum or shows that there is none, in
+    /// place of an error. [`converged`](Fitted::converged) is then false.
+    pub fn best_point(self) -> Self {
+        Self { demand: Demand::BestPoint, ..self }
+    }
+
+    /// The dtype of the parameters in a fit by name, which is otherwise f64. The likelihood is that of the
+    /// rounded parameters.
+    pub fn param_dtype(self, dtype: DType) -> Self {
+        Self { dtype: Some(dtype.as_base()), ..self }
+    }
+
+    /// The dtype of the parameters, where a type or a spec may have `stated` one too.
+    pub(crate) fn dtype(&self, stated: Option<DType>) -> Result<DType> {
+        match (self.dtype, stated) {
+            (Some(own), Some(stated)) if own != stated => Err(error!(
+                Dtype,
+                "the fit is set to {own}, but its result is to have {stated} parameters"
+            )),
+            (own, _) => match own.or(stated).unwrap_or(DType::F64) {
+                dtype if dtype.is_floating() => Ok(dtype),
+                dtype => Err(error!(Dtype, "distribution parameters must be floats, not {dtype}")),
+            },
+        }
+    }
+
     /// Fits a family.
     pub fn run<D: Fittable>(&self) -> Result<Fitted<D>> {
         let blueprint = D::blueprint();
-        self.family(blueprint.name, blueprint.dtype)?.try_map(|engine| blueprint.typed(engine))
+        self.family(blueprint.name, self.dtype(Some(blueprint.dtype))?)?
+            .try_map(|engine| blueprint.typed(engine))
     }
 
     /// Fits a mixture of this many members of a family to one column, by expectation-maximisation from
@@ -155,16 +205,26 @@ impl<'a> Fit<'a> {
     #[doc(alias("em"))]
     pub fn run_mixture<D: Fittable>(&self, components: usize) -> Result<Fitted<Mixture<D>>> {
         let blueprint = D::blueprint();
-        self.mixture(blueprint.name, components, blueprint.dtype)?.try_map(|(weights, engine)| {
-            Mixture::of(("probs", weights), (vec![blueprint.typed(engine)?], true), blueprint.dtype)
-        })
+        self.mixture(blueprint.name, components, self.dtype(Some(blueprint.dtype))?)?.try_map(
+            |(weights, engine)| {
+                Mixture::of(
+                    ("probs", weights),
+                    (vec![blueprint.typed(engine)?], true),
+                    blueprint.dtype,
+                )
+            },
+        )
     }
 
     /// Climbs from any f64 distribution with gradients, a wrapper or your own, to the nearest maximum.
-    /// Each element of a float parameter is free unless it is fixed; bounds and transforms always are.
+    ///
+    /// Each element of a float parameter is free unless it is fixed. The bounds of a truncation, a censoring or
+    /// an [`Interval`](crate::transforms::Interval) stay as they are. So does a parameter of a transform for which
+    /// those of the base can stand in, such as the `scale` of an affine image of a Weibull, but not its `loc`.
     pub fn run_from<S: Element, D: Gradients<f64, S>>(&self, mut start: D) -> Result<Fitted<D>> {
-        let estimate: Estimate =
-            self.climb(&mut start).map_err(|error| error.within(start.name()))?;
-        columns::gather(&start, &[], vec![estimate])?.try_map(|()| Ok(start))
+        let dtype = self.dtype(Some(DType::F64))?;
+        self.climb(&mut start, &[], dtype)
+            .map_err(|error| error.within(start.name()))?
+            .try_map(|()| Ok(start))
     }
 }

@@ -1,230 +1,175 @@
-//! A log likelihood as a function of unconstrained coordinates.
+//! A log likelihood as a function of the free numbers.
 
+use super::axis::{Axis, Hold, State};
 use super::observations::Observations;
 use crate::distribution::RawDistribution;
-use crate::error::Result;
-use crate::simd::scalar::{exp, ln};
-use crate::special::logs::of::{logit, sigmoid};
-use crate::tensor::Dense;
-
-/// How an unconstrained coordinate gives a parameter.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Chart {
-    Linear,
-    Logit,
-    /// It is the log of the distance from this edge, on the side of this sign.
-    Log(f64, f64),
-}
-
-impl Chart {
-    pub(super) const POSITIVE: Self = Self::Log(0.0, 1.0);
-
-    fn coordinate(self, value: f64) -> f64 {
-        match self {
-            Self::Linear => value,
-            Self::Logit => logit(value),
-            Self::Log(edge, side) => ln(side * (value - edge)),
-        }
-    }
-
-    /// The parameter, and its derivative.
-    fn value(self, u: f64) -> (f64, f64) {
-        match self {
-            Self::Linear => (u, 1.0),
-            Self::Logit => (sigmoid(u), sigmoid(u) * sigmoid(-u)),
-            Self::Log(edge, side) => (edge + side * exp(u), side * exp(u)),
-        }
-    }
-}
-
-/// One free coordinate.
-#[derive(Clone)]
-pub(super) struct Axis {
-    /// The float parameter that it sets, and the elements that it sets alike.
-    pub param: usize,
-    pub elements: Vec<usize>,
-    /// An element that moves against it, so that their sum stays the same.
-    pub against: Option<usize>,
-    pub chart: Chart,
-    /// The change in the coordinate that one observation would notice.
-    pub unit: f64,
-    /// The length of 1 in a linear coordinate, so that its curvature stays in range.
-    size: f64,
-}
-
-impl Axis {
-    pub(super) fn new(param: usize, elements: Vec<usize>, chart: Chart, unit: f64) -> Self {
-        let size = if (1e-50..1e50).contains(&unit) { 1.0 } else { unit };
-        Self { param, elements, against: None, chart, unit: unit / size, size }
-    }
-
-    /// The parameter, and its derivative.
-    pub(super) fn value(&self, u: f64) -> (f64, f64) {
-        let (value, slope) = self.chart.value(u * self.size);
-        (value, slope * self.size)
-    }
-}
+use crate::distribution::gradient::weighted;
+use crate::error::{ErrorKind, Result};
+use crate::simd::scalar::ln_1p_minus;
+use crate::tensor::{Dense, TryVec};
 
 pub(super) struct Model<'a> {
     pub d: &'a mut dyn RawDistribution,
     pub data: &'a Observations<'a>,
+    /// The total weight of the rows.
+    pub total: f64,
+    /// The greatest number in them less the least.
+    pub range: f64,
     /// The float parameters.
     pub values: Vec<Dense>,
+    pub names: Vec<String>,
     pub axes: Vec<Axis>,
-    names: Vec<String>,
+    /// The parameters whose rows are weights. Each weight has an axis, and the rows are normalised for use.
+    pub simplices: Vec<usize>,
+    /// The distinct numbers in the data, rising, if any axis moves a landmark.
+    pub knots: Vec<f64>,
+    /// The number of each axis when it was last set free.
+    pub origin: Vec<f64>,
+    /// Whether the search has met an infinite likelihood.
+    pub has_met_pole: bool,
 }
 
-/// A point with a finite likelihood.
+/// A state with a finite likelihood.
+#[derive(Clone)]
 pub(super) struct Point {
-    pub u: Vec<f64>,
+    pub state: State,
     pub value: f64,
+    /// Along the chart of each free axis, for each unit of weight.
     pub gradient: Vec<f64>,
 }
 
 impl<'a> Model<'a> {
     pub(super) fn new(d: &'a mut dyn RawDistribution, data: &'a Observations<'a>) -> Result<Self> {
-        let (names, values): (_, Vec<_>) = d
-            .params()
-            .floats()
-            .map(|param| (param.name.to_string(), Dense::of(&param.value)))
-            .unzip();
+        let names = d.params().floats().map(|param| param.name.to_string()).collect();
+        let values = d.params().floats().map(|param| Dense::of(&param.value)).try_vec_ok()?;
+        let (axes, simplices, knots, origin) = Default::default();
         Ok(Self {
             d,
             data,
-            values: values.into_iter().collect::<Result<_>>()?,
-            axes: Vec::new(),
+            total: data.total(),
+            range: data.range(),
+            values,
             names,
+            axes,
+            simplices,
+            knots,
+            origin,
+            has_met_pole: false,
         })
     }
 
-    pub(super) fn place(&self, name: &str) -> Option<usize> {
-        self.names.iter().position(|own| own == name)
-    }
-
-    pub(super) fn name(&self, place: usize) -> &str {
-        &self.names[place]
-    }
-
-    /// Says whether the distribution takes the values as they are now.
-    fn apply(&mut self) -> bool {
-        let names = self.names.iter().map(String::as_str);
-        let values: Vec<_> = names.zip(self.values.iter().map(Dense::tensor)).collect();
-        self.d.replace_params(&values).is_ok()
-    }
-
-    /// The log likelihood at the values as they are now: minus infinity if they are invalid.
-    pub(super) fn likelihood(&mut self) -> Result<f64> {
-        if self.apply() { self.data.value(self.d) } else { Ok(f64::NEG_INFINITY) }
-    }
-
-    /// Frees the elements of a parameter; if `shared`, as one along its first axis.
-    pub(super) fn free(&mut self, param: usize, shared: bool) {
-        let (value, name) = (
-            self.values[param].clone(),
-            self.names[param].rsplit('.').next().unwrap_or_default().to_owned(),
-        );
-        let has_axis = self.d.params().floats().nth(param).is_some_and(|own| own.own_rank > 0);
-        let (width, size) =
-            (value.width(), value.len() / if shared { value.shape()[0] } else { 1 });
-        // Weights over classes are normalised, so the last of a row is not free.
-        let is_normalised = has_axis && ["probs", "logits"].contains(&&*name);
-        let is_symmetric = ["covariance", "precision", "scale_matrix"].contains(&&*name);
-        for element in (0..size).filter(|&element| value[element].is_finite()) {
-            let (i, j) = (element / width % width, element % width);
-            if is_normalised && j == width - 1
-                || (is_symmetric || name.ends_with("cholesky")) && j > i
-            {
-                continue;
-            }
-            let (corner, mirror) =
-                (element - j - if is_symmetric { i * width } else { 0 }, is_symmetric && i != j);
-            let own = [element].into_iter().chain(mirror.then_some(corner + j * width + i));
-            let against = (is_normalised && name == "probs").then_some(corner + width - 1);
-            let chart = if mirror || against.is_some() {
-                Chart::Linear
-            } else {
-                self.chart(param, element)
-            };
-            let unit = match chart {
-                _ if mirror => {
-                    (value[corner + i * (width + 1)] * value[corner + j * (width + 1)]).sqrt()
-                }
-                Chart::Linear => {
-                    Some(value[element].abs()).filter(|size| *size > 0.0).unwrap_or(1.0)
-                }
-                _ => 1.0,
-            };
-            let elements = own.flat_map(|first| (first..value.len()).step_by(size)).collect();
-            self.axes.push(Axis { against, ..Axis::new(param, elements, chart, unit) });
+    /// Says whether the distribution takes these parameters' values as they are now.
+    pub(super) fn apply(&mut self, params: impl Iterator<Item = usize>) -> Result<bool> {
+        let values: Vec<_> =
+            params.map(|param| (self.names[param].as_str(), self.values[param].tensor())).collect();
+        match self.d.replace_params(&values) {
+            Err(error) if error.kind() == ErrorKind::Shape => Err(error),
+            result => Ok(result.is_ok()),
         }
     }
 
-    /// The chart of an element, from the values that the distribution refuses for it.
-    fn chart(&mut self, param: usize, element: usize) -> Chart {
-        let own = self.values[param][element];
-        let mut takes = |value: f64| {
-            self.values[param][element] = value;
-            self.apply()
-        };
-        let chart = if own <= 0.0 || takes(-own) {
-            Chart::Linear
-        } else if own < 1.0 && !takes(2.0) {
-            Chart::Logit
+    /// The log likelihood with a parameter as it is now: minus infinity if that is invalid.
+    pub(super) fn likelihood_with(&mut self, param: usize) -> Result<f64> {
+        if self.apply([param].into_iter())? {
+            self.data.value(self.d)
         } else {
-            Chart::POSITIVE
-        };
-        takes(own);
-        chart
-    }
-
-    pub(super) fn coordinates(&self) -> Vec<f64> {
-        self.axes
-            .iter()
-            .map(|axis| {
-                axis.chart.coordinate(self.values[axis.param][axis.elements[0]]) / axis.size
-            })
-            .collect()
-    }
-
-    /// Says whether the distribution takes these coordinates.
-    pub(super) fn go_to(&mut self, u: &[f64]) -> bool {
-        for (axis, &u) in self.axes.iter().zip(u) {
-            let (values, new) = (&mut self.values[axis.param], axis.value(u).0);
-            axis.against
-                .into_iter()
-                .for_each(|other| values[other] -= new - values[axis.elements[0]]);
-            axis.elements.iter().for_each(|&element| values[element] = new);
+            Ok(f64::NEG_INFINITY)
         }
-        self.apply()
+    }
+
+    /// The number of each axis as the parameters are now.
+    pub(super) fn numbers(&self) -> Vec<f64> {
+        self.axes.iter().map(|axis| self.values[axis.param][axis.elements[0]]).collect()
+    }
+
+    fn free_params(&self) -> Vec<usize> {
+        let mut params: Vec<_> = self.axes.iter().map(|axis| axis.param).collect();
+        params.dedup();
+        params
+    }
+
+    /// If the distribution takes a state: the sum of each row of weights before it was normalised.
+    fn enter(&mut self, state: &State) -> Result<Option<Vec<f64>>> {
+        for (i, axis) in self.axes.iter().enumerate() {
+            axis.elements
+                .iter()
+                .for_each(|&element| self.values[axis.param][element] = state.x[state.leader(i)]);
+        }
+        let mut sums = Vec::new();
+        for &param in &self.simplices {
+            let width = self.values[param].width();
+            for row in self.values[param].chunks_mut(width) {
+                let sum: f64 = row.iter().sum();
+                row.iter_mut().for_each(|weight| *weight /= sum);
+                sums.push(sum);
+            }
+        }
+        Ok(self.apply(self.free_params().into_iter())?.then_some(sums))
+    }
+
+    /// Says whether the distribution takes a state.
+    pub(super) fn go_to(&mut self, state: &State) -> Result<bool> {
+        self.enter(state).map(|sums| sums.is_some())
+    }
+
+    /// The likelihood does not see the sum of a row of weights. This term, which is 0 at a sum of 1, keeps it there.
+    fn penalty(&self, sums: &[f64]) -> f64 {
+        self.total * sums.iter().map(|sum| ln_1p_minus(sum - 1.0)).sum::<f64>()
+    }
+
+    /// The log likelihood, or minus infinity if the state is invalid or that is not finite.
+    pub(super) fn value(&mut self, state: &State) -> Result<f64> {
+        let Some(sums) = self.enter(state)? else { return Ok(f64::NEG_INFINITY) };
+        let value = self.data.value(self.d)? + self.penalty(&sums);
+        Ok(if value.is_finite() { value } else { f64::NEG_INFINITY })
     }
 
     /// `None` where the parameters are invalid, or the likelihood or its gradient is not finite.
-    pub(super) fn at(&mut self, u: Vec<f64>) -> Result<Option<Point>> {
-        let (before, mut slopes) = (self.values.clone(), self.values.clone());
-        if !u.iter().all(|u| u.is_finite()) || !self.go_to(&u) {
-            self.values = before;
-            return Ok(None);
+    pub(super) fn at(&mut self, mut state: State) -> Result<Option<Point>> {
+        (0..state.x.len()).for_each(|i| state.x[i] = state.x[state.leader(i)]);
+        let Some(sums) = self.enter(&state)? else { return Ok(None) };
+        let (free, mut slopes) =
+            (self.free_params(), self.values.iter().map(Dense::try_clone).try_vec_ok()?);
+        let buffers = slopes
+            .iter_mut()
+            .enumerate()
+            .map(|(j, slopes)| free.contains(&j).then_some(&mut slopes[..]));
+        let value = self.data.likelihood(self.d, buffers.collect())? + self.penalty(&sums);
+        self.has_met_pole |= value == f64::INFINITY;
+
+        let mut sums = sums.into_iter();
+        for &param in &self.simplices {
+            let width = self.values[param].width();
+            for ((slopes, shares), sum) in
+                slopes[param].chunks_mut(width).zip(self.values[param].chunks(width)).zip(&mut sums)
+            {
+                let mean: f64 = shares
+                    .iter()
+                    .zip(&*slopes)
+                    .map(|(&share, &slope)| weighted(share, slope))
+                    .sum();
+                slopes
+                    .iter_mut()
+                    .for_each(|slope| *slope = (*slope - mean + self.total * (1.0 - sum)) / sum);
+            }
         }
-        let is_free = |param: usize| self.axes.iter().any(|axis| axis.param == param);
-        let value = self.data.likelihood(
-            self.d,
-            slopes
-                .iter_mut()
-                .enumerate()
-                .map(|(j, slopes)| is_free(j).then_some(&mut slopes[..]))
-                .collect(),
-        )?;
-        let along = |(axis, &u): (&Axis, &f64)| {
-            let own = &slopes[axis.param];
-            (axis.elements.iter().map(|&element| own[element]).sum::<f64>()
-                - axis.against.map_or(0.0, |other| own[other]))
-                * axis.value(u).1
-        };
-        let gradient: Vec<_> = self.axes.iter().zip(&u).map(along).collect();
-        Ok((value.is_finite() && gradient.iter().all(|slope| slope.is_finite())).then_some(Point {
-            u,
-            value,
-            gradient,
-        }))
+        let mut gradient = vec![0.0; state.x.len()];
+        for (i, axis) in self.axes.iter().enumerate() {
+            let (leader, slope) = (
+                state.leader(i),
+                axis.elements.iter().map(|&element| slopes[axis.param][element]).sum::<f64>(),
+            );
+            if state.holds[leader] == Hold::Free {
+                gradient[leader] +=
+                    slope * self.axes[leader].chart.slope(state.x[leader]) / self.total;
+            }
+        }
+        let is_finite = value.is_finite() && gradient.iter().all(|slope| slope.is_finite());
+        Ok(is_finite.then_some(Point { state, value, gradient }))
+    }
+
+    /// The rounding in a log likelihood.
+    pub(super) fn noise(&self, value: f64) -> f64 {
+        1e-13 * (value.abs() + self.total)
     }
 }

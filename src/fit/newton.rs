@@ -1,248 +1,165 @@
-//! Newton's method on the log likelihood of any distribution with gradients.
-//!
-//! The Hessian is a central difference of the exact gradient, good to about 1e-9.
+//! Newton's method on the free axes of a log likelihood.
 
-use super::columns::Estimate;
-use super::model::{Axis, Chart, Model, Point};
-use super::observations::keeps_growing;
-use crate::error::{Error, Result};
-use crate::linalg::{Definiteness, Lower, cholesky, dot, length};
-use crate::simd::scalar::ln;
-use crate::tensor::Dense;
+use super::axis::{Chart, Hold};
+use super::curvature::Frame;
+use super::model::{Model, Point};
+use crate::error::Result;
+use crate::linalg::dot;
 
-const MAX_STEPS: usize = 200;
-/// A coordinate that is a log has run away once it has moved this far.
-const RUNAWAY: f64 = 30.0;
+const MAX_STEPS: usize = 300;
+/// An axis whose standard error from one observation is this many long steps is all but unseen.
+pub(super) const FLAT: f64 = 3e4;
 
-/// How a climb ended.
+/// How a search ended.
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Outcome {
-    Stopped {
-        converged: bool,
-    },
-    /// This axis has run away, upwards if so marked.
+    Converged,
+    Stalled,
+    /// The likelihood keeps growing along this axis, upwards if so marked.
     Runaway(usize, bool),
 }
 
+/// Where a search ended, and how.
+pub(super) struct Summit {
+    pub point: Point,
+    pub outcome: Outcome,
+    pub frame: Option<Frame>,
+}
+
 impl Model<'_> {
-    /// Minus the Hessian. It also refreshes the units.
-    fn information(&mut self, point: &Point) -> Result<Dense> {
-        let (count, total) = (self.axes.len(), self.data.total());
-        let mut matrix = Dense::from_fn(&[count, count], |_| f64::NAN)?;
-        for i in 0..count {
-            // Beside an edge of the support, only a shorter step stays inside; and far from 0, only a
-            // shorter one stays where the likelihood is quadratic.
-            for share in [1e-5, 1e-7, 1e-9, 1e-11, 1e-13, 1e-15] {
-                let step = (share * self.axes[i].unit).max(64.0 * f64::EPSILON * point.u[i].abs());
-                let moved = |step: f64| {
-                    point
-                        .u
-                        .iter()
-                        .enumerate()
-                        .map(|(j, u)| if i == j { u + step } else { *u })
-                        .collect()
-                };
-                if let Some((down, up)) = self.at(moved(-step))?.zip(self.at(moved(step))?) {
-                    (0..count).for_each(|j| {
-                        matrix[i * count + j] =
-                            (down.gradient[j] - up.gradient[j]) / (up.u[i] - down.u[i])
-                    });
-                    if (down.value.midpoint(up.value) - point.value).abs()
-                        < 1e-7 * (total + point.value.abs())
-                    {
-                        break;
-                    }
-                }
-            }
-            let (axis, unit) = (&mut self.axes[i], (total / matrix[i * count + i].abs()).sqrt());
-            let most = if axis.chart == Chart::Linear { 10.0 * axis.unit } else { 1.0 };
-            axis.unit = if unit > 0.0 { unit.min(most) } else { axis.unit };
-        }
-        Dense::from_fn(&[count, count], |k| {
-            matrix[k].midpoint(matrix[k % count * count + k / count])
-        })
-    }
-
-    /// The factor of the information with 1 on its diagonal, damped until it is positive definite;
-    /// the scales that make it so; and the damping.
-    fn factorise(&self, information: &Dense) -> Result<(Dense, Vec<f64>, f64)> {
-        let (count, mut factor) = (self.axes.len(), Dense::zeros(information.shape())?);
-        let scale = |i: usize| {
-            Some(information[i * count + i].abs().sqrt())
-                .filter(|scale| scale.is_normal())
-                .unwrap_or(self.data.total().sqrt() / self.axes[i].unit)
-        };
-        let scales: Vec<_> = (0..count).map(scale).collect();
-        let mut damping = 0.0;
-        loop {
-            let element = |k: usize| {
-                Some(information[k] / scales[k / count] / scales[k % count])
-                    .filter(|own| own.abs() < 1e100)
-                    .unwrap_or(0.0)
-            };
-            let matrix = Dense::from_fn(information.shape(), |k| {
-                element(k) + if k % (count + 1) == 0 { damping } else { 0.0 }
-            })?;
-            if cholesky(&matrix, count, 0.0, &mut factor) == Definiteness::Positive {
-                return Ok((factor, scales, damping));
-            }
-            damping = (4.0 * damping).max(1e-6);
-        }
-    }
-
-    /// Leaves the distribution at the best point found. A start that is not finite is an error.
-    pub(super) fn climb(&mut self) -> Result<Outcome> {
-        let Some(mut point) = self.at(self.coordinates())? else {
-            return Err(self.data.blame(self.d)?);
-        };
-        let (start, units, total): (_, Vec<_>, _) =
-            (point.u.clone(), self.axes.iter().map(|axis| axis.unit).collect(), self.data.total());
-        // How far each axis has come, where a log counts as itself.
-        let travel = |axes: &[Axis], u: &[f64], i: usize| {
-            if axes[i].chart == Chart::Linear {
-                ln(1.0 + (u[i] - start[i]).abs() / units[i])
-            } else {
-                (u[i] - start[i]).abs()
-            }
-        };
-        let (mut converged, mut least_pivot, count) = (self.axes.is_empty(), 1.0, self.axes.len());
-        for _ in (0..MAX_STEPS).take_while(|_| count > 0) {
-            let information = self.information(&point)?;
-            let (factor, scales, damping) = self.factorise(&information)?;
-            let (factor, mut step) = (
-                Lower(&factor, count),
-                point
-                    .gradient
-                    .iter()
-                    .zip(&scales)
-                    .map(|(slope, scale)| slope / scale)
-                    .collect::<Vec<_>>(),
-            );
-            factor.solve(&mut step)?;
-            let gain = dot(&step, &step) / total;
-            factor.solve_transposed(&mut step);
-            step.iter_mut().zip(&scales).for_each(|(step, scale)| *step /= scale);
-            let longest = step
-                .iter()
-                .zip(&self.axes)
-                .filter(|pair| pair.1.chart != Chart::Linear)
-                .fold(0.0, |longest, pair| pair.0.abs().max(longest));
-
-            let (noise, mut next) = (1e-13 * (point.value.abs() + total), None);
-            for share in
-                std::iter::successors(Some((3.0 / longest).min(1.0)), |share| Some(0.3 * share))
-                    .take(25)
-            {
-                next = self
-                    .at(point.u.iter().zip(&step).map(|(u, step)| u + share * step).collect())?
-                    .filter(|next| next.value >= point.value - noise);
-                if next.is_some() {
-                    break;
-                }
-            }
-            let is_stuck = next.as_ref().is_none_or(|next| next.u == point.u);
-            (point, least_pivot) = (
-                next.unwrap_or(point),
-                if damping > 0.0 { 0.0 } else { factor.diagonal().fold(1.0, f64::min) },
-            );
-            // Convergence is quadratic, so the step just taken leaves about the square of this gain.
-            converged =
-                damping == 0.0 && longest < 1e-4 && gain < if is_stuck { 1e-8 } else { 1e-13 };
-            if converged
-                || is_stuck
-                || (0..count).any(|i| travel(&self.axes, &point.u, i) > RUNAWAY)
-            {
+    /// The first point along a step, from this share of it down, that is no worse; and its share.
+    fn along(
+        &mut self,
+        point: &Point,
+        free: &[usize],
+        step: &[f64],
+        first: f64,
+    ) -> Result<Option<(Point, f64)>> {
+        for share in std::iter::successors(Some(first), |share| Some(0.3 * share)).take(30) {
+            let state = self.moved(&point.state, free, step, share);
+            if state.x == point.state.x {
                 break;
+            } else if let Some(next) =
+                self.at(state)?.filter(|next| next.value >= point.value - self.noise(point.value))
+            {
+                return Ok(Some((next, share)));
             }
         }
-        // A likelihood that levels off, or rises along a ridge, has let an axis go far.
-        let farthest = (0..count).max_by(|&i, &j| {
-            travel(&self.axes, &point.u, i).total_cmp(&travel(&self.axes, &point.u, j))
-        });
-        let mut runaway = farthest.filter(|&i| {
-            travel(&self.axes, &point.u, i) > 5.0 && (!converged || least_pivot < 3e-4)
-        });
-        for i in (0..count).filter(|_| runaway.is_none()).collect::<Vec<_>>() {
-            let onwards = point
-                .u
+        Ok(None)
+    }
+
+    /// A better point some way along a direction of the frame, as there is beside a saddle.
+    fn escape(&mut self, point: &Point, frame: &Frame) -> Result<Option<Point>> {
+        for direction in (0..frame.free.len()).map(|k| frame.direction(k)) {
+            let length = self.longest(&point.state, &frame.free, &direction).max(1.0);
+            for share in [0.3, -0.3, 0.01, -0.01] {
+                let next =
+                    self.at(self.moved(&point.state, &frame.free, &direction, share / length))?;
+                if let Some(next) =
+                    next.filter(|next| next.value > point.value + 100.0 * self.noise(point.value))
+                {
+                    return Ok(Some(next));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Why a climb has stopped without a clear peak. If it `is_level`, no step gains.
+    fn verdict(&mut self, point: &Point, frame: &Frame, is_level: bool) -> Result<Outcome> {
+        let (state, floor) = (&point.state, point.value - 100.0 * self.noise(point.value));
+        let mut farthest = (
+            5.0,
+            if is_level && !frame.is_blocked { Outcome::Converged } else { Outcome::Stalled },
+        );
+        for (row, &i) in frame.free.iter().enumerate() {
+            let (axis, x, looseness) =
+                (self.axes[i].clone(), state.x[i], self.looseness(state, frame, row));
+            if is_level && looseness < 0.03 * FLAT {
+                continue;
+            }
+            // A likelihood that has levelled off falls one way only. Past a landmark it may be exactly flat.
+            let sides = match axis.chart {
+                Chart::Linear if x.abs() > axis.unit => {
+                    [(0.01 * x).min(100.0 * x), (0.01 * x).max(100.0 * x)]
+                }
+                chart => [-10.0, 10.0].map(|step| chart.moved(x, step * axis.reach(x))),
+            };
+            let mut falls =
+                |x: f64| Ok::<_, crate::Error>(self.value(&state.with(i, x, Hold::Free))? < floor);
+            let (below, above) = (falls(sides[0])?, falls(sides[1])?);
+            let travel = axis.travel(self.origin[i], x);
+            if below != above && axis.landmark.is_none() && !axis.is_closed[usize::from(below)] {
+                return Ok(Outcome::Runaway(i, below));
+            } else if below && above && travel > farthest.0 {
+                // Along a ridge, no axis can move alone.
+                farthest = (travel, Outcome::Runaway(i, x > self.origin[i]));
+            }
+        }
+        Ok(farthest.1)
+    }
+
+    /// Climbs until no step of the free axes gains. One that meets a limit or a number of the data is held there.
+    pub(super) fn climb(&mut self, mut point: Point) -> Result<Summit> {
+        let (mut last, mut radius, mut last_gain) = (None, 3.0, f64::INFINITY);
+        for round in 1.. {
+            let walls = self.walls_of_free(&point.state)?;
+            let frame = self.frame(&point, last.take(), &self.room(&point.state, &walls))?;
+            let (free, slopes) = (&frame.free, frame.project(|i| point.gradient[i]));
+            let (gain, step) = (
+                dot(&slopes, &slopes),
+                (0..free.len()).map(|i| dot(frame.row(i), &slopes)).collect::<Vec<_>>(),
+            );
+            let longest = self.longest(&point.state, free, &step);
+            let first = (radius / longest).min(1.0);
+            let next = self.along(&point, free, &step, first)?;
+            let is_curbed = first < 1.0 && next.as_ref().is_some_and(|next| next.1 == first);
+            radius = if is_curbed { (2.0 * radius).min(200.0) } else { 3.0 };
+            let next = next.map(|next| next.0);
+            if let Some(held) = self
+                .stop(&point, next.as_ref(), &step, first, &walls)?
+                .filter(|_| round < MAX_STEPS)
+            {
+                (point, last_gain) = (held, f64::INFINITY);
+                continue;
+            }
+
+            // Convergence is quadratic, so the step just taken leaves about the square of this gain, or noise.
+            let is_stuck = next.is_none();
+            let is_level = gain < 1e-13
+                || gain < 1e-8 && (is_stuck || longest < 1e-4 && gain > 0.25 * last_gain);
+            let is_coarse = |&(row, &i): &(usize, &usize)| {
+                let resolution = self.axes[i].resolution(point.state.x[i]);
+                step[row].abs() < resolution
+                    && resolution > 1e-5 * frame.row(row)[row].abs()
+                    && self.axes[i].chart != Chart::Logit
+            };
+            let coarse = free
                 .iter()
                 .enumerate()
-                .map(|(j, u)| if i == j { u + (u - start[i]) } else { *u })
-                .collect();
-            if travel(&self.axes, &point.u, i) > 1.0
-                && self
-                    .at(onwards)?
-                    .is_some_and(|beyond| beyond.value >= point.value - 1e-11 * total)
-            {
-                runaway = Some(i);
+                .find(is_coarse)
+                .map(|pair| *pair.1)
+                .filter(|_| !is_level && frame.is_reliable());
+            point = next.unwrap_or(point);
+            if let Some(i) = coarse.filter(|_| round < MAX_STEPS) {
+                (point.state.holds[i], point.gradient[i]) = (Hold::Coarse, 0.0);
+            } else if is_level || is_stuck || round >= MAX_STEPS {
+                let is_sharp =
+                    (0..free.len()).all(|row| self.looseness(&point.state, &frame, row) < FLAT);
+                let outcome = if is_level && is_sharp && frame.is_reliable() && longest < 1e-4 {
+                    Outcome::Converged
+                } else if let Some(better) =
+                    self.escape(&point, &frame)?.filter(|_| round < MAX_STEPS)
+                {
+                    point = better;
+                    continue;
+                } else {
+                    self.verdict(&point, &frame, is_level)?
+                };
+                return Ok(Summit { point, outcome, frame: Some(frame) });
             }
+            (last, last_gain) = (Some(frame), gain);
         }
-        self.go_to(&point.u);
-        Ok(runaway
-            .map_or(Outcome::Stopped { converged }, |i| Outcome::Runaway(i, point.u[i] > start[i])))
-    }
-
-    /// The estimate at the nearest maximum, or the reason that there is none.
-    pub(super) fn maximise(&mut self) -> Result<Estimate> {
-        match self.climb()? {
-            Outcome::Runaway(axis, upwards) => Err(self.runaway(axis, upwards)),
-            Outcome::Stopped { converged } => self.estimate(converged),
-        }
-    }
-
-    pub(super) fn runaway(&self, axis: usize, upwards: bool) -> Error {
-        let Axis { param, chart, .. } = self.axes[axis];
-        let way = if upwards != matches!(chart, Chart::Log(_, ..0.0)) { "rises" } else { "falls" };
-        let advice = match self.d.name() {
-            "negative_binomial" if upwards => {
-                "; counts whose variance is below their mean need a Poisson"
-            }
-            _ => "",
-        };
-        keeps_growing(&format!("`{}` {way}{advice}", self.name(param)))
-    }
-
-    /// The estimate at the values as they are now, of which it holds the float parameters alone.
-    pub(super) fn estimate(&mut self, converged: bool) -> Result<Estimate> {
-        let (u, kept, count) = (self.coordinates(), self.values.clone(), self.axes.len());
-        let firsts: Vec<_> = kept
-            .iter()
-            .scan(0, |next, value| Some(std::mem::replace(next, *next + value.len())))
-            .collect();
-        let size: usize = kept.iter().map(|value| value.len()).sum();
-        // Each element's derivatives in the coordinates, which whitening turns into a factor.
-        let mut rows = Dense::zeros(&[size, count])?;
-        let information = self.at(u.clone())?.map(|point| self.information(&point)).transpose()?;
-        let (factor, scales, damping) =
-            self.factorise(&information.map_or_else(|| Dense::zeros(&[count, count]), Ok)?)?;
-        for (i, axis) in self.axes.iter().enumerate() {
-            let slope = if damping == 0.0 { axis.value(u[i]).1 / scales[i] } else { f64::NAN };
-            let signed = axis
-                .elements
-                .iter()
-                .map(|&element| (element, slope))
-                .chain(axis.against.map(|other| (other, -slope)));
-            signed.for_each(|(element, slope)| {
-                rows[(firsts[axis.param] + element) * count + i] = slope
-            });
-        }
-        Lower(&factor, count).solve(&mut rows)?;
-        let row = |i: usize| &rows[i * count..][..count];
-        let errors = kept
-            .iter()
-            .zip(&firsts)
-            .map(|(value, first)| Dense::from_fn(value.shape(), |i| length(row(first + i))));
-        let (errors, covariance) = (
-            errors.collect::<Result<_>>()?,
-            Dense::from_fn(&[size, size], |k| dot(row(k / size), row(k % size)))?,
-        );
-        self.values = kept.clone();
-        Ok(Estimate {
-            values: kept,
-            errors,
-            covariance: Some(covariance),
-            log_likelihood: self.likelihood()?,
-            free: count,
-            converged,
-        })
+        Ok(Summit { point, outcome: Outcome::Stalled, frame: None })
     }
 }

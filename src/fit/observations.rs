@@ -4,7 +4,7 @@ use crate::distribution::censoring::Known;
 use crate::distribution::{CensoredData, Grad, Quantity, RawDistribution, Support};
 use crate::error::{Error, Result, error};
 use crate::tensor::reduce::sum;
-use crate::tensor::{Dense, TensorRef};
+use crate::tensor::{Dense, TensorRef, TryVec};
 
 /// Rows along a first axis. A censored row's value is the lower end of what is known of it.
 #[derive(Clone)]
@@ -17,6 +17,21 @@ pub(super) struct Observations<'a> {
 
 pub(super) fn no_maximum(reason: &str) -> Error {
     error!(Value, "the likelihood has no maximum: {reason}")
+}
+
+/// Marks the error of a search that has stopped for no known reason.
+struct Stall;
+
+pub(super) fn stalled() -> Error {
+    error!(
+        Value,
+        "the search stopped short of a maximum; `Fit::best_point` gives the best that it found"
+    )
+    .with_details(Stall)
+}
+
+pub(super) fn is_stall(error: &Error) -> bool {
+    error.details::<Stall>().is_some()
 }
 
 /// Marks the error of a search that left every bound.
@@ -57,6 +72,35 @@ impl Observations<'_> {
     fn ends(&self, position: usize) -> (f64, f64) {
         let low = self.values.at(position).to_f64();
         (low, self.censored.map_or(low, |data| data.high[position]))
+    }
+
+    pub(super) fn has_exact_rows(&self) -> bool {
+        self.censored.is_none_or(|data| self.rows().any(|row| data.low[row] == data.high[row]))
+    }
+
+    /// The finite numbers in the rows that count.
+    fn numbers(&self) -> impl Iterator<Item = f64> {
+        let size = self.values.len() / self.len().max(1);
+        let ends =
+            self.rows().flat_map(move |row| (row * size..(row + 1) * size).map(|i| self.ends(i)));
+        ends.flat_map(|(low, high)| [low].into_iter().chain((high != low).then_some(high)))
+            .filter(|x| x.is_finite())
+    }
+
+    /// The greatest number less the least.
+    pub(super) fn range(&self) -> f64 {
+        let (least, most) = self
+            .numbers()
+            .fold((f64::MAX, f64::MIN), |(least, most), x| (least.min(x), most.max(x)));
+        (most - least).clamp(0.0, f64::MAX)
+    }
+
+    /// The distinct numbers, rising.
+    pub(super) fn knots(&self) -> Result<Vec<f64>> {
+        let mut knots = self.numbers().try_vec()?;
+        knots.sort_unstable_by(f64::total_cmp);
+        knots.dedup();
+        Ok(knots)
     }
 
     fn describe(&self, row: usize) -> String {

@@ -3,25 +3,27 @@
 use std::f64::consts::{LN_2, PI};
 
 use super::columns::Task;
+use crate::error::Result;
 use crate::linalg::length;
 use crate::simd::scalar::{atan, exp, ln, ln_1p, sin_cos};
 use crate::special::EULER;
 use crate::special::logs::of::logit;
+use crate::tensor::TryVec;
 
 /// Numbers that stand for the rows, with their weights.
 pub(super) struct Sample {
     /// Rising.
-    pub points: Vec<(f64, f64)>,
+    points: Vec<(f64, f64)>,
     total: f64,
 }
 
 impl Sample {
-    pub(super) fn of(task: &Task<'_>) -> Self {
+    pub(super) fn of(task: &Task<'_>) -> Result<Self> {
         let (data, support) = (&task.data, task.form.support(None));
-        let mut points: Vec<_> =
-            data.rows().map(|row| (data.stand_in(row, support), data.weight(row))).collect();
+        let mut points =
+            data.rows().map(|row| (data.stand_in(row, support), data.weight(row))).try_vec()?;
         points.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        Self { total: points.iter().map(|point| point.1).sum(), points }
+        Ok(Self { total: points.iter().map(|point| point.1).sum(), points })
     }
 
     pub(super) fn ends(&self) -> (f64, f64) {
@@ -75,7 +77,7 @@ fn direction(sample: &Sample) -> [f64; 2] {
 }
 
 /// The float parameters of a family's first form; where the maximum has a closed form, that. A guess
-/// may be NaN or out of range.
+/// may be NaN or out of range. Where the likelihood has several peaks, further guesses follow the first.
 fn guess(task: &Task<'_>, sample: &Sample) -> Vec<f64> {
     let ((mean, deviation), (low, high), median) =
         (sample.moments(|x| x), sample.ends(), sample.quantile(0.5));
@@ -95,7 +97,11 @@ fn guess(task: &Task<'_>, sample: &Sample) -> Vec<f64> {
             let side = 1f64.copysign(
                 sample.mean(|x| ((x - mean) / deviation) * ((x - mean) / deviation) * (x - mean)),
             );
-            vec![mean - 0.9 * side * deviation, 1.35 * deviation, 1.5 * side]
+            // The likelihood is stationary at a skew of 0, so no climb crosses it.
+            [side, -side]
+                .into_iter()
+                .flat_map(|side| [mean - 0.9 * side * deviation, 1.35 * deviation, 1.5 * side])
+                .collect()
         }
         "half_normal" => vec![root_mean_square],
         "rayleigh" => vec![root_mean_square / 2f64.sqrt()],
@@ -135,6 +141,10 @@ fn guess(task: &Task<'_>, sample: &Sample) -> Vec<f64> {
         "pareto" => vec![1.0 / (logs().0 - ln(known("scale", low))), low],
         "inverse_gaussian" => {
             vec![mean, mean / sample.mean(|x| (mean - x) / x * ((mean - x) / mean))]
+        }
+        // A censored row must lie within the one turn about the location.
+        "von_mises" if task.data.censored.is_some() => {
+            [direction(sample), [low.midpoint(high), 0.5]].concat()
         }
         "von_mises" => direction(sample).into(),
         "continuous_bernoulli" => vec![mean.clamp(0.01, 0.99)],

@@ -1,7 +1,7 @@
 //! The fits of the multivariate normal and the Dirichlet.
 
 use super::columns::{Estimate, Task};
-use super::observations::no_maximum;
+use super::observations::{no_maximum, stalled};
 use crate::distribution::{Moment, RawDistribution, Support};
 use crate::error::{Result, error};
 use crate::families::weights::rest_of;
@@ -34,7 +34,7 @@ pub(super) fn normal(task: &Task<'_>) -> Result<Estimate> {
     let (d, rough) = (x.width(), means(task, &x, |_, x| x)?);
     // A second pass takes out the rounding of the first.
     let mean = means(task, &x, |i, x| x - rough[i])?.mapped(|i, shift| rough[i] + shift);
-    let loc = task.fixed[0].clone().unwrap_or(mean);
+    let loc = task.fixed[0].as_ref().map_or(Ok(mean), Dense::try_clone)?;
     let free = [d, d * (d + 1) / 2]
         .into_iter()
         .zip(task.fixed)
@@ -45,10 +45,10 @@ pub(super) fn normal(task: &Task<'_>) -> Result<Estimate> {
         Dense::from_fn(loc.shape(), |i| (variances[i * step] / total).sqrt())
     };
     if let Some(fixed) = &task.fixed[1] {
-        let engine = task.build(&[loc.clone(), fixed.clone()])?;
+        let engine = task.build(&[loc.try_clone()?, fixed.try_clone()?])?;
         let variances = <dyn RawDistribution>::summary(&engine, Moment::Variance)?;
-        let errors = vec![by_loc(&variances, 1)?, fixed.clone()];
-        return task.conclude(vec![loc, fixed.clone()], errors, free);
+        let errors = vec![by_loc(&variances, 1)?, fixed.try_clone()?];
+        return task.conclude(vec![loc, fixed.try_clone()?], errors, free);
     } else if loc.len() != d {
         return Err(error!(Shape, "`loc` has {} elements, but a row {d}", loc.len()));
     }
@@ -77,7 +77,7 @@ pub(super) fn normal(task: &Task<'_>) -> Result<Estimate> {
         })
     };
     let (errors, value) = match task.form.params[1].name {
-        "covariance" => (of_wishart(&covariance)?, covariance.clone()),
+        "covariance" => (of_wishart(&covariance)?, covariance.try_clone()?),
         "precision" => {
             let columns = transposed(&Lower(&factor, d).inverse()?, d, d)?;
             let precision = Dense::from_fn(&[d, d], |k| {
@@ -109,7 +109,7 @@ pub(super) fn dirichlet(task: &Task<'_>) -> Result<Estimate> {
     {
         return Err(task.data.outside(row, Support::Simplex));
     } else if let Some(fixed) = &task.fixed[0] {
-        return task.conclude(vec![fixed.clone()], vec![fixed.clone()], 0);
+        return task.conclude(vec![fixed.try_clone()?], vec![fixed.try_clone()?], 0);
     } else if let Some(row) = task.data.rows().find(|row| x[row * d..][..d].contains(&0.0)) {
         return Err(no_maximum(&format!(
             "row {row} has a share of 0, where the density can be infinite"
@@ -123,14 +123,14 @@ pub(super) fn dirichlet(task: &Task<'_>) -> Result<Estimate> {
     // concentrations themselves cancel analytically.
     let inverse = |a: &Dense| {
         let lack = |x: f64| trigamma_excess(x) / (1.0 + trigamma_excess(x) / x);
-        (
-            a.clone().mapped(|_, a| 1.0 / trigamma(a)),
+        Ok::<_, crate::Error>((
+            a.map(|_, a| 1.0 / trigamma(a))?,
             a.iter().copied().map(lack).sum::<f64>() - lack(a.iter().sum()),
-        )
+        ))
     };
     let mut converged = false;
     for _ in 0..500 {
-        let (whole, (diagonal, rest)) = (a.iter().sum::<f64>(), inverse(&a));
+        let (whole, (diagonal, rest)) = (a.iter().sum::<f64>(), inverse(&a)?);
         let mut step =
             Dense::from_fn(&[d], |i| logs[i] + polygamma_gap(0, a[i], rest_of(&a, whole, i)))?;
         let shift = dot(&step, &diagonal) / rest;
@@ -143,7 +143,8 @@ pub(super) fn dirichlet(task: &Task<'_>) -> Result<Estimate> {
             break;
         }
     }
-    let (diagonal, rest) = inverse(&a);
+    let (diagonal, rest) = inverse(&a)?;
     let errors = diagonal.mapped(|_, own| ((own + own * own / rest) / total).sqrt());
-    task.conclude(vec![a], vec![errors], d).map(|estimate| Estimate { converged, ..estimate })
+    task.conclude(vec![a], vec![errors], d)
+        .map(|estimate| Estimate { fault: (!converged).then(stalled), ..estimate })
 }

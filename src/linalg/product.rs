@@ -19,13 +19,15 @@ pub(crate) fn add_row_product<T: Native>(row: &[T], matrix: &[T], stride: usize,
             for (&[p, q, r, s], k) in groups.iter().zip((0..).step_by(4)) {
                 let (a, b, c, d) = (line(k), line(k + 1), line(k + 2), line(k + 3));
                 for j in 0..len {
-                    out[j] =
-                        s.mul_add(d[j], r.mul_add(c[j], q.mul_add(b[j], p.mul_add(a[j], out[j]))));
+                    out[j] = s.fma_at_level(
+                        d[j],
+                        r.fma_at_level(c[j], q.fma_at_level(b[j], p.fma_at_level(a[j], out[j]))),
+                    );
                 }
             }
             for (&x, k) in rest.iter().zip(4 * groups.len()..) {
                 for (sum, &weight) in out.iter_mut().zip(line(k)) {
-                    *sum = x.mul_add(weight, *sum);
+                    *sum = x.fma_at_level(weight, *sum);
                 }
             }
         },

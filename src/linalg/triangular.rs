@@ -4,6 +4,7 @@
 //! on any CPU, and for one vector as for many.
 
 use crate::error::Result;
+use crate::simd::Fma;
 use crate::simd::scalar::ln;
 use crate::simd::{fused, vectorized};
 use crate::tensor::Dense;
@@ -19,12 +20,12 @@ fn products(a: &[f64], b: &[f64]) -> f64 {
     let mut partial = [0.0; 8];
     for (group, other) in groups.iter().zip(others) {
         for j in 0..8 {
-            partial[j] = group[j].mul_add(other[j], partial[j]);
+            partial[j] = group[j].fma_at_level(other[j], partial[j]);
         }
     }
     let mut sum = if groups.is_empty() { 0.0 } else { partial.iter().sum() };
     for (x, &y) in rest.iter().zip(other_rest) {
-        sum = x.mul_add(y, sum);
+        sum = x.fma_at_level(y, sum);
     }
     sum
 }
@@ -63,9 +64,10 @@ pub(crate) fn squared_norms(vectors: &[f64], out: &mut [f64]) {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Definiteness {
     Positive,
-    /// Within the tolerance of a singular matrix that has no negative direction.
-    Singular,
-    Indefinite,
+    /// Within the tolerance of a singular matrix that has no negative direction. It has the first
+    /// row whose pivot is not positive, as does the next.
+    Singular(usize),
+    Indefinite(usize),
 }
 
 /// Writes the factor of `matrix`, from its lower triangle. A pivot that is 0, or by up to
@@ -92,15 +94,17 @@ pub(crate) fn cholesky(
                     match pivot > 0.0 {
                         true => row[j] = left / pivot,
                         false if left.abs() <= slack => {}
-                        false => return Definiteness::Indefinite,
+                        false => return Definiteness::Indefinite(j),
                     }
                 }
                 match matrix[i * d + i] - products(&row[..i], row) {
                     pivot if pivot > 0.0 => row[i] = pivot.sqrt(),
                     pivot if pivot >= -tolerance * matrix[i * d + i] => {
-                        verdict = Definiteness::Singular
+                        if verdict == Definiteness::Positive {
+                            verdict = Definiteness::Singular(i);
+                        }
                     }
-                    _ => return Definiteness::Indefinite,
+                    _ => return Definiteness::Indefinite(i),
                 }
             }
             verdict
@@ -115,6 +119,14 @@ pub(crate) fn asymmetry(matrix: &[f64], d: usize, tolerance: f64) -> Option<(usi
     below_diagonal(d).find(|&(i, j)| {
         (matrix[i * d + j] - matrix[j * d + i]).abs() > tolerance * root(i) * root(j)
     })
+}
+
+/// Replaces each element and its mirror image by their mean.
+pub(crate) fn symmetrize(matrix: &mut [f64], d: usize) {
+    for (i, j) in below_diagonal(d) {
+        let mean = matrix[i * d + j].midpoint(matrix[j * d + i]);
+        (matrix[i * d + j], matrix[j * d + i]) = (mean, mean);
+    }
 }
 
 /// Each `(row, column)` below the diagonal, row by row.
@@ -175,7 +187,7 @@ impl<'a> Lower<'a> {
                         x[i] /= self.row(i)[i];
                         let known = -x[i];
                         for (slot, &element) in x[..i].iter_mut().zip(self.row(i)) {
-                            *slot = known.mul_add(element, *slot);
+                            *slot = known.fma_at_level(element, *slot);
                         }
                     }
                 }
@@ -253,8 +265,8 @@ impl<'a> Lower<'a> {
             }
             for (&element, lanes) in row[..i].iter().zip(&*tile) {
                 for lane in 0..N {
-                    sums[lane] =
-                        (if SOLVE { -element } else { element }).mul_add(lanes[lane], sums[lane]);
+                    sums[lane] = (if SOLVE { -element } else { element })
+                        .fma_at_level(lanes[lane], sums[lane]);
                 }
             }
             for sum in &mut sums {
@@ -282,6 +294,9 @@ pub(crate) fn add_outer_product(factor: &mut [f64], v: &mut [f64]) {
     for k in 0..d {
         let (a, b) = (factor[k * d + k], v[k]);
         let unit = a.abs().max(b.abs());
+        if unit == 0.0 {
+            continue;
+        }
         let length = unit * ((a / unit) * (a / unit) + (b / unit) * (b / unit)).sqrt();
         let (cos, sin) = (a / length, b / length);
         factor[k * d + k] = length;
@@ -300,7 +315,7 @@ pub(crate) fn add_outer(weight: f64, a: &[f64], b: &[f64], matrix: &mut [f64]) {
         |matrix| {
             for (row, &a) in matrix.chunks_mut(b.len().max(1)).zip(a) {
                 for (slot, &b) in row.iter_mut().zip(b) {
-                    *slot = (weight * a).mul_add(b, *slot);
+                    *slot = (weight * a).fma_at_level(b, *slot);
                 }
             }
         },

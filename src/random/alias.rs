@@ -5,7 +5,9 @@ use std::hint::select_unpredictable;
 use super::Source;
 use super::chacha::{TILE, Tile};
 use super::noise::{Address, tiles};
+use crate::error::Result;
 use crate::simd::{Native, vectorized};
+use crate::tensor::TryVec;
 
 /// The 2^64 values of two words, cut into equal buckets. A bucket stands for its own index below
 /// its cut, and for its alias from there on.
@@ -25,19 +27,20 @@ impl Alias {
     pub(crate) const MAX_LEN: usize = 1 << 24;
 
     /// Weights are finite and not negative, and some are positive.
-    pub(crate) fn new(weights: &[f64]) -> Self {
+    pub(crate) fn new(weights: &[f64]) -> Result<Self> {
         let len = weights.len().next_power_of_two().max(2);
         let (bits, whole) = (len.ilog2(), 1i128 << 64);
         let (total, room) = (weights.iter().sum::<f64>(), whole >> bits);
-        let mut masses: Vec<_> =
-            weights.iter().map(|w| (w / total * whole as f64) as i128).collect();
-        masses.resize(len, 0);
+        let mass = |i: usize| weights.get(i).map_or(0, |w| (w / total * whole as f64) as i128);
+        let mut masses = (0..len).map(mass).try_vec()?;
         // The heaviest takes up the rounding, so that the masses fill the buckets exactly.
         let heaviest = (0..len).max_by_key(|&i| masses[i]).unwrap_or(0);
         masses[heaviest] += whole - masses.iter().sum::<i128>();
 
-        let (mut entries, mut lows) = (Vec::from_iter(0..len as u32), vec![0; len]);
-        let (mut light, mut heavy): (Vec<_>, Vec<_>) = (0..len).partition(|&i| masses[i] < room);
+        let (mut entries, mut lows) = ((0..len as u32).try_vec()?, (0..len).map(|_| 0).try_vec()?);
+        // Each donor that becomes light takes the place of one that was just removed.
+        let mut light = (0..len).filter(|&i| masses[i] < room).try_vec()?;
+        let mut heavy = (0..len).filter(|&i| masses[i] >= room).try_vec()?;
         while let (Some(own), Some(&donor)) = (light.pop(), heavy.last()) {
             (entries[own], lows[own]) =
                 (((masses[own] >> 32) as u32) << bits | donor as u32, masses[own] as u32);
@@ -47,7 +50,7 @@ impl Alias {
             }
         }
         let by_byte = (bits <= 8).then(|| std::array::from_fn(|byte| entries[byte >> (8 - bits)]));
-        Self { entries, lows, by_byte, bits }
+        Ok(Self { entries, lows, by_byte, bits })
     }
 
     pub(crate) fn words(&self) -> Vec<u32> {
@@ -117,7 +120,7 @@ mod tests {
     #[test]
     fn buckets_share_out_the_weights() {
         let weights = [0.3, 0.0, 1e-15, 0.2, 0.5 - 1e-15];
-        let table = Alias::new(&weights);
+        let table = Alias::new(&weights).unwrap();
         let mut masses = [0u128; 8];
         for (own, (&entry, &low)) in table.entries.iter().zip(&table.lows).enumerate() {
             let below = u128::from(entry >> 3) << 32 | u128::from(low);

@@ -46,6 +46,11 @@ impl Source {
         Self { offset: self.offset / size.max(1) + start, ..self }
     }
 
+    /// The source of the output's positions from this one on.
+    pub(crate) fn advanced(self, positions: usize) -> Self {
+        Self { offset: self.offset + positions, ..self }
+    }
+
     /// The source of one part of a sampler, with `width` positions for each of this one's.
     pub(crate) fn part(self, index: u64, width: usize) -> Result<Self> {
         let offset = crate::tensor::shape::element_count(&[self.offset, width])?;

@@ -11,6 +11,7 @@ use super::chacha::Key;
 // ChaCha nonces under the stream's own key. The scalar sequence has 0.
 const CALLS: u64 = 1;
 const CHILDREN: u64 = 2;
+const NAMES: u64 = 3;
 
 /// A seeded stream of random numbers, the same on every CPU and any number of threads.
 ///
@@ -46,6 +47,13 @@ impl Stream {
         Self::from_seed(self.key.derive(CHILDREN, index).to_bytes())
     }
 
+    /// The child stream with this name. Each byte keys the next, so two names collide no sooner than
+    /// two keys do.
+    pub(crate) fn named(&self, name: &str) -> Self {
+        let steps = name.bytes().map(u64::from).chain([256]);
+        Self::from_seed(steps.fold(self.key, |key, step| key.derive(NAMES, step)).to_bytes())
+    }
+
     /// The number of bulk calls so far, which is also the number of the next.
     pub fn calls(&self) -> u64 {
         self.calls
@@ -58,9 +66,14 @@ impl Stream {
 
     /// Takes the next call number, and gives the randomness of that call.
     pub fn next_call(&mut self) -> Source {
-        let key = self.key.derive(CALLS, self.calls);
+        let source = self.peek_call();
         self.calls = self.calls.wrapping_add(1);
-        Source::new(key)
+        source
+    }
+
+    /// The randomness of the next call, which it does not take.
+    pub(crate) fn peek_call(&self) -> Source {
+        Source::new(self.key.derive(CALLS, self.calls))
     }
 }
 

@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-use super::{Mask, Real, vectorized};
+use super::{Fma, Mask, Real, vectorized};
 use crate::dtype::{Element, Float};
 
 /// The elements that a kernel takes at a time: a few columns of them stay in the L1 cache.
@@ -25,6 +25,7 @@ impl<T: Native> Column<T> {
 /// f32 or f64: the types that kernels compute in.
 pub(crate) trait Native:
     Float
+    + Fma
     + Neg<Output = Self>
     + Add<Output = Self>
     + Sub<Output = Self>
@@ -33,7 +34,6 @@ pub(crate) trait Native:
 {
     const SINGLE: bool;
 
-    fn mul_add(self, a: Self, b: Self) -> Self;
     fn sqrt(self) -> Self;
     fn abs(self) -> Self;
     fn floor(self) -> Self;
@@ -66,8 +66,7 @@ macro_rules! native {
 
             $(#[inline(always)]
             fn $forward(self) -> Self { $float::$forward(self) })*
-            #[inline(always)]
-            fn mul_add(self, a: Self, b: Self) -> Self { $float::mul_add(self, a, b) }
+
             #[inline(always)]
             fn copysign(self, sign: Self) -> Self { $float::copysign(self, sign) }
             #[inline(always)]
@@ -207,7 +206,7 @@ impl<T: Native, const FAST: bool> Real for Lane<T, FAST> {
 
     #[inline(always)]
     fn mul_add(self, a: impl Into<Self>, b: impl Into<Self>) -> Self {
-        Self(self.0.mul_add(a.into().0, b.into().0))
+        Self(self.0.fma_at_level(a.into().0, b.into().0))
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@
 pub(crate) mod coefficients;
 mod dispatch;
 mod elementary;
+mod fma;
 mod lane;
 mod real;
 pub(crate) mod scalar;
@@ -18,6 +19,7 @@ mod twin;
 pub use dispatch::Level;
 pub(crate) use dispatch::{fused, vectorized};
 pub(crate) use elementary::HALF_LN_TAU;
+pub(crate) use fma::Fma;
 pub(crate) use lane::{
     BLOCK, Column, Lane, Native, exponentiate, find_nans, map_derivatives, map_lanes, map_lanes_to,
 };

@@ -3,6 +3,7 @@
 
 use super::coefficients::{HALF_PI_64, TWO_OVER_PI};
 use super::{Lane, Real, elementary, fused};
+use crate::simd::Fma;
 
 /// Defines f64 functions from formulas on lanes.
 macro_rules! scalars {
@@ -48,7 +49,7 @@ fn reduce(x: f64) -> (f64, f64) {
         .wrapping_add((mantissa * word(2)) >> 64);
     let quadrant = turns.wrapping_add(1 << 125) >> 126;
     let fraction = (turns << 2).cast_signed() as f64 / u128::MAX as f64;
-    (fraction.mul_add(HALF_PI_64[0], fraction * HALF_PI_64[1]), quadrant as f64)
+    (fraction.fma(HALF_PI_64[0], fraction * HALF_PI_64[1]), quadrant as f64)
 }
 
 /// The sine and cosine, for an argument of any size.

@@ -1,6 +1,7 @@
 //! A probability and its complement, each with full relative accuracy.
 
 use super::saddle::Point;
+use crate::simd::Fma;
 use crate::simd::scalar::ln_1p;
 use crate::simd::{Lane, Mask, Real, fused};
 
@@ -70,10 +71,7 @@ impl Chance {
         let (value, sum) = (odds.value, 1.0 + odds.value);
         let (p, q, sum_lost) =
             (value / sum, 1.0 / sum, value.min(1.0) - (sum - value.max(1.0)) + odds.rest);
-        let lost = [
-            p.mul_add(-sum, value) + odds.rest - p * sum_lost,
-            q.mul_add(-sum, 1.0) - q * sum_lost,
-        ];
+        let lost = [p.fma(-sum, value) + odds.rest - p * sum_lost, q.fma(-sum, 1.0) - q * sum_lost];
         Self {
             p,
             q,

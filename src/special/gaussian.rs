@@ -1,5 +1,6 @@
 //! The error function and the normal distribution's tails.
 
+use crate::simd::Fma;
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, PI, SQRT_2, TAU};
 
 use super::coefficients::{DEVIATE_32, DEVIATE_64, ERF, ERFCX_32, ERFCX_64, NODES_5, WEIGHTS_5};
@@ -131,7 +132,7 @@ pub(crate) fn erfcx_at(x: f64) -> f64 {
     if x >= 0.0 {
         return of::positive_erfcx(x);
     }
-    let lost = if x > -30.0 { x.mul_add(x, -(x * x)) } else { 0.0 };
+    let lost = if x > -30.0 { x.fma(x, -(x * x)) } else { 0.0 };
     2.0 * exp(x * x) * (1.0 + lost) - of::positive_erfcx(-x)
 }
 

@@ -16,6 +16,7 @@ pub(crate) mod bessel;
 mod chance;
 pub(crate) mod coefficients;
 pub(crate) mod digamma;
+mod dual;
 pub(crate) mod gaussian;
 pub(crate) mod growth;
 pub(crate) mod incomplete;
@@ -23,6 +24,7 @@ pub(crate) mod logs;
 mod on_tensors;
 pub(crate) mod ordinary_gamma;
 pub(crate) mod polygamma;
+mod precise;
 pub(crate) mod quadrature;
 pub(crate) mod saddle;
 pub(crate) mod solve;
@@ -31,7 +33,9 @@ mod tail;
 pub(crate) mod velocity;
 
 pub(crate) use chance::Chance;
+pub(crate) use dual::Dual;
 pub use on_tensors::*;
+pub(crate) use precise::{Precise, Wide};
 pub(crate) use sum::Sum;
 pub(crate) use tail::{Level, Tail, is_negative};
 

@@ -4,6 +4,7 @@
 //! small remainder and a deviance that vanishes at the mode (Loader, 2000). The forms on lanes are
 //! fast and report their cancellation; those on f64 hold for every argument.
 
+use crate::simd::Fma;
 use std::f64::consts::TAU;
 
 use super::coefficients::BERNOULLI;
@@ -135,11 +136,11 @@ impl Point {
     }
 
     pub(crate) fn product(a: f64, b: f64) -> Self {
-        Self::new(a * b, a.mul_add(b, -(a * b)), || ln(a) + ln(b))
+        Self::new(a * b, a.fma(b, -(a * b)), || ln(a) + ln(b))
     }
 
     pub(crate) fn quotient(a: f64, b: f64) -> Self {
-        Self::new(a / b, (-(a / b)).mul_add(b, a) / b, || ln(a) - ln(b))
+        Self::new(a / b, (-(a / b)).fma(b, a) / b, || ln(a) - ln(b))
     }
 
     pub(crate) fn ln(self) -> f64 {
@@ -237,7 +238,7 @@ pub(crate) fn binomial_excess(a: f64, b: f64, x: Chance) -> f64 {
     // Halved, so that the sum cannot overflow.
     let (large, small) = (0.5 * a.max(b), 0.5 * a.min(b));
     let sum = large + small;
-    2.0 * (small - (sum - large)).mul_add(x.p, sum.mul_add(x.lost[0], sum.mul_add(x.p, -0.5 * a)))
+    2.0 * (small - (sum - large)).fma(x.p, sum.fma(x.lost[0], sum.fma(x.p, -0.5 * a)))
 }
 
 /// `-ln((p/p0)^a (q/q0)^b)` with `p0 = a/(a + b)`, given [`binomial_excess`].

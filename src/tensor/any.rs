@@ -6,7 +6,7 @@ use ndarray::{Array, ArrayD, ArrayViewD, ArrayViewMutD, Dimension};
 use num_complex::Complex;
 
 use super::shape::{AsShape, element_count, indexed, unravel};
-use super::{AsTensor, AsTensorMut, TensorMut, TensorRef, allocate, collect, convert};
+use super::{AsTensor, AsTensorMut, TensorMut, TensorRef, TryVec, allocate, collect, convert};
 use crate::dtype::erased::{Erase, Owned, each};
 use crate::dtype::{DType, Element, HasDType, Stored, with_element};
 use crate::error::{Error, Result, error};
@@ -84,10 +84,10 @@ impl AnyTensor {
     /// This tensor's one value, repeated to a shape.
     pub(crate) fn fill(&self, dims: &[usize]) -> Result<Self> {
         fn fill<T: Stored>(one: &ArrayD<T>, dims: &[usize]) -> Result<AnyTensor> {
-            let (mut data, count) = (Vec::new(), element_count(dims)?);
-            data.try_reserve_exact(count)
+            let (one, count) = (one.first().cloned().unwrap_or_default(), element_count(dims)?);
+            let data = std::iter::repeat_n(one, count)
+                .try_vec()
                 .map_err(|_| error!(Shape, "cannot allocate a tensor with shape {dims:?}"))?;
-            data.resize(count, one.first().cloned().unwrap_or_default());
             AnyTensor::from_flat(data, dims)
         }
         Ok(Self {
@@ -98,9 +98,23 @@ impl AnyTensor {
 
     /// The same elements, in row-major order, under another shape.
     pub fn reshape(self, dims: impl AsShape) -> Result<Self> {
-        let reshaped =
-            each!(Owned, self.array, array => Self::from_flat(array.into_iter().collect(), dims))?;
+        fn flat<T: Stored>(array: ArrayD<T>) -> Result<Vec<T>> {
+            if !array.is_standard_layout() {
+                return array.into_iter().try_vec();
+            }
+            let (len, (mut data, first)) = (array.len(), array.into_raw_vec_and_offset());
+            data.drain(..first.unwrap_or(0));
+            data.truncate(len);
+            Ok(data)
+        }
+        let reshaped = each!(Owned, self.array, array => Self::from_flat(flat(array)?, dims))?;
         Ok(Self { name: self.name, ..reshaped })
+    }
+
+    /// A row-major copy. Unlike `clone`, it does not abort where memory runs out.
+    pub(crate) fn try_clone(&self) -> Result<Self> {
+        let copy = each!(Owned, &self.array, array => map(array, Clone::clone).map(Self::from))?;
+        Ok(Self { name: self.name.clone(), ..copy })
     }
 
     /// Gives the tensor a name.
@@ -173,7 +187,7 @@ impl AnyTensor {
     pub fn cast(&self, dtype: DType) -> Result<Self> {
         let (from, to) = (self.dtype(), dtype.as_base());
         let cast = match &self.array {
-            _ if from == to => return Ok(self.clone()),
+            _ if from == to => return self.try_clone(),
             _ if from == DType::STRING || to == DType::STRING => {
                 Err(error!(Dtype, "cannot cast {from} to {to}"))
             }
@@ -186,7 +200,12 @@ impl AnyTensor {
 }
 
 fn from_complex<T: Element>(z: &ArrayD<Complex<T>>, to: DType) -> Result<AnyTensor> {
-    join_parts(&z.mapv(|z| z.re).as_tensor(), Some(&z.mapv(|z| z.im).as_tensor()), to)
+    join_parts(&map(z, |z| z.re)?.as_tensor(), Some(&map(z, |z| z.im)?.as_tensor()), to)
+}
+
+fn map<T, U>(array: &ArrayD<T>, formula: impl FnMut(&T) -> U) -> Result<ArrayD<U>> {
+    ArrayD::from_shape_vec(array.shape(), array.iter().map(formula).try_vec()?)
+        .map_err(|error| error!(Shape, "{error}"))
 }
 
 /// A tensor of a numeric dtype from its real and imaginary parts.
@@ -196,7 +215,8 @@ fn join_parts(re: &TensorRef<'_>, im: Option<&TensorRef<'_>>, to: DType) -> Resu
         im: Option<&TensorRef<'_>>,
     ) -> Result<ArrayD<Complex<T>>> {
         let im = im.map_or_else(|| allocate(re.shape(), |_| Ok(())), TensorRef::to_array::<T>)?;
-        Ok(ndarray::Zip::from(&re.to_array()?).and(&im).map_collect(|&re, &im| Complex { re, im }))
+        let mut im = im.into_iter();
+        map(&re.to_array()?, |&re| Complex { re, im: im.next().unwrap_or_default() })
     }
     match to {
         DType::COMPLEX64 => complex::<f32>(re, im).map(AnyTensor::from),

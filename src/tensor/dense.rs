@@ -17,7 +17,8 @@ thread_local! {
     static POOL: RefCell<Vec<Vec<f64>>> = const { RefCell::new(Vec::new()) };
 }
 
-#[derive(Clone, Debug)]
+/// It is not `Clone`, which would abort where memory runs out: see [`Dense::try_clone`].
+#[derive(Debug)]
 pub(crate) struct Dense {
     data: Vec<f64>,
     shape: Shape,
@@ -30,9 +31,11 @@ impl Dense {
         let len = element_count(shape)?;
         let data = if len <= POOL_SIZE.1 {
             let idle = POOL.try_with(|pool| pool.borrow_mut().pop());
-            let mut data = idle.ok().flatten().unwrap_or_default();
+            let mut data = match idle.ok().flatten().filter(|idle| idle.capacity() >= len) {
+                Some(idle) => idle,
+                None => super::memory::try_reserved(len)?,
+            };
             data.clear();
-            data.reserve_exact(len);
             data.resize(len, 0.0);
             data
         } else {
@@ -55,6 +58,17 @@ impl Dense {
         let mut dense = Self::zeros(shape)?;
         write(TensorMut::flat(&mut dense, shape))?;
         Ok(dense)
+    }
+
+    pub(crate) fn try_clone(&self) -> Result<Self> {
+        self.map(|_, x| x)
+    }
+
+    /// A new tensor of a function of each position and element.
+    pub(crate) fn map(&self, mut formula: impl FnMut(usize, f64) -> f64) -> Result<Self> {
+        let mut results = Self::from_fn(&self.shape, |i| formula(i, self[i]))?;
+        results.origin = self.origin;
+        Ok(results)
     }
 
     pub(crate) fn scalar(value: f64) -> Result<Self> {

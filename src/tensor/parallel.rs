@@ -15,9 +15,22 @@ pub(super) fn threads(len: usize, cost: usize) -> usize {
     let worthwhile = len.saturating_mul(cost) >= 4 * TASK && len > 2 * crate::simd::BLOCK;
     match worthwhile {
         #[cfg(feature = "rayon")]
-        true => rayon::current_num_threads(),
+        true if has_pool() => rayon::current_num_threads(),
         _ => 1,
     }
+}
+
+/// Starts rayon's global pool if no pool is at hand. Left to itself, rayon would panic where the system
+/// refuses it a thread; then all work stays on the caller's.
+#[cfg(feature = "rayon")]
+fn has_pool() -> bool {
+    static HAS_GLOBAL: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+        // Only the system's refusal has a source. The other error says that the pool runs already.
+        let failure = rayon::ThreadPoolBuilder::new().build_global().err();
+        failure.is_none_or(|error| std::error::Error::source(&error).is_none())
+    });
+    // On a target without threads, rayon has a pool of the calling thread.
+    cfg!(target_family = "wasm") || rayon::current_thread_index().is_some() || *HAS_GLOBAL
 }
 
 /// Has `job` write all of `part`, cut at multiples of `grain`. Of several errors, gives the one at
@@ -81,6 +94,9 @@ pub(crate) trait Memo<T> {
     /// Threads that race may each build it. `get_or_init` would make them wait instead, and hang:
     /// while `build` waits on rayon, its thread may take up a job that needs this very cell.
     fn get_or_build(&self, build: impl FnOnce() -> T) -> &T;
+
+    /// An error, such as lack of memory, is not kept, so a later call tries again.
+    fn get_or_try(&self, build: impl FnOnce() -> Result<T>) -> Result<&T>;
 }
 
 impl<T> Memo<T> for OnceLock<T> {
@@ -91,5 +107,10 @@ impl<T> Memo<T> for OnceLock<T> {
             let value = build();
             self.get_or_init(|| value)
         })
+    }
+
+    #[inline]
+    fn get_or_try(&self, build: impl FnOnce() -> Result<T>) -> Result<&T> {
+        self.get().map_or_else(|| build().map(|value| self.get_or_build(|| value)), Ok)
     }
 }

@@ -38,6 +38,10 @@ impl Slabs {
         Self { whole: Shape::from_slice(whole), lead, period, rows }
     }
 
+    pub(crate) fn period(&self) -> usize {
+        self.period
+    }
+
     /// The slabs of some positions, which start and end at cuts.
     pub(crate) fn over(&self, range: Range<usize>) -> impl Iterator<Item = Slab<'_>> {
         range.clone().step_by(self.rows * self.period).map(move |start| {

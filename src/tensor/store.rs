@@ -111,8 +111,8 @@ pub(crate) fn hold_count<E: Element>(count: f64) -> Result<E> {
     let held = E::from_f64(count);
     let fits = match E::DTYPE {
         DType::F32 | DType::F64 => held.to_f64().is_finite(),
-        // The greatest 64-bit integers round up as f64, to a count that they do not hold.
-        _ => held.to_f64() == count && count < E::MAX_VALUE.to_f64() + 1.0,
+        // Past 2^53 a draw has lost its last bits, which an integer would pass off as exact.
+        _ => held.to_f64() == count && (count.abs() <= MAX_COUNT || E::DTYPE.is_floating()),
     };
     if fits { Ok(held) } else { Err(cannot_hold(E::DTYPE, count)) }
 }
@@ -123,8 +123,8 @@ fn cannot_hold(dtype: DType, count: f64) -> Error {
         _ if !count.is_finite() => "nor can any other dtype",
         _ if count.trunc() != count => "use f64",
         size if size <= i32::MAX.into() => "use i32",
-        size if size < i64::MAX as f64 => "use i64",
-        _ => "use f64",
+        size if size <= MAX_COUNT => "use i64",
+        _ => "past 2^53 a draw is rounded, so use f64",
     };
     error!(Dtype, "{dtype} cannot hold the draw {}; {advice}", Scalar::Float(count))
 }

@@ -158,10 +158,8 @@ fn check(
         let value = Dense::of(&param.value)?;
         let direction = direction(param, &value, stream)?;
         compare(&name, &slopes.into_raw_vec_and_offset().0, &direction, &mut |step| match moved
-            .replace_params(&[(
-                &name,
-                value.clone().mapped(|i, own| own + step * direction[i]).tensor(),
-            )]) {
+            .replace_params(&[(&name, value.map(|i, own| own + step * direction[i])?.tensor())])
+        {
             Err(error) if error.kind() == ErrorKind::Parameter => Ok(f64::NAN),
             result => result.and_then(|()| total(moved, &x)),
         })?;
@@ -177,7 +175,7 @@ fn check(
         )?;
         let direction = Dense::from_fn(free.shape(), |_| stream.random_range(-1.0..1.0))?;
         compare("x", &slopes, &direction, &mut |step| {
-            total(d, &transform.images(&free.clone().mapped(|i, own| own + step * direction[i]))?)
+            total(d, &transform.images(&free.map(|i, own| own + step * direction[i])?)?)
         })?;
     }
     Ok(Outcome::Passed)

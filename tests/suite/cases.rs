@@ -37,6 +37,40 @@ fn hard_values() {
     assert_none(&faults);
 }
 
+/// Each line is a request of the `evaluate` example.
+#[test]
+fn hard_models() {
+    let mut faults = Vec::new();
+    for line in cases("models") {
+        let (rtol, atol) =
+            (line["rtol"].as_f64().unwrap_or(1e-11), line["atol"].as_f64().unwrap_or(0.0));
+        let is_near = |(got, want): (&f64, &f64)| {
+            got == want || want.is_finite() && (got - want).abs() <= atol + rtol * want.abs()
+        };
+        let answer = match crate::examples::request::answer(&line.to_string()) {
+            Ok(answer) => answer,
+            Err(error) => {
+                faults.push(format!("{line}: {error}"));
+                continue;
+            }
+        };
+        let wanted = match line["want"].as_object() {
+            Some(map) => map.iter().map(|(name, want)| (Some(name.as_str()), want)).collect(),
+            None => vec![(None, &line["want"])],
+        };
+        for (name, want) in wanted {
+            let (got, want) = (
+                values(answer.iter().find(|own| own.name() == name).unwrap()),
+                values(&tensor(want)),
+            );
+            if got.len() != want.len() || !got.iter().zip(&want).all(is_near) {
+                faults.push(format!("{line}: {name:?} is {got:?}"));
+            }
+        }
+    }
+    assert_none(&faults);
+}
+
 #[test]
 fn hard_samplers() {
     let mut faults = Vec::new();

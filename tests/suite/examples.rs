@@ -1,7 +1,7 @@
 //! The parts of the examples that read a user's input.
 
 #[path = "../../examples/evaluate/request.rs"]
-mod request;
+pub mod request;
 #[path = "../../examples/table/mod.rs"]
 mod table;
 

@@ -200,7 +200,7 @@ fn errors_name_the_matrix() -> Result<()> {
         |second| MultivariateNormal::new([0.0; 2], [good, second]).unwrap_err().to_string();
     assert_eq!(
         normal([[1.0, 2.0], [2.0, 1.0]]),
-        "multivariate_normal: `covariance` must be positive definite, but covariance[1] is not"
+        "multivariate_normal: `covariance` must be positive definite, but covariance[1] is not: its Cholesky factorisation fails at pivot 1, where covariance[1, 1, 1] = 1"
     );
     assert_eq!(
         normal([[2.0, 1.0], [0.5, 2.0]]),

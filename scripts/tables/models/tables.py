@@ -3,6 +3,7 @@
 from .divergences import divergence_lines
 from .gradient_sums import vector_gradient_lines, wrapper_gradient_lines
 from .gradients import gradient_lines
+from .nests import nest_lines
 from .vectors import vector_lines
 from .wrappers import wrapper_lines
 
@@ -10,6 +11,7 @@ MODEL_TABLES = {
     "vectors": vector_lines,
     "divergences": divergence_lines,
     "wrappers": wrapper_lines,
+    "nests": nest_lines,
     "gradients": gradient_lines,
     "vector_gradients": vector_gradient_lines,
     "wrapper_gradients": wrapper_gradient_lines,

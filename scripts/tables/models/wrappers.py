@@ -23,7 +23,7 @@ MOMENTS = ("mean", "variance", "std_dev", "skewness", "kurtosis", "median", "ent
 Check = dict[str, object]
 
 
-def _lines(row: Row) -> list[Line]:
+def lines_of(row: Row) -> list[Line]:
     """One for each element of the batch."""
     nudged = []
     for sides in nudges_of(row.spec, row.dtype):
@@ -41,7 +41,7 @@ def _column(row: Row, xs: Sequence[float]) -> Tree:
     return tuple(padded(row.spec, x) for x in xs)
 
 
-def _checks(ops: Sequence[str], x: Tree, results: list[list[Want]]) -> list[Check]:
+def checks_of(ops: Sequence[str], x: Tree, results: list[list[Want]]) -> list[Check]:
     """From rows of a scalar table, which begin with their inputs."""
     columns = list(zip(*results))[-len(ops) :]
     return [{"op": op, "x": printed(x), "want": list(want)} for op, want in zip(ops, columns)]
@@ -59,7 +59,7 @@ def _responsibilities(row: Row, points: tuple[Tree, ...]) -> list[Check]:
 
 
 def _scalar_checks(row: Row) -> list[Check]:
-    lines, dtype = _lines(row), row.dtype
+    lines, dtype = lines_of(row), row.dtype
     law = lines[0].law
     probes = Probes(law, dtype, lines[0].solve)
     deep = 1e-300 if dtype is F64 else 1e-37
@@ -71,16 +71,16 @@ def _scalar_checks(row: Row) -> list[Check]:
         for x in probes.points([*row.extras, *law.jumps])
         if not any(mp.isnan(line.law.log_prob(mp.mpf(x))) for line in lines)
     ]
-    checks = _checks(POINT_OPS, _column(row, xs), [line.point(x) for x in xs for line in lines])
+    checks = checks_of(POINT_OPS, _column(row, xs), [line.point(x) for x in xs for line in lines])
     for ops, ps, is_log in (
         (("quantile", "isf"), levels, False),
         (("quantile_from_log", "isf_from_log"), probes.log_levels, True),
     ):
-        checks += _checks(ops, _column(row, ps), [d.level(p, is_log) for p in ps for d in lines])
+        checks += checks_of(ops, _column(row, ps), [d.level(p, is_log) for p in ps for d in lines])
     if pairs:
         ends = tuple(_column(row, side) for side in zip(*pairs))
         masses = [line.between(a, b) for a, b in pairs for line in lines]
-        checks += _checks(["log_prob_between"], ends, masses)
+        checks += checks_of(["log_prob_between"], ends, masses)
     moments = [line.moments(with_mode=False) for line in lines]
     for op in MOMENTS:
         if op != "entropy" or moments[0][op] != "nan":

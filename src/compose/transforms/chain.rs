@@ -174,6 +174,6 @@ impl Transform for Chain {
     }
 
     fn recipe(&self) -> Recipe<'_> {
-        Recipe { is_built_in: true, steps: Some(&self.steps) }
+        Recipe { steps: Some(&self.steps), ..Recipe::NAMED }
     }
 }

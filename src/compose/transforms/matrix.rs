@@ -140,11 +140,12 @@ impl Map for PositiveDefinite {
 
     fn inverse(y: &[f64], dtype: DType, x: &mut [f64]) -> bool {
         let (d, mut factor) = (y.len().isqrt(), vec![0.0; y.len()]);
-        let verdict = cholesky(y, d, dtype.tolerance(d), &mut factor);
+        let verdict = cholesky(y, d, dtype.rounding(d), &mut factor);
         x.iter_mut().zip(triangle(d)).for_each(|(slot, (i, j))| {
             *slot = if i == j { ln(factor[i * d + i]) } else { factor[i * d + j] }
         });
-        verdict != Definiteness::Indefinite && asymmetry(y, d, dtype.tolerance(d)).is_none()
+        !matches!(verdict, Definiteness::Indefinite(_))
+            && asymmetry(y, d, dtype.tolerance(d)).is_none()
     }
 
     fn log_jacobian(x: &[f64]) -> f64 {

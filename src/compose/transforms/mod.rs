@@ -17,6 +17,7 @@ mod chain;
 mod matrix;
 mod scalar;
 mod transform;
+mod unrounded;
 mod vector;
 
 use std::sync::Arc;
@@ -50,7 +51,7 @@ use crate::tensor::scatter;
 pub fn onto_support(distribution: &(impl RawDistribution + ?Sized)) -> Result<Arc<dyn Transform>> {
     fn of(d: &dyn RawDistribution) -> Result<Arc<dyn Transform>> {
         // Ends for each element would not describe the image of vectors.
-        if let (Support::Interval(..), [_, ..], Some(Kind::Wrapper(parts, _))) =
+        if let (Support::Interval(..), [_, ..], Some(Kind::Wrapper(parts, ..))) =
             (d.support(), d.event_shape(), d.structure().0)
             && let [(_, Part::One(base)), (_, Part::Other(transform))] = parts[..]
             && let Some(transform) = transform.downcast_ref::<Arc<dyn Transform>>()

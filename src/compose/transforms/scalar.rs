@@ -3,8 +3,10 @@
 use std::f64::consts::LN_2;
 use std::sync::Arc;
 
+use super::unrounded::{self, Formulas};
 use super::{Recipe, Transform};
 use crate::compose::toolkit::*;
+use crate::distribution::params::Entry;
 use crate::distribution::{Constraint, Parameter, Params};
 use crate::simd::{Lane, Mask, Real, map_lanes};
 use crate::special::is_negative;
@@ -17,6 +19,8 @@ use crate::tensor::walk::Few;
 
 /// A monotone function with `N` parameters. Each formula must be `#[inline(always)]`.
 trait Curve<const N: usize> {
+    const UNROUNDED: &'static Formulas;
+
     fn forward<R: Real>(params: [R; N], x: R) -> R;
     fn inverse<R: Real>(params: [R; N], y: R) -> R;
     fn ln_slope<R: Real>(params: [R; N], x: R) -> R;
@@ -72,10 +76,22 @@ fn validate<C: Curve<N>, const N: usize>(
 ) -> Result<()> {
     let values = values.iter().map(AnyTensor::as_tensor).collect::<Result<Vec<_>>>()?;
     for ((name, constraint), value) in rules.into_iter().zip(&values) {
-        Parameter { name, constraint, rank: 0 }.check(value, values[0].dtype())?;
+        Parameter::plain(name, constraint).check(value, values[0].dtype())?;
     }
     broadcast_all(values.iter().map(TensorRef::shape))?;
     C::check(&values)
+}
+
+/// A parameter that may be infinite is an end of an interval.
+fn params<'a, const N: usize>(
+    rules: [(&'static str, Constraint); N],
+    values: &'a [AnyTensor],
+) -> Params<'a> {
+    let entries = rules.into_iter().zip(values).filter_map(|((name, constraint), value)| {
+        let role = if constraint == Constraint::Extended { Role::Bound } else { Role::Shape };
+        Some(Entry { role, ..Entry::new(name, value.as_tensor().ok()?, 0) })
+    });
+    entries.fold(Params::default(), Params::with_entry)
 }
 
 fn expect_nonzero(name: &str, value: &TensorRef<'_>) -> Result<()> {
@@ -122,7 +138,7 @@ macro_rules! curve {
             curve!(@ $name, this => &this.0);
 
             fn params(&self) -> Params<'_> {
-                [$(stringify!($param)),+].into_iter().zip(self.0.iter().filter_map(|value| value.as_tensor().ok())).collect()
+                params([$((stringify!($param), Constraint::$rule)),+], &self.0)
             }
 
             fn with_params(&self, values: &[(&str, TensorRef<'_>)]) -> Result<Arc<dyn Transform>> {
@@ -136,7 +152,7 @@ macro_rules! curve {
         }
 
         fn recipe(&self) -> Recipe<'_> {
-            Recipe::NAMED
+            Recipe { formulas: Some(<Self as Curve<_>>::UNROUNDED), ..Recipe::NAMED }
         }
 
         fn write_gradient(&self, by: Option<usize>, at: [&TensorRef<'_>; 3], out: TensorMut<'_>) -> Result<()> {
@@ -164,6 +180,8 @@ curve! {
 }
 
 impl Curve<2> for Affine {
+    const UNROUNDED: &'static Formulas = &unrounded::AFFINE;
+
     #[inline(always)]
     fn forward<R: Real>([loc, scale]: [R; 2], x: R) -> R {
         scale.mul_add(x, loc)
@@ -194,6 +212,8 @@ curve! {
 }
 
 impl Curve<0> for Exp {
+    const UNROUNDED: &'static Formulas = &unrounded::EXP;
+
     #[inline(always)]
     fn forward<R: Real>([]: [R; 0], x: R) -> R {
         x.exp()
@@ -220,6 +240,8 @@ curve! {
 }
 
 impl Curve<0> for Softplus {
+    const UNROUNDED: &'static Formulas = &unrounded::SOFTPLUS;
+
     #[inline(always)]
     fn forward<R: Real>([]: [R; 0], x: R) -> R {
         softplus(x)
@@ -247,6 +269,8 @@ curve! {
 }
 
 impl Curve<0> for Sigmoid {
+    const UNROUNDED: &'static Formulas = &unrounded::SIGMOID;
+
     #[inline(always)]
     fn forward<R: Real>([]: [R; 0], x: R) -> R {
         sigmoid(x)
@@ -273,6 +297,8 @@ curve! {
 }
 
 impl Curve<0> for Tanh {
+    const UNROUNDED: &'static Formulas = &unrounded::TANH;
+
     #[inline(always)]
     fn forward<R: Real>([]: [R; 0], x: R) -> R {
         tanh(x)
@@ -301,6 +327,8 @@ curve! {
 }
 
 impl Curve<1> for Power {
+    const UNROUNDED: &'static Formulas = &unrounded::POWER;
+
     #[inline(always)]
     fn forward<R: Real>([exponent]: [R; 1], x: R) -> R {
         (x.ln() * exponent).exp()
@@ -344,6 +372,8 @@ fn by_ends<R: Real>([low, high]: [R; 2], [both, lower, upper, none]: [R; 4]) -> 
 }
 
 impl Curve<2> for Interval {
+    const UNROUNDED: &'static Formulas = &unrounded::INTERVAL;
+
     #[inline(always)]
     fn forward<R: Real>(ends @ [low, high]: [R; 2], x: R) -> R {
         // From the nearer end, which keeps the digits there.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ndarray::ArrayD;
 
 use super::Chain;
+use super::unrounded::Formulas;
 use crate::compose::toolkit::*;
 use crate::distribution::Params;
 use crate::tensor::shape::split_event;
@@ -125,20 +126,24 @@ pub trait Transform: Send + Sync {
 
     #[doc(hidden)]
     fn recipe(&self) -> Recipe<'_> {
-        Recipe { is_built_in: false, steps: None }
+        Recipe { is_built_in: false, ..Recipe::NAMED }
     }
 }
 
 /// How a transform is made. Only this crate can make or read one.
 #[expect(missing_debug_implementations, reason = "no user can name it")]
 pub struct Recipe<'a> {
-    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
     pub(crate) is_built_in: bool,
     pub(crate) steps: Option<&'a [Arc<dyn Transform>]>,
+    /// For a built-in transform of numbers.
+    pub(super) formulas: Option<&'static Formulas>,
+    /// The transform whose images are the logs of this one's.
+    pub(super) logs: Option<&'static dyn Transform>,
 }
 
 impl Recipe<'_> {
-    pub(super) const NAMED: Self = Self { is_built_in: true, steps: None };
+    pub(super) const NAMED: Self =
+        Self { is_built_in: true, steps: None, formulas: None, logs: None };
 }
 
 /// Results in f64.

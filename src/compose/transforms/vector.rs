@@ -14,6 +14,9 @@ pub(super) trait Map {
     /// The axes of an image.
     const RANK: usize;
 
+    /// The transform whose images are the logs of this one's.
+    const LOGS: Option<&'static dyn Transform> = None;
+
     /// The shape of the image of a vector of this length.
     fn image(len: usize) -> Option<Shape>;
     /// The length of the preimage of an event of this shape.
@@ -137,7 +140,7 @@ macro_rules! map {
             }
 
             fn recipe(&self) -> Recipe<'_> {
-                Recipe::NAMED
+                Recipe { logs: <Self as Map>::LOGS, ..Recipe::NAMED }
             }
         }
     };
@@ -235,6 +238,7 @@ fn by_log_shares(x: &[f64], slopes: &[f64], out: &mut [f64]) {
 
 impl Map for StickBreaking {
     const SUPPORT: Support = Support::Simplex;
+    const LOGS: Option<&'static dyn Transform> = Some(&LogStickBreaking);
     const RANK: usize = 1;
 
     fn image(len: usize) -> Option<Shape> {

@@ -1,13 +1,11 @@
 //! The driver of a vector or matrix family's derivatives.
 
-use smallvec::SmallVec;
-
 use super::{GradientRequest, Quantity, Rowwise, weighted};
 use crate::distribution::joint::Prepared;
 use crate::distribution::{Engine, RawDistribution};
 use crate::error::Result;
 use crate::tensor::shape::unravel;
-use crate::tensor::{Dense, Slabs};
+use crate::tensor::{Dense, Slabs, TryVec};
 
 impl Prepared {
     pub(crate) fn write_gradient(
@@ -19,24 +17,20 @@ impl Prepared {
         if of.tail().is_some() || of == Quantity::Draw && !self.joint.is_reparameterized() {
             return Err(of.unsupported());
         }
-        let own = || {
-            params.floats().map(|param| {
-                (param.value.shape().iter().rev().take(param.rank).product(), param.rank)
-            })
-        };
         let place = self.joint.location().filter(|&place| request.outputs[place + 1].is_some());
         // The location moves with the value, so it may vary within a group.
         let mut sums = request.zeros()?;
         let varying = request.varying(
             &self.varying,
-            own().enumerate().map(|(i, own)| (Some(i) != self.joint.location()).then_some(own.1)),
+            params
+                .floats()
+                .enumerate()
+                .map(|(i, own)| (Some(i) != self.joint.location()).then_some(own.rank)),
         )?;
         let (mut by_location, mut total) = (place.and_then(|place| sums[place + 1].take()), 0.0);
         for slab in Slabs::new(request.shape, &varying, size).all() {
-            let (mut events, width) = (
-                slab.read(request.value, &self.event)?,
-                if of == Quantity::Draw { size } else { 1 },
-            );
+            let (events, width) =
+                (self.centred(&slab, request.value)?, if of == Quantity::Draw { size } else { 1 });
             let weighed = if of == Quantity::Draw { &self.event[..] } else { &[] };
             let mut weights = request.weights.map_or_else(
                 || Dense::from_fn(&[slab.len(), width], |_| 1.0),
@@ -53,17 +47,15 @@ impl Prepared {
                     };
                 }
             }
-            self.shift(&slab, -1.0, &mut events)?;
+
             let (mut rows, mut by_value) =
-                (Rowwise::new(&mut sums[1..], own())?, Dense::zeros(events.shape())?);
+                (Rowwise::of(engine, &mut sums[1..])?, Dense::zeros(events.shape())?);
             for first in 0..slab.period {
-                let (index, mut chosen) =
-                    (unravel(first, &slab.shape), SmallVec::<[usize; 16]>::new());
-                chosen.extend(
-                    (first..slab.len())
-                        .step_by(slab.period)
-                        .filter(|&i| width > 1 || weights[i] != 0.0),
-                );
+                let index = unravel(first, &slab.shape);
+                let chosen = (first..slab.len())
+                    .step_by(slab.period)
+                    .filter(|&i| width > 1 || weights[i] != 0.0)
+                    .try_vec()?;
                 let pick = |from: &[f64], width: usize| {
                     Dense::from_fn(&[chosen.len(), width], |k| {
                         from[chosen[k / width] * width + k % width]

@@ -12,7 +12,7 @@ use crate::distribution::shell::named;
 use crate::distribution::{CensoredData, Distribution, DistributionExt, Kind, RawDistribution};
 use crate::dtype::{Element, Float};
 use crate::error::{Result, error};
-use crate::random::Stream;
+use crate::random::{Source, Stream};
 use crate::tensor::shape::{Shape, broadcasts_to, join, split_event};
 use crate::tensor::{AsShape, AsTensor, AsTensorMut, Dense, TensorMut, TensorRef, allocate};
 
@@ -131,6 +131,8 @@ struct Plan<'a> {
     value: TensorRef<'a>,
     censored: Option<&'a CensoredData>,
     weights: Option<TensorRef<'a>>,
+    /// Where the value is a draw whose score is differentiated through it: the source of that draw.
+    source: Option<Source>,
 }
 
 /// The shapes of the outputs.
@@ -176,9 +178,18 @@ impl Plan<'_> {
             shape,
             outputs,
         };
-        match self.censored {
-            Some(data) => data.write_gradient(self.d, request),
-            None => self.d.write_gradient(request),
+        match (self.censored, self.source) {
+            (Some(data), _) => data.write_gradient(self.d, request),
+            (_, Some(source)) => request.by_slabs(
+                self.d,
+                &|slab, _| Dense::zeros(&slab.shape),
+                &mut |slab, at, sums| {
+                    let source = source.advanced(slab.start * self.d.event_size());
+                    self.d.drawn_score_gradient(source, at.weights, sums)?;
+                    Dense::zeros(at.values.shape())
+                },
+            ),
+            _ => self.d.write_gradient(request),
         }
     }
 
@@ -241,7 +252,7 @@ fn log_prob_into(
     {
         return Ok(total);
     }
-    Plan { d, of: Quantity::LogProb, value, censored: None, weights: None }
+    Plan { d, of: Quantity::LogProb, value, censored: None, weights: None, source: None }
         .write_into(false, outputs)
 }
 
@@ -251,7 +262,7 @@ pub struct Grad<'a, P>(Plan<'a>, PhantomData<P>);
 
 impl<'a, P: Float> Grad<'a, P> {
     pub(crate) fn new(d: &'a dyn RawDistribution, of: Quantity, value: TensorRef<'a>) -> Self {
-        Self(Plan { d, of, value, censored: None, weights: None }, PhantomData)
+        Self(Plan { d, of, value, censored: None, weights: None, source: None }, PhantomData)
     }
 
     pub(crate) fn censored(d: &'a dyn RawDistribution, data: &'a CensoredData) -> Self {
@@ -331,6 +342,18 @@ pub(crate) fn draw_with_gradient<P: Float>(
     Ok(Gradient { total: 0.0, x: allocate(draws.shape(), |_| Ok(()))?, params })
 }
 
+/// The derivatives of the score of each of these draws from this source, as its noise stays fixed.
+pub(crate) fn drawn_score_gradient<P: Float>(
+    d: &dyn RawDistribution,
+    source: Source,
+    draws: TensorRef<'_>,
+) -> Result<Gradient<P>> {
+    if !d.is_reparameterized() {
+        return named(d, || Err(Quantity::Draw.unsupported()));
+    }
+    Plan { source: Some(source), ..Grad::<P>::new(d, Quantity::LogProb, draws).0 }.collect(true)
+}
+
 /// Exact derivatives, for everything with [`Gradients`], in the parameterisation that was used.
 ///
 /// Where a probability is 0 its derivatives count as 0, and a NaN gives NaN.
@@ -395,6 +418,30 @@ pub trait GradientsExt<P: Float, S: Element>: Gradients<P, S> {
         let draws = self.sample(stream, shape)?;
         let gradient = draw_with_gradient(&self, &draws.as_tensor())?;
         Ok((draws, gradient))
+    }
+
+    /// The draws and scores of [`sample_and_log_prob`](DistributionExt::sample_and_log_prob), and the
+    /// whole derivative of each score in the parameters: directly, and through the draw. They have the
+    /// shape of the scores followed by a parameter's own axes, and are right where a draw has saturated.
+    ///
+    /// ```
+    /// use variate::{prelude::*, transforms::Tanh};
+    ///
+    /// let policy = Transformed::new(Normal::new(10.0f32, 1.0)?, Tanh)?;
+    /// let (actions, _, slopes) = policy.sample_and_log_prob_with_grad(&mut Stream::new(1), 100)?;
+    /// assert!(actions.iter().any(|&action| action == 1.0));
+    /// assert!(slopes["base.loc"].iter().all(|slope| (slope - 2.0).abs() < 1e-4));
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    fn sample_and_log_prob_with_grad(
+        &self,
+        stream: &mut Stream,
+        shape: impl AsShape,
+    ) -> Result<(ArrayD<S>, ArrayD<P>, Gradient<P>)> {
+        let source = stream.peek_call();
+        let (draws, scores) = self.sample_and_log_prob(stream, shape)?;
+        let gradient = drawn_score_gradient(&self, source, draws.as_tensor())?;
+        Ok((draws, scores, gradient))
     }
 }
 

@@ -17,6 +17,8 @@ pub(crate) fn pull_between(
     ends: [&Dense; 2],
     weights: &Dense,
 ) -> Result<[Dense; 2]> {
+    let line = d.on_line();
+    let d = line.as_deref().unwrap_or(d);
     let [low, high] = [ends[0].only(|i| weights[i] != 0.0)?, ends[1].only(|i| weights[i] != 0.0)?];
     let (shape, logs) = (weights.shape(), d.intervals(&low.tensor(), &high.tensor())?);
     let both =
@@ -28,19 +30,21 @@ pub(crate) fn pull_between(
             && is_exact(d, low[i], high[i])
     };
     let weight = |i: usize| if logs[i] == f64::NEG_INFINITY { 0.0 } else { weights[i] };
-    // Each end takes its smaller tail, so that the terms are as small as can be.
+    // Each end takes its smaller tail, so that the terms are as small as can be. A tail of 0 has no log
+    // to differentiate, though it may move, so there it takes the other.
     for (end, values) in [&low, &high].into_iter().enumerate() {
+        let takes_upper = |i: usize| match (tails[0][end][i], tails[1][end][i]) {
+            (f64::NEG_INFINITY, _) => d.support().is_atomic(),
+            (_, f64::NEG_INFINITY) => !d.support().is_atomic(),
+            (below, above) => above < below,
+        };
         for upper in [false, true] {
             let own = |i: usize| match tails[usize::from(upper)][end][i] {
-                log if (tails[1][end][i] < tails[0][end][i]) != upper
-                    || log == f64::NEG_INFINITY
-                    || is_narrow(i) =>
-                {
-                    0.0
-                }
+                log if takes_upper(i) != upper || log == f64::NEG_INFINITY || is_narrow(i) => 0.0,
+                _ if values[i].is_infinite() => 0.0,
                 log => weighted(
                     weight(i),
-                    exp(log - logs[i]) * if upper == (end == 0) { 1.0 } else { -1.0 },
+                    exp(log - logs[i]).min(1e300) * if upper == (end == 0) { 1.0 } else { -1.0 },
                 ),
             };
             sums.pull(

@@ -57,18 +57,21 @@ impl<'a> Differentiable<'a> {
             Quantity::LogProb => {
                 let own = self.gradient(x);
                 // At an end, a formula may give 0/0 where there is a limit.
-                let near = || {
-                    self.gradient(if x <= low {
-                        x + (x.next_up() - x).max(1e-100)
-                    } else {
-                        x.next_down()
-                    })
-                };
                 if !is_inside && element.is_continuous() && own.iter().any(|slope| slope.is_nan()) {
-                    near()
+                    let limits = self.limits(x);
+                    std::array::from_fn(|j| if own[j].is_nan() { limits[j] } else { own[j] })
                 } else {
                     own
                 }
+            }
+            // Of a count that is certain, a tail of that one count alone moves with the parameters.
+            Quantity::LogCdf | Quantity::LogSf
+                if low == high && element.family.support.is_discrete() =>
+            {
+                let (first, last) = (element.family.law.bounds)(&element.params);
+                let is_alone =
+                    if upper { low == last && x == low - 1.0 } else { low == first && x == low };
+                if is_alone { self.gradient(low) } else { [0.0; 5] }
             }
             // A draw that has rounded onto an end has stopped moving, unless that end moves.
             Quantity::Draw if !is_inside => with_value(
@@ -101,6 +104,19 @@ impl<'a> Differentiable<'a> {
             }
         };
         (quantity, derivatives)
+    }
+
+    /// The limits of the gradient at an end of the support. One that still grows on the way is infinite.
+    fn limits(&self, end: f64) -> Derivatives {
+        let side = if end <= self.element.ends.0 { 1.0 } else { -1.0 };
+        let gaps = if end == 0.0 {
+            [1e-100, 1e-50]
+        } else {
+            [1.0, 1e8].map(|ulps| ulps * f64::EPSILON * end.abs())
+        };
+        let [near, far] = gaps.map(|gap| self.gradient(end + side * gap));
+        let grows = |j: usize| near[j].abs() > 1.5 * far[j].abs() && near[j].abs() > 1e-3;
+        std::array::from_fn(|j| if grows(j) { near[j] * f64::INFINITY } else { near[j] })
     }
 
     fn velocity(&self, x: f64, wanted: [bool; 4]) -> [f64; 4] {

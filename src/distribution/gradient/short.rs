@@ -23,7 +23,7 @@ pub(crate) struct Short {
 
 impl Short {
     fn new(engine: &Engine) -> Option<Box<Self>> {
-        let (family, count) = (engine.form.scalar()?.elementwise()?, engine.values.len());
+        let (family, count) = (engine.elementwise()?, engine.values.len());
         let is_short =
             engine.batch.len() <= 1 && engine.batch.iter().all(|len| (1..=LEN).contains(len));
         if !is_short

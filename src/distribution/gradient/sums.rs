@@ -40,6 +40,27 @@ impl Sums<'_> {
         self.params[place].as_mut().map_or(Ok(()), |sum| terms().map(|terms| sum.absorb(&terms)))
     }
 
+    /// Has `add` add to these sums as a part sees them, whose last `absorbed` batch axes are not the whole's.
+    pub(crate) fn of_part<R>(
+        &mut self,
+        part: &dyn RawDistribution,
+        absorbed: usize,
+        add: impl FnOnce(Sums<'_>) -> Result<R>,
+    ) -> Result<R> {
+        let mut results = SmallVec::<[_; 4]>::new();
+        for (param, sum) in part.params().floats().zip(&*self.params) {
+            let rank = (param.rank + absorbed).min(param.value.shape().len());
+            let zeros =
+                |sum: &Dense| Dense::zeros(&padded(sum.shape(), rank, param.rank + absorbed));
+            results.push(sum.as_ref().map(zeros).transpose()?);
+        }
+        let result = add(Sums { params: &mut results, by_value: self.by_value })?;
+        for (sum, own) in self.params.iter_mut().flatten().zip(results.iter().flatten()) {
+            sum.iter_mut().zip(&**own).for_each(|(sum, own)| *sum += own);
+        }
+        Ok(result)
+    }
+
     /// Adds the derivatives of a part that has just these parameters, and whose last `absorbed`
     /// batch axes are not the whole's. Gives those in the values, or zeros if they are not wanted.
     pub(crate) fn pull(
@@ -48,20 +69,14 @@ impl Sums<'_> {
         absorbed: usize,
         at: Pulled<'_>,
     ) -> Result<Dense> {
-        let mut results = SmallVec::<[_; 4]>::new();
-        results.push(Some(Dense::zeros(at.values.shape())?));
-        for (param, sum) in part.params().floats().zip(&*self.params) {
-            let rank = (param.rank + absorbed).min(param.value.shape().len());
-            results.push(
-                sum.as_ref()
-                    .map(|sum| Dense::zeros(&padded(sum.shape(), rank, param.rank + absorbed)))
-                    .transpose()?,
-            );
+        let mut by_value = Dense::zeros(at.values.shape())?;
+        if at.weights.iter().all(|&weight| weight == 0.0) {
+            return Ok(by_value);
         }
-        if at.weights.iter().any(|&weight| weight != 0.0) {
-            let mut outputs: Outputs<'_> =
-                results.iter_mut().map(|result| result.as_mut().map(output)).collect();
-            outputs[0].take_if(|_| !self.by_value);
+        self.of_part(part, absorbed, |own| {
+            let first = own.by_value.then_some(&mut by_value);
+            let results = [first].into_iter().chain(own.params.iter_mut().map(Option::as_mut));
+            let mut outputs: Outputs<'_> = results.map(|result| result.map(output)).collect();
             let shape = &at.values.shape()[..at.values.shape().len() - part.event_shape().len()];
             part.write_gradient(GradientRequest {
                 of: at.of,
@@ -69,12 +84,9 @@ impl Sums<'_> {
                 weights: Some(&at.weights.tensor()),
                 shape,
                 outputs: &mut outputs,
-            })?;
-        }
-        for (sum, own) in self.params.iter_mut().flatten().zip(results[1..].iter().flatten()) {
-            sum.iter_mut().zip(&**own).for_each(|(sum, own)| *sum += own);
-        }
-        results.swap_remove(0).map_or_else(|| Dense::zeros(at.values.shape()), Ok)
+            })
+        })?;
+        Ok(by_value)
     }
 }
 
@@ -167,7 +179,7 @@ pub(crate) struct Rowwise<'a> {
 
 impl<'a> Rowwise<'a> {
     /// Each parameter has this many own elements and own axes.
-    pub(crate) fn new(
+    fn new(
         sums: &'a mut [Option<Dense>],
         own: impl Iterator<Item = (usize, usize)>,
     ) -> Result<Self> {
@@ -177,6 +189,15 @@ impl<'a> Rowwise<'a> {
                 .map(|(width, rank)| Ok((rank, Dense::zeros(&[width])?)))
                 .collect::<Result<_>>()?,
         })
+    }
+
+    /// For the float parameters of a family.
+    pub(crate) fn of(d: &dyn RawDistribution, sums: &'a mut [Option<Dense>]) -> Result<Self> {
+        let params = d.params();
+        let own = params
+            .floats()
+            .map(|param| (param.value.shape().iter().rev().take(param.rank).product(), param.rank));
+        Self::new(sums, own)
     }
 
     /// Has `add` add to the rows at an index of the result.

@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::tree::Node;
 use super::{Numbers, Spec, VERSION, Value, check_version, deeper};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, error};
+use crate::tensor::TryVec;
 
 /// The order of fields and variants is part of the format.
 #[derive(Serialize, Deserialize)]
@@ -27,17 +29,17 @@ enum Token {
     List { count: usize },
 }
 
-fn push(name: &str, value: &Value, tokens: &mut Vec<(String, Token)>) {
+fn push(name: &str, value: &Value, tokens: &mut Vec<(String, Token)>) -> Result<()> {
     let token = match value {
         // Integer parameters are within 2^53, so they pass through f64 unharmed.
         Value::Numbers(Numbers { shape, data }) if matches!(data.first(), Some(Scalar::Int(_))) => {
             Token::Integers {
                 shape: shape.clone(),
-                data: data.iter().map(|n| n.to_f64() as i64).collect(),
+                data: data.iter().map(|n| n.to_f64() as i64).try_vec()?,
             }
         }
         Value::Numbers(Numbers { shape, data }) => {
-            Token::Floats { shape: shape.clone(), data: data.iter().map(|x| x.to_f64()).collect() }
+            Token::Floats { shape: shape.clone(), data: data.iter().map(|x| x.to_f64()).try_vec()? }
         }
         Value::Family(spec) => {
             Token::Family { name: spec.family.clone(), count: spec.params.len() }
@@ -50,22 +52,35 @@ fn push(name: &str, value: &Value, tokens: &mut Vec<(String, Token)>) {
     tokens.push((name.to_owned(), token));
     match value {
         Value::Family(spec) | Value::Transform(spec) => {
-            spec.params.iter().for_each(|(name, value)| push(name, value, tokens))
+            spec.params.iter().try_for_each(|(name, value)| push(name, value, tokens))
         }
-        Value::List(items) => items.iter().for_each(|item| push("", item, tokens)),
-        Value::Numbers(_) => {}
+        Value::List(items) => items.iter().try_for_each(|item| push("", item, tokens)),
+        Value::Numbers(_) => Ok(()),
     }
 }
 
-pub(super) fn write(spec: &Spec) -> Record {
+pub(super) fn write(spec: &Spec) -> Result<Record> {
     let mut params = Vec::new();
-    spec.params.iter().for_each(|(name, value)| push(name, value, &mut params));
-    Record {
+    spec.params.iter().try_for_each(|(name, value)| push(name, value, &mut params))?;
+    Ok(Record {
         version: VERSION,
         family: spec.family.clone(),
         params,
         dtype: spec.dtype,
         sample_dtype: spec.sample_dtype,
+    })
+}
+
+/// Whether a document is a [`Record`], by position or by name. A spec in text has a map for `params`.
+pub(super) fn is_record(node: &Node) -> bool {
+    let is_tokens = |node: &Node| {
+        let is_token = |token: &Node| matches!(token, Node::List(pair) if matches!(pair[..], [Node::Text(_), Node::Map(_)]));
+        matches!(node, Node::List(tokens) if tokens.first().is_some_and(is_token))
+    };
+    match node {
+        Node::List(fields) => fields.get(2).is_some_and(is_tokens),
+        Node::Map(fields) => fields.iter().any(|(key, value)| key == "params" && is_tokens(value)),
+        _ => false,
     }
 }
 
@@ -81,11 +96,11 @@ fn pop(tokens: &mut Tokens, depth: usize, in_list: bool) -> Result<(String, Valu
     };
     let value = match token {
         Token::Floats { shape, data } => {
-            Value::Numbers(Numbers { shape, data: data.into_iter().map(Scalar::Float).collect() })
+            Value::Numbers(Numbers { shape, data: data.into_iter().map(Scalar::Float).try_vec()? })
         }
         Token::Integers { shape, data } => Value::Numbers(Numbers {
             shape,
-            data: data.into_iter().map(|n| Scalar::Int(n.into())).collect(),
+            data: data.into_iter().map(|n| Scalar::Int(n.into())).try_vec()?,
         }),
         Token::Family { name, count } => Value::Family(spec(name, count, deeper(depth)?)?),
         Token::Transform { name, count } => Value::Transform(spec(name, count, deeper(depth)?)?),

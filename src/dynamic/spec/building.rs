@@ -31,7 +31,7 @@ impl<T: Builtin + RawDistribution> Specified for T {
 }
 
 impl Value {
-    fn transform(&self, float: DType) -> Result<Arc<dyn Transform>> {
+    pub(super) fn transform(&self, float: DType) -> Result<Arc<dyn Transform>> {
         let spec = match self {
             Self::Transform(spec) => spec,
             Self::List(steps) => {
@@ -62,7 +62,7 @@ impl Value {
         )
     }
 
-    fn families(&self) -> Vec<&Spec> {
+    pub(super) fn families(&self) -> Vec<&Spec> {
         match self {
             Self::Family(spec) => vec![spec],
             Self::List(items) => items.iter().flat_map(Self::families).collect(),
@@ -72,7 +72,7 @@ impl Value {
 }
 
 impl Spec {
-    fn numbers(&self) -> Result<Vec<(&str, &super::Numbers)>> {
+    pub(super) fn numbers(&self) -> Result<Vec<(&str, &super::Numbers)>> {
         let numbers = self.params.iter().map(|(name, value)| match value {
             Value::Numbers(numbers) => Ok((name.as_str(), numbers)),
             _ => Err(error!(Spec, "{}: `{name}` must be numbers", self.family)),
@@ -135,7 +135,7 @@ impl Spec {
     }
 
     /// The parameter dtype that it states, or else the first that a part does.
-    fn stated_dtype(&self) -> Option<DType> {
+    pub(super) fn stated_dtype(&self) -> Option<DType> {
         self.dtype.or_else(|| {
             self.params.iter().flat_map(|param| param.1.families()).find_map(Self::stated_dtype)
         })

@@ -2,7 +2,9 @@
 
 mod binary;
 mod building;
+mod fitting;
 mod numbers;
+mod printing;
 mod text;
 mod tree;
 
@@ -76,8 +78,8 @@ impl Value {
         let params = transform
             .params()
             .iter()
-            .map(|(name, value)| (name.to_owned(), Self::Numbers(Numbers::of(value))))
-            .collect();
+            .map(|(name, value)| Ok((name.to_owned(), Self::Numbers(Numbers::of(value)?))))
+            .collect::<Result<_>>()?;
         Ok(Self::Transform(Spec { family: transform.name().to_owned(), params, ..Spec::default() }))
     }
 }
@@ -90,7 +92,7 @@ impl Spec {
     fn nested(d: &dyn RawDistribution, depth: usize) -> Result<Self> {
         let part = |part| Self::nested(part, deeper(depth)?).map(Value::Family);
         let value = |given| match given {
-            Given::Tensor(tensor) => Ok(Value::Numbers(Numbers::of(&tensor.as_tensor()?))),
+            Given::Tensor(tensor) => Ok(Value::Numbers(Numbers::of(&tensor.as_tensor()?)?)),
             Given::One(one) => part(one),
             Given::Many(parts) => {
                 parts.into_iter().map(part).collect::<Result<_>>().map(Value::List)
@@ -108,9 +110,9 @@ impl Spec {
     fn write<S: Serializer>(spec: Result<Self>, serializer: S) -> Result<S::Ok, S::Error> {
         let spec = spec.map_err(ser::Error::custom)?;
         if serializer.is_human_readable() {
-            text::write(&spec).serialize(serializer)
+            printing::Document(&spec).serialize(serializer)
         } else {
-            binary::write(&spec).serialize(serializer)
+            binary::write(&spec).map_err(ser::Error::custom)?.serialize(serializer)
         }
     }
 
@@ -119,7 +121,13 @@ impl Spec {
         build: impl FnOnce(Self) -> Result<T>,
     ) -> Result<T, D::Error> {
         let spec = match deserializer.is_human_readable() {
-            true => text::read(&tree::Node::deserialize(deserializer)?),
+            // Inside a tagged or flattened enum, serde calls any format human-readable.
+            true => match tree::Node::deserialize(deserializer)? {
+                node if binary::is_record(&node) => {
+                    binary::read(binary::Record::deserialize(node).map_err(de::Error::custom)?)
+                }
+                node => text::read(&node),
+            },
             false => binary::read(binary::Record::deserialize(deserializer)?),
         };
         spec.and_then(build).map_err(de::Error::custom)
@@ -127,8 +135,13 @@ impl Spec {
 }
 
 fn parse(json: &str) -> Result<tree::Node> {
-    serde_json::from_str(json.trim_start_matches('\u{feff}'))
-        .map_err(|error| error!(Spec, "invalid JSON: {error}"))
+    serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|error| {
+        // Serde passes on only the message of our own error.
+        match error.to_string() {
+            message if message.starts_with("cannot allocate") => error!(Shape, "{message}"),
+            message => error!(Spec, "invalid JSON: {message}"),
+        }
+    })
 }
 
 impl AnyDistribution {
@@ -149,8 +162,7 @@ impl AnyDistribution {
 
     /// The spec of a built-in family or wrapper, which reads back without loss.
     pub fn to_json(&self) -> Result<String> {
-        let tree = text::write(&Spec::of(self, [self.param_dtype(), self.dtype()])?);
-        serde_json::to_string(&tree).map_err(|error| error!(Spec, "{error}"))
+        printing::json(&Spec::of(self, [self.param_dtype(), self.dtype()])?)
     }
 }
 

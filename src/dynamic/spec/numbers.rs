@@ -4,7 +4,7 @@ use crate::distribution::Parameter;
 use crate::dtype::{DType, Scalar, with_element};
 use crate::error::{Result, error};
 use crate::tensor::shape::{element_count, indexed, unravel};
-use crate::tensor::{AnyTensor, TensorRef, cast};
+use crate::tensor::{AnyTensor, TensorRef, TryVec, cast};
 
 /// A tensor that has no dtype yet.
 pub(super) struct Numbers {
@@ -13,11 +13,9 @@ pub(super) struct Numbers {
 }
 
 impl Numbers {
-    pub(super) fn of(tensor: &TensorRef<'_>) -> Self {
-        Self {
-            shape: tensor.shape().to_vec(),
-            data: (0..tensor.len()).map(|i| tensor.at(i)).collect(),
-        }
+    pub(super) fn of(tensor: &TensorRef<'_>) -> Result<Self> {
+        let data = (0..tensor.len()).map(|i| tensor.at(i)).try_vec()?;
+        Ok(Self { shape: tensor.shape().to_vec(), data })
     }
 
     /// The tensor, or the first element that the dtype does not hold.
@@ -29,10 +27,10 @@ impl Numbers {
         let offender =
             |i: usize| format!("{} = {}", indexed(name, &unravel(i, &self.shape)), self.data[i]);
         with_element!(dtype, T => {
-            let held = self.data.iter().enumerate().map(|(i, &value)| cast::<T>(value).ok_or_else(|| offender(i)));
-            match held.collect::<Result<Vec<T>, String>>() {
-                Ok(data) => AnyTensor::from_flat(data, &self.shape).map(Ok),
-                Err(offender) => Ok(Err(offender)),
+            let held = self.data.iter().map_while(|&value| cast::<T>(value)).try_vec()?;
+            match held.len() {
+                len if len < given => Ok(Err(offender(len))),
+                _ => AnyTensor::from_flat(held, &self.shape).map(Ok),
             }
         }, Ok(Err(name.to_owned())))
     }

@@ -1,59 +1,12 @@
-//! The spec in formats that people read, such as JSON.
+//! Reading the spec in formats that people read, such as JSON.
 
 use super::tree::Node;
-use super::{Numbers, Spec, VERSION, Value, check_version, deeper};
+use super::{Numbers, Spec, Value, check_version, deeper};
 use crate::dtype::{DType, Scalar};
 use crate::dynamic::registry::suggestion;
 use crate::error::{Result, error};
+use crate::tensor::memory::try_push;
 use crate::tensor::shape::indexed;
-
-fn map<const N: usize>(entries: [(&str, Node); N]) -> Node {
-    Node::Map(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
-}
-
-fn nest(shape: &[usize], data: &[Scalar]) -> Node {
-    match shape {
-        [] => Node::Number(data[0]),
-        [len, inner @ ..] => {
-            Node::List(data.chunks(data.len() / len).map(|row| nest(inner, row)).collect())
-        }
-    }
-}
-
-fn params(spec: &Spec) -> Node {
-    Node::Map(spec.params.iter().map(|(name, own)| (name.clone(), node(own))).collect())
-}
-
-fn node(value: &Value) -> Node {
-    match value {
-        // Nested lists would lose the axes after the first empty one.
-        Value::Numbers(Numbers { shape, data }) if data.is_empty() => {
-            let lengths = shape.iter().map(|&len| Node::Number(Scalar::Int(len as i128)));
-            map([("shape", Node::List(lengths.collect())), ("data", Node::List(Vec::new()))])
-        }
-        Value::Numbers(Numbers { shape, data }) => nest(shape, data),
-        Value::Family(spec) => {
-            map([("family", Node::Text(spec.family.clone())), ("params", params(spec))])
-        }
-        Value::Transform(spec) if spec.params.is_empty() => Node::Text(spec.family.clone()),
-        Value::Transform(spec) => {
-            map([("transform", Node::Text(spec.family.clone())), ("params", params(spec))])
-        }
-        Value::List(items) => Node::List(items.iter().map(node).collect()),
-    }
-}
-
-pub(super) fn write(spec: &Spec) -> Node {
-    let dtype =
-        |dtype: Option<DType>| dtype.map_or(Node::Null, |dtype| Node::Text(dtype.name().into()));
-    map([
-        ("version", Node::Number(Scalar::Int(VERSION.into()))),
-        ("family", Node::Text(spec.family.clone())),
-        ("params", params(spec)),
-        ("dtype", dtype(spec.dtype)),
-        ("sample_dtype", dtype(spec.sample_dtype)),
-    ])
-}
 
 /// The values of the allowed keys of a map. Null counts as absent.
 fn fields<'a, const N: usize>(
@@ -142,7 +95,8 @@ fn nested(node: &Node, depth: usize) -> Result<Spec> {
     }
     let [_, family, params, dtype, sample_dtype] =
         fields("a spec", node, ["version", "family", "params", "dtype", "sample_dtype"])?;
-    let (Some(Node::Text(family)), Some(Node::Map(params))) = (family, params) else {
+    let none = Node::Map(Vec::new());
+    let (Some(Node::Text(family)), Node::Map(params)) = (family, params.unwrap_or(&none)) else {
         return Err(error!(
             Spec,
             "a spec needs `family`, a name, and `params`, a map from names to numbers"
@@ -216,6 +170,5 @@ fn flatten(
     let refused = || {
         error!(Spec, "{} must be a number, or \"inf\", \"-inf\" or \"nan\"", indexed(name, index))
     };
-    tensor.data.push(number.ok_or_else(refused)?);
-    Ok(())
+    try_push(&mut tensor.data, number.ok_or_else(refused)?)
 }

@@ -63,6 +63,10 @@ impl Law<2, 3> for Formulas {
         Some(of::sigmoid(beta_guess(a, b, level)))
     }
 
+    fn link([a, b]: [Dual; 2]) -> Option<Link> {
+        Link::new(Coordinate::Logit, Latent::LogitBeta(a, b), 0.0, 1.0)
+    }
+
     fn summary([a, b]: [f64; 2], moment: Summary) -> Option<f64> {
         let (n, p, q) = (a + b, share(a, b), share(b, a));
         let (lean, ratio) = ((b - a) / a.sqrt() / b.sqrt(), 1.0 - 1.0 / (n + 2.0));

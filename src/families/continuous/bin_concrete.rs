@@ -25,7 +25,7 @@ family! {
     #[doc(alias("RelaxedBernoulli", "BinGumbelSoftmax"))]
     continuous BinConcrete "bin_concrete" {
         /// From the temperature and the log odds.
-        new(temperature: Positive, logits: Extended) = Formulas;
+        new(temperature: Positive, logits: Extended as LogOdds) = Formulas;
     }
 }
 
@@ -57,7 +57,7 @@ impl Family<2, 1> for Formulas {
             return Some(f64::INFINITY);
         }
         let (size, toward) = (of::logit(x).abs(), if x < 0.5 { -logits } else { logits });
-        let z = temperature.mul_add(size, -toward);
+        let z = temperature.fma(size, -toward);
         let leading = if z > 0.0 && temperature < 2.0 {
             times_log(1.0 - temperature, size) + toward
         } else if size.is_finite() {
@@ -94,11 +94,15 @@ impl Law<2, 1> for Formulas {
         Some(of::sigmoid(logits / temperature))
     }
 
+    fn link([temperature, logits]: [Dual; 2]) -> Option<Link> {
+        Link::new(Coordinate::Logit, Latent::Logistic, logits / temperature, temperature.recip())
+    }
+
     fn summary([temperature, logits]: [f64; 2], moment: Summary) -> Option<f64> {
         let (loc, scale) = (logits / temperature.max(1e-300), 1.0 / temperature.max(1e-300));
         let slope = &mut |y: f64| {
             (
-                temperature * of::tanh(0.5 * temperature.mul_add(y, -logits)) - of::tanh(0.5 * y),
+                temperature * of::tanh(0.5 * temperature.fma(y, -logits)) - of::tanh(0.5 * y),
                 f64::NAN,
             )
         };
@@ -127,6 +131,6 @@ impl Smooth<2, 1> for Formulas {
     }
 
     fn velocity([temperature, _]: [f64; 2], x: f64) -> [f64; 2] {
-        [-of::logit(x), 1.0].map(|slope| slope * x.mul_add(-x, x) / temperature)
+        [-of::logit(x), 1.0].map(|slope| slope * x.fma(-x, x) / temperature)
     }
 }

@@ -22,7 +22,7 @@ family! {
     #[doc(alias("Lorentz", "dcauchy"))]
     continuous Cauchy "cauchy" {
         /// From the location and the scale.
-        new(loc: Finite, scale: Positive) = Scaled<Shape, 2>;
+        new(loc: Finite as Location, scale: Positive as Scale) = Scaled<Shape, 2>;
     }
 }
 

@@ -80,6 +80,10 @@ impl Law<1, 2> for Formulas {
         Some((2.0 * gamma_guess(half_of(df), level)).sqrt())
     }
 
+    fn link([df]: [Dual; 1]) -> Option<Link> {
+        Link::new(Coordinate::LOG, Latent::LogGamma(df * 0.5), 0.5 * LN_2, 0.5)
+    }
+
     fn summary([df]: [f64; 1], moment: Summary) -> Option<f64> {
         let a = half_of(df);
         // Of a gamma variable over its mean.

@@ -72,6 +72,10 @@ impl Law<1, 2> for Formulas {
         Gamma::guess([half_of(df), 0.5], level)
     }
 
+    fn link([df]: [Dual; 1]) -> Option<Link> {
+        Link::new(Coordinate::LOG, Latent::LogGamma(df * 0.5), LN_2, 1.0)
+    }
+
     fn summary([df]: [f64; 1], moment: Summary) -> Option<f64> {
         Gamma::summary([half_of(df), 0.5], moment)
     }

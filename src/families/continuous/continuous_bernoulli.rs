@@ -22,9 +22,9 @@ family! {
     /// Draws invert the cdf.
     continuous ContinuousBernoulli "continuous_bernoulli" {
         /// From the probability.
-        new(probs: Probability) = By<false>;
+        new(probs: Probability as Chance) = By<false>;
         /// From the log odds.
-        from_logits(logits: Extended) = By<true>;
+        from_logits(logits: Extended as LogOdds) = By<true>;
     }
 }
 

@@ -22,13 +22,13 @@ family! {
     #[doc(alias("ecdf"))]
     continuous Empirical "empirical" {
         /// From the observations.
-        new(values[1]: Finite) => &Finite { listing: Listing::Atoms, check: |_, _, _| Ok(()), rows, gradient: |_, _| {} };
+        new(values[1]: Finite) => &Finite { listing: Listing::Atoms, check: |_, _, _| Ok(()), rows, gradient: |_, _| Ok(()) };
     }
 }
 
 fn rows(values: &[TensorRef<'_>], batch: &[usize]) -> Result<Rows> {
     let (width, mut atoms) =
-        (values[0].shape()[batch.len()], values[0].to_row_major::<f64>()?.into_owned());
+        (values[0].shape()[batch.len()], values[0].to_array::<f64>()?.into_raw_vec_and_offset().0);
     let (mut counts, mut logs) =
         (table(atoms.len() / width, width)?, table(atoms.len() / width, width)?);
     for (atoms, counts) in atoms.chunks_mut(width).zip(counts.chunks_mut(width)) {

@@ -19,7 +19,7 @@ family! {
     #[doc(alias("expon", "dexp", "Exp"))]
     continuous Exponential "exponential" {
         /// From the rate, the reciprocal of the mean.
-        new(rate: Positive) = Formulas;
+        new(rate: Positive as Rate) = Formulas;
     }
 }
 

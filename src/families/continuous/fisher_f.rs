@@ -36,7 +36,7 @@ struct Formulas;
 fn chance([df1, df2]: [f64; 2], x: f64) -> Chance {
     let ratio = Point::quotient(df1, df2);
     let odds = Point::product(if ratio.value.is_normal() { ratio.value } else { 0.0 }, x);
-    Chance::from_odds(Point::new(odds.value, ratio.rest.mul_add(x, odds.rest), || {
+    Chance::from_odds(Point::new(odds.value, ratio.rest.fma(x, odds.rest), || {
         ln_ratio(df1, df2) + ln(x)
     }))
 }
@@ -90,6 +90,15 @@ impl Law<2, 3> for Formulas {
 
     fn guess([df1, df2]: [f64; 2], level: Level) -> Option<f64> {
         Some(exp(beta_guess(half_of(df1), half_of(df2), level) + ln_ratio(df2, df1)))
+    }
+
+    fn link([df1, df2]: [Dual; 2]) -> Option<Link> {
+        Link::new(
+            Coordinate::LOG,
+            Latent::LogitBeta(df1 * 0.5, df2 * 0.5),
+            df2.ln() + -df1.ln(),
+            1.0,
+        )
     }
 
     fn summary([df1, df2]: [f64; 2], moment: Summary) -> Option<f64> {

@@ -23,7 +23,7 @@ family! {
     #[doc(alias("foldnorm", "FoldNormal"))]
     continuous FoldedNormal "folded_normal" {
         /// From the mean and the standard deviation of the normal underneath.
-        new(loc: Finite, scale: Positive) = Formulas;
+        new(loc: Finite, scale: Positive as Scale) = Formulas;
     }
 }
 
@@ -87,7 +87,7 @@ impl Law<2, 1> for Formulas {
                 * (of::softplus(-2.0 * z * c) + exp(-2.0 * z * c) * of::softplus(2.0 * z * c))
         };
         Some(match moment {
-            Mean => scale.mul_add(mean, loc.abs()),
+            Mean => scale.fma(mean, loc.abs()),
             Variance | StdDev => dispersion(moment, scale, variance),
             Skewness => {
                 (cube - mean * (3.0 * square - 2.0 * mean * mean)) / (variance * variance.sqrt())

@@ -22,6 +22,6 @@ family! {
     #[doc(alias("invweibull"))]
     continuous Frechet "frechet" {
         /// From the concentration and the scale.
-        new(concentration: Positive, scale: Positive) = super::weibull::Power<true>;
+        new(concentration: Positive, scale: Positive as Scale) = super::weibull::Power<true>;
     }
 }

@@ -27,9 +27,9 @@ family! {
     #[doc(alias("Erlang", "dgamma"))]
     continuous Gamma "gamma" {
         /// From the concentration and the rate.
-        new(concentration: Positive, rate: Positive) = By<true>;
+        new(concentration: Positive, rate: Positive as Rate) = By<true>;
         /// From the concentration and the scale, which is `1/rate`.
-        from_scale(concentration: Positive, scale: Positive) = By<false>;
+        from_scale(concentration: Positive, scale: Positive as Scale) = By<false>;
     }
 }
 
@@ -106,6 +106,15 @@ impl<const RATE: bool> Law<2, 2> for By<RATE> {
 
     fn guess([a, unit]: [f64; 2], level: Level) -> Option<f64> {
         Some(if RATE { gamma_guess(a, level) / unit } else { gamma_guess(a, level) * unit })
+    }
+
+    fn link([a, unit]: [Dual; 2]) -> Option<Link> {
+        Link::new(
+            Coordinate::LOG,
+            Latent::LogGamma(a),
+            if RATE { -unit.ln() } else { unit.ln() },
+            1.0,
+        )
     }
 
     fn summary([a, unit]: [f64; 2], moment: Summary) -> Option<f64> {

@@ -28,7 +28,7 @@ family! {
     #[doc(alias("genextreme", "GEV"))]
     continuous GeneralizedExtremeValue "generalized_extreme_value" {
         /// From the location, the scale and the tail index, which may be 0.
-        new(loc: Finite, scale: Positive, tail: Finite) = Formulas;
+        new(loc: Finite as Location, scale: Positive as Scale, tail: Finite as TailIndex) = Formulas;
     }
 }
 
@@ -91,13 +91,17 @@ impl Law<3, 1> for Formulas {
         )
     }
 
+    fn link(params @ [.., tail]: [Dual; 3]) -> Option<Link> {
+        super::generalized_pareto::bent_link(params, Latent::LogExponential, -tail)
+    }
+
     fn summary(params @ [loc, scale, tail]: [f64; 3], moment: Summary) -> Option<f64> {
         // The variable is loc - scale (E^step - 1)/step, for a standard exponential E.
         let growth = Growth::exponential(-tail);
         Some(match moment {
             Mean if tail >= 1.0 => f64::INFINITY,
             Mean if tail < -100.0 => loc - of::times_exp(scale, growth.ln_mean() - ln(-tail)),
-            Mean => scale.mul_add(-growth.difference(1) * of::exp_relative(growth.ln_mean()), loc),
+            Mean => scale.fma(-growth.difference(1) * of::exp_relative(growth.ln_mean()), loc),
             Variance | StdDev => {
                 let (factor, exponent) = growth.deviation();
                 dispersion(moment, of::times_exp(factor * scale, exponent), 1.0)

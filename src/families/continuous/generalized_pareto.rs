@@ -24,7 +24,7 @@ family! {
     #[doc(alias("genpareto", "GPD"))]
     continuous GeneralizedPareto "generalized_pareto" {
         /// From the location, the scale and the tail index, which may be 0.
-        new(loc: Finite, scale: Positive, tail: Finite) = Formulas;
+        new(loc: Finite as Location, scale: Positive as Scale, tail: Finite as TailIndex) = Formulas;
     }
 }
 
@@ -51,7 +51,7 @@ pub(super) fn bend<R: Real>([loc, scale, tail]: [R; 3], y: R) -> R {
 
 /// The end of the support where `1 + tail z` is 0.
 pub(super) fn far_end([loc, scale, tail]: [f64; 3]) -> f64 {
-    (-1.0 / tail).mul_add(scale, loc)
+    (-1.0 / tail).fma(scale, loc)
 }
 
 /// The size of the rounding in `1 + tail z`, as it shows in the straightened value.
@@ -138,8 +138,12 @@ impl Law<3, 1> for Formulas {
         (loc, if tail < 0.0 { far_end(params).max(loc.next_up()) } else { f64::INFINITY })
     }
 
+    fn link(params @ [.., tail]: [Dual; 3]) -> Option<Link> {
+        bent_link(params, Latent::Exponential, tail)
+    }
+
     fn summary(params @ [loc, scale, tail]: [f64; 3], moment: Summary) -> Option<f64> {
-        let margins = [1.0, 2.0, 3.0, 4.0].map(|n| tail.mul_add(-n, 1.0));
+        let margins = [1.0, 2.0, 3.0, 4.0].map(|n| tail.fma(-n, 1.0));
         let index = margins.iter().filter(|margin| **margin > 0.0).count() as f64 + 0.5;
         diverging(moment, index).or(Some(match moment {
             Median => return None,
@@ -188,4 +192,15 @@ impl Smooth<3, 1> for Formulas {
     fn velocity(params: [f64; 3], x: f64) -> [f64; 3] {
         bent_velocity(params, x)
     }
+}
+
+/// The distance from [`far_end`] is `scale/|tail|` times the exponential of `stretch` times `latent`.
+pub(super) fn bent_link(
+    params @ [_, scale, tail]: [Dual; 3],
+    latent: Latent,
+    stretch: Dual,
+) -> Option<Link> {
+    let pivot = Some(far_end(params.map(|param| param.value))).filter(|end| end.is_finite())?;
+    let coordinate = Coordinate::LogGap { pivot, side: tail.value.signum() };
+    Link::new(coordinate, latent, scale.ln() + -tail.ln(), stretch)
 }

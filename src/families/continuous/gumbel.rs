@@ -23,7 +23,7 @@ family! {
     #[doc(alias("gumbel_r"))]
     continuous Gumbel "gumbel" {
         /// From the location and the scale.
-        new(loc: Finite, scale: Positive) = Scaled<Shape, 2>;
+        new(loc: Finite as Location, scale: Positive as Scale) = Scaled<Shape, 2>;
     }
 }
 

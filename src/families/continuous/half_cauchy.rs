@@ -21,7 +21,7 @@ family! {
     #[doc(alias("halfcauchy"))]
     continuous HalfCauchy "half_cauchy" {
         /// From the scale.
-        new(scale: Positive) = Scaled<Shape, 1>;
+        new(scale: Positive as Scale) = Scaled<Shape, 1>;
     }
 }
 

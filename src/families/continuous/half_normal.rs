@@ -22,7 +22,7 @@ family! {
     #[doc(alias("halfnorm"))]
     continuous HalfNormal "half_normal" {
         /// From the scale.
-        new(scale: Positive) = Scaled<Shape, 1>;
+        new(scale: Positive as Scale) = Scaled<Shape, 1>;
     }
 }
 

@@ -25,7 +25,7 @@ family! {
     #[doc(alias("invgamma"))]
     continuous InverseGamma "inverse_gamma" {
         /// From the concentration and the scale.
-        new(concentration: Positive, scale: Positive) = Formulas;
+        new(concentration: Positive, scale: Positive as Scale) = Formulas;
     }
 }
 
@@ -72,6 +72,10 @@ impl Law<2, 2> for Formulas {
 
     fn guess([a, scale]: [f64; 2], level: Level) -> Option<f64> {
         Some(scale / gamma_guess(a, level.flipped()))
+    }
+
+    fn link([a, scale]: [Dual; 2]) -> Option<Link> {
+        Link::new(Coordinate::LOG, Latent::LogGamma(a), scale.ln(), -1.0)
     }
 
     fn summary([a, scale]: [f64; 2], moment: Summary) -> Option<f64> {

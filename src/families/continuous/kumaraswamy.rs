@@ -83,6 +83,10 @@ impl Law<2, 1> for Formulas {
         Some(0.5)
     }
 
+    fn link([power, b]: [Dual; 2]) -> Option<Link> {
+        Link::new(Coordinate::LogHazard { power }, Latent::LogExponential, -b.ln(), 1.0)
+    }
+
     fn summary([a, b]: [f64; 2], moment: Summary) -> Option<f64> {
         // Of a beta(1, b) variable: symmetric in t and b, and accurate with the smaller as the step.
         let cumulant = &|t: f64| {

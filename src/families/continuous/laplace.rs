@@ -21,7 +21,7 @@ family! {
     #[doc(alias("DoubleExponential"))]
     continuous Laplace "laplace" {
         /// From the location and the scale.
-        new(loc: Finite, scale: Positive) = Scaled<Shape, 2>;
+        new(loc: Finite as KinkedLocation, scale: Positive as Scale) = Scaled<Shape, 2>;
     }
 }
 

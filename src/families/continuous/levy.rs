@@ -20,7 +20,7 @@ family! {
     /// A draw is `loc + scale/Z²` for a standard normal `Z`.
     continuous Levy "levy" {
         /// From the location and the scale.
-        new(loc: Finite, scale: Positive) = Scaled<Shape, 2>;
+        new(loc: Finite as Location, scale: Positive as Scale) = Scaled<Shape, 2>;
     }
 }
 

@@ -24,7 +24,7 @@ family! {
     #[doc(alias("fisk"))]
     continuous LogLogistic "log_logistic" {
         /// From the concentration and the scale.
-        new(concentration: Positive, scale: Positive) = Formulas;
+        new(concentration: Positive, scale: Positive as Scale) = Formulas;
     }
 }
 
@@ -66,6 +66,10 @@ impl Law<2, 1> for Formulas {
 
     fn guess([_, scale]: [f64; 2], _: Level) -> Option<f64> {
         Some(scale)
+    }
+
+    fn link([k, scale]: [Dual; 2]) -> Option<Link> {
+        Link::new(Coordinate::LOG, Latent::Logistic, scale.ln(), k.recip())
     }
 
     fn summary([k, scale]: [f64; 2], moment: Summary) -> Option<f64> {

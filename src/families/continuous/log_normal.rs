@@ -71,6 +71,10 @@ impl Law<2, 1> for Formulas {
         scale.mul_add(normal_quantile(level), loc).exp()
     }
 
+    fn link([loc, scale]: [Dual; 2]) -> Option<Link> {
+        Link::new(Coordinate::LOG, Latent::Normal, loc, scale)
+    }
+
     fn summary([loc, scale]: [f64; 2], moment: Summary) -> Option<f64> {
         let (square, w) = (scale * scale, exp_m1(scale * scale));
         // sqrt(1 - exp(-square)), which the square's underflow must not spoil.
@@ -80,14 +84,14 @@ impl Law<2, 1> for Formulas {
             (-exp_m1(-square)).sqrt()
         };
         Some(match moment {
-            Mean => exp((0.5 * scale).mul_add(scale, loc)),
+            Mean => exp((0.5 * scale).fma(scale, loc)),
             Variance | StdDev => {
-                dispersion(moment, of::times_exp(root, scale.mul_add(scale, loc)), 1.0)
+                dispersion(moment, of::times_exp(root, scale.fma(scale, loc)), 1.0)
             }
             Skewness => (w + 3.0) * of::times_exp(root, 0.5 * square),
             Kurtosis => w * (16.0 + w * (15.0 + w * (6.0 + w))),
             Median => exp(loc),
-            Mode => exp(scale.mul_add(-scale, loc)),
+            Mode => exp(scale.fma(-scale, loc)),
             Entropy => loc + ln(scale) + NORMAL_ENTROPY,
         })
     }

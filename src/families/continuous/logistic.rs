@@ -21,7 +21,7 @@ family! {
     #[doc(alias("dlogis"))]
     continuous Logistic "logistic" {
         /// From the location and the scale.
-        new(loc: Finite, scale: Positive) = Scaled<Shape, 2>;
+        new(loc: Finite as Location, scale: Positive as Scale) = Scaled<Shape, 2>;
     }
 }
 

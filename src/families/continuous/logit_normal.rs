@@ -70,6 +70,10 @@ impl Law<2, 1> for Formulas {
         Some(of::sigmoid(loc))
     }
 
+    fn link([loc, scale]: [Dual; 2]) -> Option<Link> {
+        Link::new(Coordinate::Logit, Latent::Normal, loc, scale)
+    }
+
     fn summary([loc, scale]: [f64; 2], moment: Summary) -> Option<f64> {
         let ln_density = |z: f64| -0.5 * z * z - HALF_LN_TAU;
         // The higher of two peaks is on the side of `loc`, where its logit y solves this.
@@ -94,6 +98,6 @@ impl Smooth<2, 1> for Formulas {
     }
 
     fn velocity([loc, scale]: [f64; 2], x: f64) -> [f64; 2] {
-        [1.0, (of::logit(x) - loc) / scale].map(|slope| slope * x.mul_add(-x, x))
+        [1.0, (of::logit(x) - loc) / scale].map(|slope| slope * x.fma(-x, x))
     }
 }

@@ -23,9 +23,9 @@ family! {
     #[doc(alias("Gaussian", "norm", "dnorm"))]
     continuous Normal "normal" {
         /// From the mean and the standard deviation.
-        new(loc: Finite, scale: Positive) = By<false>;
+        new(loc: Finite as Location, scale: Positive as Scale) = By<false>;
         /// From the mean and the log of the standard deviation.
-        from_log_scale(loc: Finite, log_scale: Finite) = By<true>;
+        from_log_scale(loc: Finite as Location, log_scale: Finite as LogScale) = By<true>;
     }
 }
 

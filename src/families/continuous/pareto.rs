@@ -22,7 +22,7 @@ family! {
     /// A draw is `scale exp(E/concentration)` for a standard exponential `E`.
     continuous Pareto "pareto" {
         /// From the concentration and the scale.
-        new(concentration: Positive, scale: Positive) = Formulas;
+        new(concentration: Positive, scale: Positive as Scale) = Formulas;
     }
 }
 
@@ -68,6 +68,10 @@ impl Law<2, 1> for Formulas {
     /// Where the hazard underflows.
     fn exact_tail([k, scale]: [f64; 2], x: f64) -> Tail {
         Tail::lower(ln_ratio(x, scale), ln(k))
+    }
+
+    fn link([k, scale]: [Dual; 2]) -> Option<Link> {
+        Link::new(Coordinate::LOG, Latent::Exponential, scale.ln(), k.recip())
     }
 
     fn summary([k, scale]: [f64; 2], moment: Summary) -> Option<f64> {

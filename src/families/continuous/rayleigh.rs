@@ -20,7 +20,7 @@ family! {
     /// A draw is the root of an exponential.
     continuous Rayleigh "rayleigh" {
         /// From the scale.
-        new(scale: Positive) = Scaled<Shape, 1>;
+        new(scale: Positive as Scale) = Scaled<Shape, 1>;
     }
 }
 

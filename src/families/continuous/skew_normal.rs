@@ -24,7 +24,7 @@ family! {
     #[doc(alias("skewnorm"))]
     continuous SkewNormal "skew_normal" {
         /// From the location, the scale and the skew.
-        new(loc: Finite, scale: Positive, skew: Finite) = Formulas;
+        new(loc: Finite as Location, scale: Positive as Scale, skew: Finite) = Formulas;
     }
 }
 
@@ -100,18 +100,18 @@ impl Law<3, 1> for Formulas {
             2.0 * exp(-0.5 * z * z - HALF_LN_TAU) * (sides[0] + sides[1])
         };
         Some(match moment {
-            Mean => scale.mul_add(mean, loc),
+            Mean => scale.fma(mean, loc),
             Variance | StdDev => dispersion(moment, scale, variance),
             Skewness => (2.0 - 0.5 * PI) * ratio * ratio * ratio,
             Kurtosis => 2.0 * (PI - 3.0) * (ratio * ratio) * (ratio * ratio),
             // Within the square of the skew, and closer than a search can get.
-            Median if size < 1e-6 => scale.mul_add(mean, loc),
+            Median if size < 1e-6 => scale.fma(mean, loc),
             Median => return None,
             Mode if skew == 0.0 => loc,
             Mode => {
                 let peak =
                     solve((0.0, 1.0), 0.5, &mut |z| (z * mills_at(-size * z) - size, f64::NAN));
-                scale.mul_add(peak.copysign(skew), loc)
+                scale.fma(peak.copysign(skew), loc)
             }
             Entropy => {
                 ln(scale) + NORMAL_ENTROPY - LN_2
@@ -140,6 +140,6 @@ impl Smooth<3, 1> for Formulas {
 
     fn velocity([loc, scale, skew]: [f64; 3], x: f64) -> [f64; 3] {
         let z = standardize_one(x, loc, scale);
-        [1.0, z, scale * pull(Lane::<f64>(times_log(skew, z))).0 / skew.mul_add(skew, 1.0)]
+        [1.0, z, scale * pull(Lane::<f64>(times_log(skew, z))).0 / skew.fma(skew, 1.0)]
     }
 }

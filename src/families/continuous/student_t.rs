@@ -25,7 +25,7 @@ family! {
     #[doc(alias("t", "dt", "StudentsT"))]
     continuous StudentT "student_t" {
         /// From the degrees of freedom, the location and the scale.
-        new(df: Positive, loc: Finite, scale: Positive) = Formulas;
+        new(df: Positive, loc: Finite as Location, scale: Positive as Scale) = Formulas;
     }
 }
 
@@ -96,6 +96,11 @@ impl Law<3, 1> for Formulas {
             0.0
         };
         Some(loc + reach.copysign(-level.mass))
+    }
+
+    fn link([df, loc, scale]: [Dual; 3]) -> Option<Link> {
+        let coordinate = Coordinate::LogGap { pivot: loc.value, side: 0.0 };
+        Link::new(coordinate, Latent::LogStudent(df * 0.5), scale.ln() + df.ln() * 0.5, 0.5)
     }
 
     fn summary([df, loc, scale]: [f64; 3], moment: Summary) -> Option<f64> {

@@ -22,7 +22,7 @@ family! {
     #[doc(alias("triang"))]
     continuous Triangular "triangular" {
         /// From the three corners, with `low ≤ mode ≤ high` and `low < high`.
-        new(low: Finite, mode: Finite, high: Finite) = Formulas;
+        new(low: Finite, mode: Finite as Kink, high: Finite) = Formulas;
     }
 }
 

@@ -24,7 +24,7 @@ family! {
     #[doc(alias("truncnorm"))]
     continuous TruncatedNormal "truncated_normal" {
         /// From the normal underneath and the bounds, which may be infinite.
-        new(loc: Finite, scale: Positive, low: Extended, high: Extended) = Formulas;
+        new(loc: Finite, scale: Positive as Scale, low: Extended as Bound, high: Extended as Bound) = Formulas;
     }
 }
 
@@ -157,7 +157,7 @@ impl Law<4, 4> for Formulas {
         let (end, other) = if level.is_upper() { (high, low) } else { (low, high) };
         let width = (scale / (1.0 + slope.0)).min((other - end).abs());
         let normal = mode.0 + reach.copysign(-level.mass);
-        Some(if low < normal && normal < high { normal } else { width.mul_add(level.mass, end) })
+        Some(if low < normal && normal < high { normal } else { width.fma(level.mass, end) })
     }
 
     fn summary(params: [f64; 4], moment: Summary) -> Option<f64> {
@@ -180,7 +180,7 @@ impl Law<4, 4> for Formulas {
                 } else {
                     exp_m1((near - far) * (0.5 * near + 0.5 * far)) * exp(-0.5 * near * near)
                 };
-                scale.mul_add(
+                scale.fma(
                     gap.copysign(above.0.min(f64::MAX) - below.0.min(f64::MAX))
                         / (unit * integral(&|_| 1.0)),
                     mode.0,

@@ -26,7 +26,7 @@ family! {
     #[doc(alias("vonmises"))]
     continuous VonMises "von_mises" {
         /// From the mean angle and the concentration. At 0 the angle is uniform.
-        new(loc: Finite, concentration: NonNegative) = Formulas;
+        new(loc: Finite as Location, concentration: NonNegative) = Formulas;
     }
 }
 
@@ -104,6 +104,7 @@ impl Family<2, 1> for Formulas {
 
 impl Law<2, 1> for Formulas {
     const CLOSED: Closed = Closed::Neither;
+    const IS_PERIODIC: bool = true;
 
     fn exact_tail([loc, concentration]: [f64; 2], x: f64) -> Tail {
         let angle = (x - loc).abs();

@@ -24,7 +24,7 @@ family! {
     #[doc(alias("weibull_min", "dweibull"))]
     continuous Weibull "weibull" {
         /// From the concentration and the scale.
-        new(concentration: Positive, scale: Positive) = Power<false>;
+        new(concentration: Positive, scale: Positive as Scale) = Power<false>;
     }
 }
 
@@ -80,6 +80,10 @@ impl<const NEGATIVE: bool> Law<2, 1> for Power<NEGATIVE> {
 
     fn guess([_, scale]: [f64; 2], _: Level) -> Option<f64> {
         Some(scale)
+    }
+
+    fn link([k, scale]: [Dual; 2]) -> Option<Link> {
+        Link::new(Coordinate::LOG, Latent::LogExponential, scale.ln(), k.recip() * Self::SIGN)
     }
 
     fn summary([concentration, scale]: [f64; 2], moment: Summary) -> Option<f64> {

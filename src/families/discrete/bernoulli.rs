@@ -21,9 +21,9 @@ family! {
     /// A draw compares a uniform with the chance of the rarer outcome, so 1e-10 can happen in f32.
     discrete Bernoulli "bernoulli" {
         /// From the probability of a 1.
-        new(probs: Probability) = By<Probs>;
+        new(probs: Probability as Chance) = By<Probs>;
         /// From the log odds of a 1.
-        from_logits(logits: Extended) = By<Logits>;
+        from_logits(logits: Extended as LogOdds) = By<Logits>;
     }
 }
 

@@ -24,9 +24,9 @@ family! {
     #[doc(alias("binom", "dbinom"))]
     discrete Binomial "binomial" {
         /// From the number of trials and the probability of success.
-        new([total_count: Count] probs: Probability) = By<Probs>;
+        new([total_count: Count] probs: Probability as Chance) = By<Probs>;
         /// From the number of trials and the log odds of success.
-        from_logits([total_count: Count] logits: Extended) = By<Logits>;
+        from_logits([total_count: Count] logits: Extended as LogOdds) = By<Logits>;
     }
 }
 
@@ -98,7 +98,7 @@ impl<O: Odds> Law<2, 4> for By<O> {
         let lean = O::lean(odds);
         let (skewness, kurtosis) = (lean / root, (1.0 - 6.0 * p * q) / variance);
         let rare = if p <= q { x } else { x.flipped() };
-        let peak = (n.mul_add(rare.p, rare.p)).floor();
+        let peak = (n.fma(rare.p, rare.p)).floor();
         Some(match moment {
             Mean if p > 1e-290 => n * p,
             Mean | Variance => variance,
@@ -107,7 +107,7 @@ impl<O: Odds> Law<2, 4> for By<O> {
             Kurtosis => kurtosis,
             Median => return None,
             // The successes are counted from the least at a tie, so the failures from the most.
-            Mode if lean >= 0.0 => (n.mul_add(p, p).ceil() - 1.0).max(0.0),
+            Mode if lean >= 0.0 => (n.fma(p, p).ceil() - 1.0).max(0.0),
             Mode => n - peak.min((0.5 * n).floor()),
             Entropy => {
                 let log = |offset: f64| ln_binomial(peak + offset, n - peak - offset, rare);

@@ -27,9 +27,9 @@ family! {
     #[doc(alias("Discrete", "WeightedIndex"))]
     discrete Categorical "categorical" {
         /// From weights, which need not add up to 1.
-        new(probs[1]: NonNegative) => &Finite { listing: Listing::Weights, check: expect_weight::<false>, rows: rows::<false>, gradient: gradient::<false> };
+        new(probs[1]: NonNegative as Weights) => &Finite { listing: Listing::Weights, check: expect_weight::<false>, rows: rows::<false>, gradient: gradient::<false> };
         /// From the logs of the weights. Minus infinity rules a class out.
-        from_logits(logits[1]: LogWeight) => &Finite { listing: Listing::LogWeights, check: expect_weight::<true>, rows: rows::<true>, gradient: gradient::<true> };
+        from_logits(logits[1]: LogWeight as LogWeights) => &Finite { listing: Listing::LogWeights, check: expect_weight::<true>, rows: rows::<true>, gradient: gradient::<true> };
     }
 }
 
@@ -48,9 +48,9 @@ fn rows<const LOG: bool>(values: &[TensorRef<'_>], batch: &[usize]) -> Result<Ro
 fn gradient<const LOG: bool>(
     Terms { params, ln_masses, ranges }: &Terms<'_>,
     out: &mut [&mut [f64]],
-) {
+) -> Result<()> {
     let (singles, mut counts) =
-        (ranges.iter().filter(|term| term.0.len() == 1), vec![0.0; ln_masses.len()]);
+        (ranges.iter().filter(|term| term.0.len() == 1), Dense::zeros(&[ln_masses.len()])?);
     singles.for_each(|(range, _, weight)| counts[range.start] += weight);
     let unit = (!LOG).then(|| unit_slope(params[0], ln_masses));
     add_class_slopes(&counts, ln_masses, unit, out[0]);
@@ -68,4 +68,5 @@ fn gradient<const LOG: bool>(
             );
         }
     }
+    Ok(())
 }

@@ -22,9 +22,9 @@ family! {
     #[doc(alias("geom", "dgeom"))]
     discrete Geometric "geometric" {
         /// From the probability of success, above 0.
-        new(probs: PositiveProbability) = By<Probs>;
+        new(probs: PositiveProbability as Chance) = By<Probs>;
         /// From the log odds of success.
-        from_logits(logits: PositiveOdds) = By<Logits>;
+        from_logits(logits: PositiveOdds as LogOdds) = By<Logits>;
     }
 }
 

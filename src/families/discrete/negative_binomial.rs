@@ -31,9 +31,9 @@ family! {
     #[doc(alias("nbinom", "dnbinom"))]
     discrete NegativeBinomial "negative_binomial" {
         /// From the probability of success, above 0.
-        new(successes: Positive, probs: PositiveProbability) = By<Probs>;
+        new(successes: Positive, probs: PositiveProbability as Chance) = By<Probs>;
         /// From the log odds of success.
-        from_logits(successes: Positive, logits: PositiveOdds) = By<Logits>;
+        from_logits(successes: Positive, logits: PositiveOdds as LogOdds) = By<Logits>;
         /// From the mean, which stays accurate as `successes` grows towards the Poisson limit.
         from_mean(successes: Positive, mean: NonNegative) = By<OfMean<false>>;
         /// From the log of the mean.

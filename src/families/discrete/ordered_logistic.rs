@@ -86,7 +86,7 @@ fn rows(values: &[TensorRef<'_>], batch: &[usize]) -> Result<Rows> {
     Rows::new(batch, width, [masses, logs], None)
 }
 
-fn gradient(Terms { params, ranges, .. }: &Terms<'_>, out: &mut [&mut [f64]]) {
+fn gradient(Terms { params, ranges, .. }: &Terms<'_>, out: &mut [&mut [f64]]) -> Result<()> {
     let (loc, cuts) = (params[0][0], params[1]);
     for (range, _, weight) in *ranges {
         let (first, last) = (
@@ -101,4 +101,5 @@ fn gradient(Terms { params, ranges, .. }: &Terms<'_>, out: &mut [&mut [f64]]) {
         first.into_iter().for_each(|k| out[1][k] -= weight * (squeeze + below));
         last.into_iter().for_each(|k| out[1][k] += weight * (squeeze + above));
     }
+    Ok(())
 }

@@ -24,9 +24,9 @@ family! {
     #[doc(alias = "dpois")]
     discrete Poisson "poisson" {
         /// From the mean.
-        new(rate: NonNegative) = By<false>;
+        new(rate: NonNegative as Rate) = By<false>;
         /// From the log of the mean.
-        from_log_rate(log_rate: LogWeight) = By<true>;
+        from_log_rate(log_rate: LogWeight as LogRate) = By<true>;
     }
 }
 

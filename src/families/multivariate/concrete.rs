@@ -1,6 +1,6 @@
 use super::dirichlet::is_on_simplex;
 use crate::families::toolkit::*;
-use crate::families::weights::{lower_to_zero, masses, softmax};
+use crate::families::weights::{lower_to_zero, masses, softmax, wide_shares};
 use crate::special::ln_sum_exp;
 
 family! {
@@ -12,8 +12,8 @@ family! {
     /// and does not count.
     ///
     /// It is ZhuSuan's `Concrete` and PyTorch's `RelaxedOneHotCategorical`. Its moments have no
-    /// closed form. At a low temperature shares round to 0: score an
-    /// [`ExpConcrete`](crate::ExpConcrete) instead.
+    /// closed form. At a low temperature shares round to 0: use `sample_and_log_prob`, or an
+    /// [`ExpConcrete`](crate::ExpConcrete).
     ///
     #[cfg_attr(doc, doc = plot!("concrete"))]
     ///
@@ -28,7 +28,7 @@ family! {
     #[doc(alias("GumbelSoftmax", "RelaxedOneHotCategorical"))]
     joint continuous Concrete "concrete" {
         /// From the temperature and the logits. Minus infinity rules a class out.
-        new(temperature: Positive, logits[1]: LogWeight) => &Relaxed::<false>;
+        new(temperature: Positive, logits[1]: LogWeight as LogWeights) => &Relaxed::<false>;
     }
 }
 
@@ -157,16 +157,52 @@ impl<const LOG: bool> Joint for Relaxed<LOG> {
     }
 
     fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
-        let width = frame.event()[0];
-        let waits = frame.noise(source, 0, width, Noise::Exponential)?;
-        let logs = frame.update(logarithms(&waits)?.reshaped(waits.shape()), &|at, events| {
-            let (logits, t) = parts(at);
-            events.iter_mut().zip(logits.iter().cycle()).for_each(|(x, logit)| *x = logit - *x);
-            // First, so that a low temperature cannot make two infinities meet.
-            lower_to_zero(events, width);
-            events.iter_mut().for_each(|x| *x /= t);
-            Ok(())
-        })?;
-        softmax(logs, LOG)
+        softmax(draw_logs(frame, source)?, LOG)
     }
+
+    fn wide_sample(&self, frame: &Frame<'_>, source: Source) -> Result<Option<Vec<Wide>>> {
+        if LOG { Ok(None) } else { wide_shares(&softmax(draw_logs(frame, source)?, true)?) }
+    }
+
+    fn wide_log_prob(&self, at: &At<'_>, event: &[Wide]) -> Result<Option<f64>> {
+        let logs = Dense::from_fn(at.event, |i| if LOG { event[i].value } else { event[i].ln() })?;
+        Ok(Some(Self::score(parts(at), &logs, &mut Dense::zeros(at.event)?)))
+    }
+
+    /// At fixed noise, only the powers of the temperature and the Jacobian of the logs change.
+    fn drawn_score_gradient(
+        &self,
+        at: &At<'_>,
+        draw: &[Wide],
+        weight: f64,
+        out: &mut [&mut [f64]],
+    ) -> Result<bool> {
+        let (logits, t) = parts(at);
+        let open = Dense::from_fn(at.event, |i| f64::from(logits[i] > f64::NEG_INFINITY))?;
+        out[0][0] += weight * (open.iter().sum::<f64>() - 1.0) / t;
+        if !LOG {
+            let mut logs = Dense::from_fn(at.event, |i| draw[i].ln())?;
+            Relaxed::<true>.pull_back(
+                at,
+                &mut logs,
+                &open.mapped(|_, open| -weight * open),
+                out,
+            )?;
+        }
+        Ok(true)
+    }
+}
+
+/// The logs of weights in proportion to the shares.
+fn draw_logs(frame: &Frame<'_>, source: Source) -> Result<Dense> {
+    let width = frame.event()[0];
+    let waits = frame.noise(source, 0, width, Noise::Exponential)?;
+    frame.update(logarithms(&waits)?.reshaped(waits.shape()), &|at, events| {
+        let (logits, t) = parts(at);
+        events.iter_mut().zip(logits.iter().cycle()).for_each(|(x, logit)| *x = logit - *x);
+        // First, so that a low temperature cannot make two infinities meet.
+        lower_to_zero(events, width);
+        events.iter_mut().for_each(|x| *x /= t);
+        Ok(())
+    })
 }

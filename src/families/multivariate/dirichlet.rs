@@ -1,7 +1,7 @@
 use crate::families::continuous::{beta, gamma::gamma_entropy};
 use crate::families::factors::constants;
 use crate::families::toolkit::*;
-use crate::families::weights::{ln_gammas, rest_of, softmax};
+use crate::families::weights::{ln_gammas, rest_of, softmax, wide_shares};
 use crate::special::polygamma::polygamma_gap;
 use crate::special::velocity::beta_velocity;
 use crate::tensor::reduce::sum;
@@ -51,12 +51,17 @@ pub(super) fn concentrations(given: &Given<'_>) -> Result<(Shape, Tables)> {
 
 /// A Dirichlet draw at each position, from the first table.
 pub(super) fn draw_shares(frame: &Frame<'_>, source: Source) -> Result<Dense> {
+    softmax(draw_logs(frame, source)?, false)
+}
+
+/// The logs of weights in proportion to the shares.
+fn draw_logs(frame: &Frame<'_>, source: Source) -> Result<Dense> {
     let mut table = frame.table(0)?;
     // Here each draw is a corner, by the proportions alone, and the logs would all overflow.
     for row in table.chunks_mut(frame.event()[0]).filter(|row| sum(row) < 1e-200) {
         row.iter_mut().for_each(|a| *a *= 1e150);
     }
-    softmax(ln_gammas(frame, source, 0, &table)?, false)
+    ln_gammas(frame, source, 0, &table)
 }
 
 pub(super) fn is_on_simplex(event: &[f64], tolerance: f64) -> bool {
@@ -64,11 +69,14 @@ pub(super) fn is_on_simplex(event: &[f64], tolerance: f64) -> bool {
 }
 
 /// As independent gammas that happen to add up to their mean, so that no large terms cancel.
-fn careful(a: &[f64], total: f64, event: &[f64]) -> f64 {
-    let own = |(&a, &x): (&f64, &f64)| match x {
-        0.0 => ln_gamma_density(a, Point::exact(0.0)),
-        _ => ln_gamma_density(a, Point::product(total, x)),
-    } + ln(total);
+fn careful(a: &[f64], total: f64, event: impl Iterator<Item = Wide>) -> f64 {
+    let own = |(&a, x): (&f64, Wide)| {
+        let point = match x.value.is_normal() {
+            true => Point::product(total, x.value),
+            false => Point::new(x.times(Wide::of(total)).value, 0.0, || ln(total) + x.ln()),
+        };
+        ln_gamma_density(a, point) + ln(total)
+    };
     a.iter().zip(event).map(own).sum::<f64>()
         - (ln_gamma_density(total, Point::exact(total)) + ln(total))
 }
@@ -103,7 +111,7 @@ impl Joint for Formulas {
             *slot = match plain {
                 _ if !is_on_simplex(event, at.tolerance()) => f64::NEG_INFINITY,
                 _ if size <= 100.0 * plain.abs().max(1.0) && constant[1].is_finite() => plain,
-                _ => careful(a, total, event),
+                _ => careful(a, total, event.iter().copied().map(Wide::of)),
             };
         }
         Ok(())
@@ -164,6 +172,39 @@ impl Joint for Formulas {
 
     fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
         draw_shares(frame, source)
+    }
+
+    fn wide_sample(&self, frame: &Frame<'_>, source: Source) -> Result<Option<Vec<Wide>>> {
+        wide_shares(&softmax(draw_logs(frame, source)?, true)?.mapped(|_, log| log.max(f64::MIN)))
+    }
+
+    fn wide_log_prob(&self, at: &At<'_>, event: &[Wide]) -> Result<Option<f64>> {
+        Ok(Some(careful(at.rows[0], at.rows[1][0], event.iter().copied())))
+    }
+
+    /// Each concentration moves the logit of its own share, as in `pull_back`.
+    fn drawn_score_gradient(
+        &self,
+        at: &At<'_>,
+        draw: &[Wide],
+        weight: f64,
+        out: &mut [&mut [f64]],
+    ) -> Result<bool> {
+        let (a, total, count) = (at.rows[0], at.rows[1][0], draw.len() as f64);
+        for (i, share) in draw.iter().enumerate().filter(|_| draw.len() > 1) {
+            let ln_rest = match share.value {
+                ..0.5 => ln_1p(-share.value),
+                _ => (0..draw.len())
+                    .filter(|&j| j != i)
+                    .fold(Wide::ZERO, |rest, j| rest.plus(draw[j]))
+                    .ln(),
+            };
+            let (x, b) = (Chance::from_logit(share.ln() - ln_rest), rest_of(a, total, i));
+            let by_logit = (a[i] - 1.0) * x.q - (b - (count - 1.0)) * x.p;
+            out[0][i] += weight
+                * (x.ln_p + polygamma_gap(0, a[i], b) + by_logit * beta_velocity(a[i], b, x));
+        }
+        Ok(true)
     }
 
     fn summary(&self, at: &At<'_>, summary: Summary, i: usize) -> Option<f64> {

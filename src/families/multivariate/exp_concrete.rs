@@ -22,6 +22,6 @@ family! {
     #[doc(alias("ExpGumbelSoftmax", "ExpRelaxedCategorical"))]
     joint continuous ExpConcrete "exp_concrete" {
         /// From the temperature and the logits. Minus infinity rules a class out.
-        new(temperature: Positive, logits[1]: LogWeight) => &Relaxed::<true>;
+        new(temperature: Positive, logits[1]: LogWeight as LogWeights) => &Relaxed::<true>;
     }
 }

@@ -50,6 +50,22 @@ fn ln_squares(factor: Lower<'_>) -> impl Iterator<Item = f64> {
     })
 }
 
+/// A factor at each position, and the logs of the diagonal elements that underflow.
+fn draw(frame: &Frame<'_>, source: Source) -> Result<(Dense, Dense)> {
+    let d = frame.event()[0];
+    let mut rows = frame.noise(source, 0, d * d, Noise::Normal)?;
+    let mut logs = ln_gammas(frame, source, 1, &frame.table(0)?)?;
+    for (i, (row, log)) in rows.chunks_mut(d).zip(&mut *logs).enumerate() {
+        *log = if i % d == 0 { 0.0 } else { 0.5 * (*log + LN_2) };
+        row[i % d..].fill(0.0);
+        row[i % d] = exp(*log);
+        let length = length(row);
+        row.iter_mut().for_each(|x| *x /= length);
+        *log -= if row[i % d].is_normal() { 0.0 } else { ln(length) };
+    }
+    Ok((rows, logs))
+}
+
 impl Joint for Formulas {
     fn support(&self) -> Support {
         Support::CorrelationCholesky
@@ -123,18 +139,22 @@ impl Joint for Formulas {
     }
 
     fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
-        let d = frame.event()[0];
-        let (mut rows, logs) = (
-            frame.noise(source, 0, d * d, Noise::Normal)?,
-            ln_gammas(frame, source, 1, &frame.table(0)?)?,
-        );
-        for (i, (row, ln_g)) in rows.chunks_mut(d).zip(&*logs).enumerate() {
-            row[i % d..].fill(0.0);
-            row[i % d] = if i % d == 0 { 1.0 } else { exp(0.5 * (ln_g + LN_2)) };
-            let length = length(row);
-            row.iter_mut().for_each(|x| *x /= length);
-        }
-        Ok(rows)
+        draw(frame, source).map(|(factors, _)| factors)
+    }
+
+    fn wide_sample(&self, frame: &Frame<'_>, source: Source) -> Result<Option<Vec<Wide>>> {
+        let (d, (factors, logs)) = (frame.event()[0], draw(frame, source)?);
+        let element = |(k, &x): (usize, &f64)| match k % d == k / d % d {
+            true => Wide::or_log(x, || logs[k / d].max(f64::MIN)),
+            false => Wide::of(x),
+        };
+        factors.iter().enumerate().map(element).try_vec().map(Some)
+    }
+
+    fn wide_log_prob(&self, at: &At<'_>, event: &[Wide]) -> Result<Option<f64>> {
+        let d = at.width();
+        let terms = (1..d).map(|i| times_log(at.rows[0][i] - 1.0, 2.0 * event[i * (d + 1)].ln()));
+        Ok(Some(terms.sum::<f64>() - at.rows[1][0]))
     }
 
     fn summary(&self, at: &At<'_>, summary: Summary, element: usize) -> Option<f64> {

@@ -24,7 +24,7 @@ family! {
     /// order of the rank.
     joint continuous LowRankMultivariateNormal "low_rank_multivariate_normal" {
         /// From the mean, the factor, and the variances that are added to the diagonal.
-        new(loc[1]: Finite, factor[2]: Finite, diagonal[1]: Positive) => &Formulas;
+        new(loc[1]: Finite as Location, factor[2]: Finite, diagonal[1]: Positive) => &Formulas;
     }
 }
 
@@ -42,6 +42,87 @@ struct Parts<'a> {
     /// The factor of `I + Vᵀ V`.
     capacitance: Lower<'a>,
     ln_det: f64,
+}
+
+/// Writes the factor of `I + Vᵀ V` over zeros. It takes rotations, since forming the product would square
+/// its condition number.
+fn factorise(columns: &[f64], rank: usize, d: usize, out: &mut [f64]) -> Result<()> {
+    out.iter_mut().step_by(rank + 1).for_each(|slot| *slot = 1.0);
+    transposed(columns, rank, d)?
+        .chunks_mut(rank.max(1))
+        .for_each(|row| add_outer_product(out, row));
+    Ok(())
+}
+
+/// The dimensions that nearly fix a combination of the factors, as one with a tiny diagonal does. Their
+/// residuals cancel, so they are taken as a small dense normal, given all the other dimensions.
+struct Stiff {
+    rows: Vec<usize>,
+    /// `Vᵀ` without these rows, and the factor of its `I + Vᵀ V`.
+    columns: Dense,
+    capacitance: Dense,
+    /// Their rows of the factor, each solved with that.
+    whitened: Dense,
+    /// The factor of their covariance, given the others.
+    conditional: Dense,
+}
+
+impl Stiff {
+    /// `leverages` are the diagonal of `V (I + Vᵀ V)⁻¹ Vᵀ`, which adds up to less than the rank.
+    fn new(parts: &Parts<'_>, leverages: &[f64]) -> Result<Option<Self>> {
+        let (d, rank) = (leverages.len(), parts.capacitance.1);
+        let rows = (0..d).filter(|&i| leverages[i] > 0.99).try_vec()?;
+        if rows.is_empty() {
+            return Ok(None);
+        }
+        let columns = Dense::from_fn(&[rank, d], |k| {
+            if leverages[k % d] > 0.99 { 0.0 } else { parts.columns[k] }
+        })?;
+        let (count, mut capacitance) = (rows.len(), Dense::zeros(&[rank, rank])?);
+        factorise(&columns, rank, d, &mut capacitance)?;
+        let mut whitened = Dense::from_fn(&[count, rank], |k| parts.row(rows[k / rank])[k % rank])?;
+        Lower(&capacitance, rank).solve(&mut whitened)?;
+        let mut conditional = Dense::zeros(&[count, count])?;
+        rows.iter().enumerate().for_each(|(k, &i)| conditional[k * (count + 1)] = parts.roots[i]);
+        for column in transposed(&whitened, count, rank)?.chunks_mut(count) {
+            add_outer_product(&mut conditional, column);
+        }
+        Ok(Some(Self { rows, columns, capacitance, whitened, conditional }))
+    }
+
+    /// Multiplies each vector by the inverse of their conditional covariance.
+    fn divide(&self, vectors: &mut [f64]) -> Result<()> {
+        let factor = Lower(&self.conditional, self.rows.len());
+        factor.solve(vectors).map(|()| factor.solve_transposed(vectors))
+    }
+
+    /// The derivatives of an event's log density in these dimensions.
+    fn slopes(&self, parts: &Parts<'_>, event: &[f64]) -> Result<Dense> {
+        let rank = parts.capacitance.1;
+        let others =
+            Parts { columns: &self.columns, capacitance: Lower(&self.capacitance, rank), ..*parts };
+        let (mut rest, mut factors) =
+            (Dense::from_fn(&[event.len()], |i| event[i])?, Dense::zeros(&[rank])?);
+        others.explain(&mut rest, &mut factors)?;
+        let miss = |k: usize| -event[self.rows[k]] - dot(parts.row(self.rows[k]), &factors);
+        let mut slopes = Dense::from_fn(&[self.rows.len()], miss)?;
+        self.divide(&mut slopes).map(|()| slopes)
+    }
+
+    /// Writes their elements of the diagonal of the precision, and their rows of it times the factor.
+    fn precision(&self, rank: usize, diagonal: &mut [f64], products: &mut [f64]) -> Result<()> {
+        let count = self.rows.len();
+        let mut inverse = Dense::from_fn(&[count, count], |k| f64::from(k % (count + 1) == 0))?;
+        self.divide(&mut inverse)?;
+        for (k, &i) in self.rows.iter().enumerate() {
+            let row = &mut products[i * rank..][..rank];
+            row.fill(0.0);
+            add_row_product(&inverse[k * count..][..count], &self.whitened, rank, row);
+            Lower(&self.capacitance, rank).solve_transposed(row);
+            diagonal[i] = inverse[k * (count + 1)];
+        }
+        Ok(())
+    }
 }
 
 impl<'a> Parts<'a> {
@@ -110,12 +191,8 @@ impl Joint for Formulas {
                 .for_each(|(k, slot)| *slot = factor[k % d * rank + k / d] / roots[k % d]);
             Ok(())
         })?;
-        // By rotations, since forming the product would square its condition number.
         let capacitance = tabulate([&columns], rank.saturating_mul(rank), |[columns], out| {
-            out.iter_mut().step_by(rank + 1).for_each(|slot| *slot = 1.0);
-            transposed(columns, rank, d)?
-                .chunks_mut(rank)
-                .for_each(|row| add_outer_product(out, row));
+            factorise(columns, rank, d, out)?;
             match out.iter().all(|x| x.is_finite()) {
                 true => Ok(()),
                 false => Err(crate::error::error!(
@@ -150,26 +227,32 @@ impl Joint for Formulas {
     ) -> Result<()> {
         let (parts, d, total) = (Parts::new(at), at.width(), weights.iter().sum::<f64>());
         let (rank, mut factors) = (parts.capacitance.1, Dense::zeros(&[parts.capacitance.1])?);
+        // The part of the log determinant: the diagonal of the precision, and its product with the factor.
+        let mut products = transposed(parts.columns, rank, d)?;
+        parts.capacitance.solve(&mut products)?;
+        let leverages =
+            Dense::from_fn(&[d], |i| dot(&products[i * rank..][..rank], &products[i * rank..]))?;
+        parts.capacitance.solve_transposed(&mut products);
+        products = products.mapped(|k, share| share / parts.roots[k / rank]);
+        let mut diagonal = leverages.map(|i, leverage| (1.0 - leverage) / parts.diagonal[i])?;
+        let stiff = Stiff::new(&parts, &leverages)?;
+        stiff.iter().try_for_each(|stiff| stiff.precision(rank, &mut diagonal, &mut products))?;
+        add_outer(-total, &[1.0], &products, out[1]);
+        add_outer(-0.5 * total, &[1.0], &diagonal, out[2]);
+
         for (event, &weight) in events.chunks_mut(d).zip(weights) {
+            let stiff_slopes =
+                stiff.as_ref().map(|stiff| stiff.slopes(&parts, event)).transpose()?;
             parts.explain(event, &mut factors)?;
             event.iter_mut().zip(parts.roots).for_each(|(x, root)| *x /= -root);
+            for (stiff, slopes) in stiff.iter().zip(&stiff_slopes) {
+                stiff.rows.iter().zip(&**slopes).for_each(|(&i, &slope)| event[i] = slope);
+            }
             out[2]
                 .iter_mut()
                 .zip(&*event)
                 .for_each(|(slot, slope)| *slot += 0.5 * weight * slope * slope);
             add_outer(weight, event, &factors, out[1]);
-        }
-        // The part of the log determinant.
-        let mut rows = transposed(parts.columns, rank, d)?;
-        for i in 0..d {
-            let row = &mut rows[i * rank..][..rank];
-            parts.capacitance.solve(row)?;
-            out[2][i] -= 0.5 * total * (1.0 - dot(row, row)) / parts.diagonal[i];
-            parts.capacitance.solve_transposed(row);
-            out[1][i * rank..]
-                .iter_mut()
-                .zip(&*row)
-                .for_each(|(slot, share)| *slot -= total * share / parts.roots[i]);
         }
         Ok(())
     }

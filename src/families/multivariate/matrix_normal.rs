@@ -25,7 +25,7 @@ family! {
     #[doc(alias("MatrixVariateNormalCholesky"))]
     joint continuous MatrixNormal "matrix_normal" {
         /// From the mean and the two factors.
-        new(loc[2]: Finite, row_cholesky[2]: Finite, column_cholesky[2]: Finite) => &Formulas;
+        new(loc[2]: Finite as Location, row_cholesky[2]: Finite, column_cholesky[2]: Finite) => &Formulas;
     }
 }
 

@@ -29,9 +29,9 @@ family! {
     #[doc(alias("dmultinom"))]
     joint discrete Multinomial "multinomial" {
         /// From the number of trials and weights, which need not add up to 1.
-        new([total_count: Count] probs[1]: NonNegative) => &By::<false>;
+        new([total_count: Count] probs[1]: NonNegative as Weights) => &By::<false>;
         /// From the logs of the weights. Minus infinity rules a class out.
-        from_logits([total_count: Count] logits[1]: LogWeight) => &By::<true>;
+        from_logits([total_count: Count] logits[1]: LogWeight as LogWeights) => &By::<true>;
     }
 }
 
@@ -158,6 +158,22 @@ impl<const LOG: bool, const ONE: bool> Joint for By<LOG, ONE> {
         let unit = (!LOG).then(|| unit_slope(at.rows[3], at.rows[1]));
         add_class_slopes(&take_counts(events, weights, at.width())?, at.rows[1], unit, out[0]);
         Ok(())
+    }
+
+    fn vanishing_slope(&self, at: &At<'_>, event: &[f64]) -> Option<(usize, f64)> {
+        let (p, logs, n) = parts(at);
+        let mut barred =
+            (0..event.len()).filter(|&i| event[i] > 0.0 && logs[i] == f64::NEG_INFINITY);
+        let class = barred.next().filter(|&i| event[i] == 1.0 && barred.next().is_none())?;
+        if LOG || !are_counts(event) || sum(event) != n {
+            return None;
+        }
+        // As independent Poissons given their sum, in which the barred class has the slope `n`.
+        let others = (0..event.len())
+            .filter(|&i| i != class)
+            .map(|i| ln_poisson(event[i], mean(n, p[i], logs[i])));
+        let ln_slope = ln(n) + others.sum::<f64>() - ln_poisson(n, Point::exact(n));
+        Some((class, ln_slope + ln(unit_slope(at.rows[3], logs))))
     }
 
     fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {

@@ -23,11 +23,11 @@ family! {
     #[doc(alias("mvnorm", "MultivariateNormalCholesky"))]
     joint continuous MultivariateNormal "multivariate_normal" {
         /// From the mean and the covariance matrix.
-        new(loc[1]: Finite, covariance[2]: Finite) => &By(Matrix::Itself);
+        new(loc[1]: Finite as Location, covariance[2]: Finite) => &By(Matrix::Itself);
         /// From the mean and the lower Cholesky factor of the covariance.
-        from_cholesky(loc[1]: Finite, cholesky[2]: Finite) => &By(Matrix::Factor);
+        from_cholesky(loc[1]: Finite as Location, cholesky[2]: Finite) => &By(Matrix::Factor);
         /// From the mean and the inverse of the covariance.
-        from_precision(loc[1]: Finite, precision[2]: Finite) => &By(Matrix::Inverse);
+        from_precision(loc[1]: Finite as Location, precision[2]: Finite) => &By(Matrix::Inverse);
     }
 }
 

@@ -26,9 +26,9 @@ family! {
     #[doc(alias("multivariate_t", "mvt"))]
     joint continuous MultivariateStudentT "multivariate_student_t" {
         /// From the degrees of freedom, the location and the scale matrix.
-        new(df: Positive, loc[1]: Finite, scale_matrix[2]: Finite) => &By(Matrix::Itself);
+        new(df: Positive, loc[1]: Finite as Location, scale_matrix[2]: Finite) => &By(Matrix::Itself);
         /// From the lower Cholesky factor of the scale matrix.
-        from_cholesky(df: Positive, loc[1]: Finite, cholesky[2]: Finite) => &By(Matrix::Factor);
+        from_cholesky(df: Positive, loc[1]: Finite as Location, cholesky[2]: Finite) => &By(Matrix::Factor);
     }
 }
 
@@ -47,6 +47,18 @@ fn ln_spread(z: &[f64], square: f64, df: f64) -> f64 {
     } else {
         of::softplus(2.0 * ln(length(z)) - ln(df))
     }
+}
+
+/// A normal vector at each position, and the log of the factor that makes it a draw.
+fn draw_parts(frame: &Frame<'_>, source: Source) -> Result<(Dense, Dense)> {
+    let shapes = frame.table(DF)?.mapped(|_, df| half_of(df));
+    let logs = ln_gammas(frame, source, 1, &shapes)?;
+    let shapes = shapes.spread(logs.shape())?;
+    let normals = frame.noise(source, 0, frame.event()[0], Noise::Normal)?;
+    Ok((
+        frame.update(normals, &|at, events| Spread::new(&at.rows).factor.multiply(events))?,
+        logs.mapped(|i, ln_g| 0.5 * (ln(shapes[i]) - ln_g)),
+    ))
 }
 
 impl Joint for By {
@@ -121,19 +133,31 @@ impl Joint for By {
     }
 
     fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
-        let (d, shapes) = (frame.event()[0], frame.table(DF)?.mapped(|_, df| half_of(df)));
-        let logs = ln_gammas(frame, source, 1, &shapes)?;
-        let shapes = shapes.spread(logs.shape())?;
-        let normals = frame.noise(source, 0, d, Noise::Normal)?;
-        let mut draws =
-            frame.update(normals, &|at, events| Spread::new(&at.rows).factor.multiply(events))?;
-        for ((event, ln_g), &a) in draws.chunks_mut(d).zip(&*logs).zip(&*shapes) {
-            let (ln_stretch, stretch) = (0.5 * (ln(a) - ln_g), exp(0.5 * (ln(a) - ln_g)));
+        let (mut draws, ln_stretches) = draw_parts(frame, source)?;
+        for (event, &ln_stretch) in draws.chunks_mut(frame.event()[0]).zip(&*ln_stretches) {
+            let stretch = exp(ln_stretch);
             event.iter_mut().for_each(|x| {
                 *x = if stretch.is_finite() { *x * stretch } else { of::times_exp(*x, ln_stretch) }
             });
         }
         Ok(draws)
+    }
+
+    fn wide_sample(&self, frame: &Frame<'_>, source: Source) -> Result<Option<Vec<Wide>>> {
+        let (d, (normals, logs)) = (frame.event()[0], draw_parts(frame, source)?);
+        let element = |(k, &z): (usize, &f64)| {
+            Wide::of(z).times(Wide::from_log(1.0, logs[k / d].min(f64::MAX)))
+        };
+        normals.iter().enumerate().map(element).try_vec().map(Some)
+    }
+
+    fn wide_log_prob(&self, at: &At<'_>, event: &[Wide]) -> Result<Option<f64>> {
+        let (spread, df) = (Spread::new(&at.rows), at.rows[DF][0]);
+        let ln_unit = event.iter().map(|x| x.ln()).fold(f64::MIN, f64::max);
+        let mut z = Dense::from_fn(at.event, |i| event[i].sign() * exp(event[i].ln() - ln_unit))?;
+        spread.factor.solve(&mut z)?;
+        let ln_spread = of::softplus(2.0 * (ln(length(&z)) + ln_unit) - ln(df));
+        Ok(Some(at.rows[CONSTANT][0] - spread.ln_det - df.midpoint(at.width() as f64) * ln_spread))
     }
 
     fn summary(&self, at: &At<'_>, summary: Summary, i: usize) -> Option<f64> {

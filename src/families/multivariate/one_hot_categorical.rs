@@ -21,9 +21,9 @@ family! {
     #[doc(alias("OnehotDiscrete"))]
     joint discrete OneHotCategorical "one_hot_categorical" {
         /// From weights, which need not add up to 1.
-        new(probs[1]: NonNegative) => &By::<false, true>;
+        new(probs[1]: NonNegative as Weights) => &By::<false, true>;
         /// From the logs of the weights. Minus infinity rules a class out.
-        from_logits(logits[1]: LogWeight) => &By::<true, true>;
+        from_logits(logits[1]: LogWeight as LogWeights) => &By::<true, true>;
     }
 }
 

@@ -23,7 +23,7 @@ family! {
     #[doc(alias("BagofCategoricals"))]
     joint discrete UnnormalizedMultinomial "unnormalized_multinomial" {
         /// From the logs of the weights. Minus infinity rules a class out.
-        new(logits[1]: LogWeight) => &Formulas;
+        new(logits[1]: LogWeight as LogWeights) => &Formulas;
     }
 }
 

@@ -3,7 +3,7 @@ use crate::families::continuous::gamma::gamma_entropy;
 use crate::families::factors::{Matrix, Spread};
 use crate::families::toolkit::*;
 use crate::families::weights::ln_gammas;
-use crate::linalg::{Definiteness, asymmetry, cholesky};
+use crate::linalg::{Definiteness, add_outer_product, asymmetry, cholesky};
 use crate::special::polygamma::digamma_excess;
 
 family! {
@@ -54,25 +54,33 @@ impl<const INVERSE: bool> Scatter<INVERSE> {
     /// Writes the factor of an event. Gives Bartlett's factor, unless the density is 0.
     fn bartlett(at: &At<'_>, event: &[f64], own: &mut [f64]) -> Result<Option<Dense>> {
         let (d, scale) = (at.width(), Spread::new(&at.rows).factor);
-        match cholesky(event, d, at.tolerance(), own) {
+        match cholesky(event, d, at.dtype.rounding(d), own) {
             _ if asymmetry(event, d, at.tolerance()).is_some()
                 || !event.iter().all(|x| x.is_finite()) =>
             {
                 Ok(None)
             }
             Definiteness::Positive if INVERSE => Lower(own, d).divide(scale.0).map(Some),
-            Definiteness::Positive | Definiteness::Singular if !INVERSE => {
+            Definiteness::Positive | Definiteness::Singular(_) if !INVERSE => {
                 scale.divide(own).map(Some)
             }
             _ => Ok(None),
         }
     }
 
-    /// In terms of gamma densities, whose large terms are cancelled by hand.
-    fn score(at: &At<'_>, own: Lower<'_>, bartlett: Lower<'_>) -> f64 {
+    /// In terms of gamma densities, whose large terms are cancelled by hand. `pivot` gives the diagonal
+    /// of the event's factor.
+    fn score(at: &At<'_>, pivot: &dyn Fn(usize) -> Wide, bartlett: Lower<'_>) -> f64 {
         let (d, spread) = (at.width() as f64, Spread::new(&at.rows));
         let row = |(i, (root, &a)): (usize, (f64, &f64))| {
-            let ln_root = Self::SIGN * ln_ratio(own.row(i)[i], spread.factor.row(i)[i]);
+            let ratio = pivot(i).over(Wide::of(spread.factor.row(i)[i]));
+            let ln_root = Self::SIGN
+                * if ratio.value.is_normal() {
+                    ln_ratio(pivot(i).value, spread.factor.row(i)[i])
+                } else {
+                    ratio.ln()
+                };
+            let root = if pivot(i).is_out_of_range() { exp(ln_root) } else { root };
             let square = Point::product(0.5 * root, root);
             let y = Point::new(square.value, square.rest, || 2.0 * ln_root - LN_2);
             let power = 0.5 * (i as f64 + 1.0 - d) + if INVERSE { d + 1.0 } else { 0.0 };
@@ -87,6 +95,20 @@ impl<const INVERSE: bool> Scatter<INVERSE> {
             - (d + 1.0) * spread.ln_det
             - fixed_terms(d, Self::SIGN)
     }
+}
+
+/// Bartlett's factor at each position, with no less than `least` on its diagonal; and the logs of the
+/// diagonal as it was drawn.
+fn draw_bartlett(frame: &Frame<'_>, source: Source, least: f64) -> Result<(Dense, Dense)> {
+    let d = frame.event()[0];
+    let mut factors = frame.noise(source, 0, d * d, Noise::Normal)?;
+    let logs =
+        ln_gammas(frame, source, 1, &frame.table(SHAPES)?)?.mapped(|_, ln_g| 0.5 * (ln_g + LN_2));
+    for (i, (row, &log)) in factors.chunks_mut(d).zip(&*logs).enumerate() {
+        row[i % d..].fill(0.0);
+        row[i % d] = exp(log).max(least);
+    }
+    Ok((factors, logs))
 }
 
 impl<const INVERSE: bool> Joint for Scatter<INVERSE> {
@@ -122,7 +144,7 @@ impl<const INVERSE: bool> Joint for Scatter<INVERSE> {
         for (event, slot) in events.chunks(d * d).zip(out) {
             let bartlett = Self::bartlett(at, event, &mut own)?;
             *slot = bartlett.map_or(f64::NEG_INFINITY, |bartlett| {
-                Self::score(at, Lower(&own, d), Lower(&bartlett, d))
+                Self::score(at, &|i| Wide::of(own[i * (d + 1)]), Lower(&bartlett, d))
             });
         }
         Ok(())
@@ -174,15 +196,8 @@ impl<const INVERSE: bool> Joint for Scatter<INVERSE> {
 
     fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
         let d = frame.event()[0];
-        let (mut noise, logs) = (
-            frame.noise(source, 0, d * d, Noise::Normal)?,
-            ln_gammas(frame, source, 1, &frame.table(SHAPES)?)?,
-        );
-        for (i, (row, ln_g)) in noise.chunks_mut(d).zip(&*logs).enumerate() {
-            row[i % d..].fill(0.0);
-            // Below this its square is 0 anyway, and its inverse must stay finite.
-            row[i % d] = exp(0.5 * (ln_g + LN_2)).max(1e-300);
-        }
+        // Below this a root's square is 0 anyway, and its inverse must stay finite.
+        let (noise, _) = draw_bartlett(frame, source, 1e-300)?;
         frame.update(noise, &|at, events| {
             let scale = Spread::new(&at.rows).factor;
             for event in events.chunks_mut(d * d) {
@@ -198,6 +213,49 @@ impl<const INVERSE: bool> Joint for Scatter<INVERSE> {
             }
             Ok(())
         })
+    }
+
+    fn wide_sample(&self, frame: &Frame<'_>, source: Source) -> Result<Option<Vec<Wide>>> {
+        const LEAST: f64 = 1e-60;
+        let (d, (noise, logs)) = (frame.event()[0], draw_bartlett(frame, source, LEAST)?);
+        let factors = frame.update(noise, &|at, events| {
+            let scale = Spread::new(&at.rows).factor;
+            for event in events.chunks_mut(d * d) {
+                let mut columns =
+                    if INVERSE { Lower(event, d).inverse()? } else { transposed(event, d, d)? };
+                scale.multiply(&mut columns)?;
+                if INVERSE {
+                    // The last column may dwarf the others, whose digits survive if it goes in first.
+                    event.fill(0.0);
+                    columns.chunks_mut(d).rev().for_each(|column| add_outer_product(event, column));
+                } else {
+                    event.copy_from_slice(&transposed(&columns, d, d)?);
+                }
+            }
+            Ok(())
+        })?;
+        // Only the last root can be that small. It scales the last pivot, or the first column of an inverse.
+        let element = |(k, &x): (usize, &f64)| match logs[k / (d * d) * d + d - 1] - ln(LEAST) {
+            lack @ ..0.0 if if INVERSE { k % d == 0 } else { k % (d * d) == d * d - 1 } => {
+                Wide::of(x).times(Wide::from_log(1.0, Self::SIGN * lack.max(f64::MIN)))
+            }
+            _ => Wide::of(x),
+        };
+        factors.iter().enumerate().map(element).try_vec().map(Some)
+    }
+
+    fn wide_log_prob(&self, at: &At<'_>, factor: &[Wide]) -> Result<Option<f64>> {
+        let (d, scale) = (at.width(), Spread::new(&at.rows).factor);
+        // Beyond this size the first column of an inverse adds nothing to Bartlett's factor.
+        let excess = if INVERSE { (factor[0].ln() - ln(1e60 * scale.0[0])).max(0.0) } else { 0.0 };
+        let own = Dense::from_fn(at.event, |k| match k % d {
+            0 if excess > 0.0 => factor[k].over(factor[0]).value * 1e60 * scale.0[0],
+            _ => factor[k].value,
+        })?;
+        let mut bartlett =
+            if INVERSE { Lower(&own, d).divide(scale.0)? } else { scale.divide(&own)? };
+        bartlett[0] *= exp(-excess);
+        Ok(Some(Self::score(at, &|i| factor[i * (d + 1)], Lower(&bartlett, d))))
     }
 
     fn summary(&self, at: &At<'_>, summary: Summary, i: usize) -> Option<f64> {

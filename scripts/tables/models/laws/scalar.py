@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 
 from mpmath import mp
 
@@ -36,8 +37,22 @@ def _parts(law: Law, f: Terms, low: Real = -INF, high: Real = INF) -> list[Vecto
     return law.parts(f, low, high) if isinstance(law, Wrapper) else expect(law, f, low, high)
 
 
+def _cuts(law: Law) -> list[Real]:
+    """The points at which a density may jump, or have a narrow peak."""
+    if isinstance(law, Mixture):
+        return [x for _, part in law.kept for x in _cuts(part)]
+    if isinstance(law, Transformed):
+        return [law.map.forward(x) for x in _cuts(law.base)]
+    inner = _cuts(law.base) if isinstance(law, Truncated | Censored) else [law.centre]
+    return [law.low, law.high, *filter(law.contains, inner)]
+
+
 def _entropy_by_density(law: Law) -> Real:
-    return -total(_parts(law, lambda x: [law.log_prob(x)]))[0]
+    def logs(x: Real) -> Vector:
+        return [law.log_prob(x)]
+
+    ranges = [(-INF, INF)] if law.discrete else pairwise(sorted(set(_cuts(law))))
+    return -total([part for low, high in ranges for part in _parts(law, logs, low, high)])[0]
 
 
 class Wrapper(Law):
@@ -221,6 +236,8 @@ class Transformed(Wrapper):
         return _between(self.base, a, b)
 
     def parts(self, f: Terms, low: Real, high: Real) -> list[Vector]:
+        if low > high:
+            return []
         sources = sorted(map(self._source, (low, high)))
         return _parts(self.base, lambda x: f(self.map.forward(x)), *sources)
 

@@ -1,9 +1,14 @@
 //! The operations of a mixture, which wrappers of several kinds share.
 
-use super::inversion::{if_supported, invert};
+mod gradient;
+mod pooling;
+mod sampling;
+mod unrounded;
+
+use super::expectation;
 use super::toolkit::*;
-use super::{expectation, pooling};
 use crate::distribution::defaults::{exponentials, logarithms};
+use crate::distribution::inversion::{if_supported, invert};
 use crate::distribution::{Engine, outline};
 use crate::families::weights::softmax;
 use crate::linalg::transposed;
@@ -109,10 +114,15 @@ impl Blend {
                 )
             })?;
         }
-        let classes = Dense::from_fn(&join(&[count], &vec![1; chooser.batch.len()]), |k| k as f64)?;
-        let by_class = <dyn RawDistribution>::scores(&chooser, &classes.tensor())?;
-        let ln_weights = transposed(&by_class, count, by_class.len() / count)?
-            .reshaped(&join(&chooser.batch, &[count]));
+        let shape = join(&chooser.batch, &[count]);
+        let ln_weights = if shape.contains(&0) {
+            Dense::zeros(&shape)?
+        } else {
+            let classes =
+                Dense::from_fn(&join(&[count], &vec![1; chooser.batch.len()]), |k| k as f64)?;
+            let by_class = <dyn RawDistribution>::scores(&chooser, &classes.tensor())?;
+            transposed(&by_class, count, by_class.len() / count)?.reshaped(&shape)
+        };
         Ok(Self {
             weights: exponentials(&ln_weights)?,
             ln_weights,
@@ -219,20 +229,37 @@ impl Blend {
     }
 
     /// The log of the weighted mean of the exponentials of the results. Only the greatest term so
-    /// far, and the sum in units of it, are kept.
+    /// far, and the sum in units of it, are kept. For probabilities, so is what the mean lacks of 1,
+    /// which has the digits of a log near 0.
     fn ln_mean(
         &self,
         parts: List<'_>,
         values: &[&Dense],
+        is_probability: bool,
         operation: Operation<'_>,
     ) -> Result<Dense> {
-        let (mut tops, mut sums) = (
-            Dense::from_fn(self.lead(values[0]), |_| f64::MIN)?,
-            Dense::zeros(self.lead(values[0]))?,
-        );
+        const NEAR: f64 = -0.1;
+        let lead = self.lead(values[0]);
+        let (mut tops, mut sums) = (Dense::from_fn(lead, |_| f64::MIN)?, Dense::zeros(lead)?);
+        let mut lacking = Dense::from_fn(lead, |_| if is_probability { 0.0 } else { -1.0 })?;
         self.each(parts, values, operation, &mut |first, logs| {
-            let (width, mut terms, mut drops) =
-                (logs.width(), self.ln_terms(first, logs)?, Dense::zeros(tops.shape())?);
+            let width = logs.width();
+            if lacking.iter().any(|&lacking| lacking > NEAR) {
+                let weights = Self::columns(&self.weights, first, logs.shape())?;
+                for (lacking, (logs, weights)) in
+                    lacking.iter_mut().zip(logs.chunks(width).zip(weights.chunks(width)))
+                {
+                    for (&log, &weight) in logs.iter().zip(weights) {
+                        match log {
+                            _ if *lacking <= NEAR => break,
+                            ..-0.7 if weight > 0.2 => *lacking = -1.0,
+                            ..-40.0 => *lacking -= weight,
+                            _ => *lacking += weighted(weight, exp_m1(log)),
+                        }
+                    }
+                }
+            }
+            let (mut terms, mut drops) = (self.ln_terms(first, logs)?, Dense::zeros(lead)?);
             for (i, row) in terms.chunks_mut(width).enumerate() {
                 let top = row
                     .iter()
@@ -248,43 +275,65 @@ impl Blend {
                 .for_each(|(i, row)| sums[i] = sums[i] * drops[i] + sum(row));
             Ok(())
         })?;
-        Ok(logarithms(&sums)?.mapped(|i, log| log + tops[i]).reshaped(tops.shape()))
+        let logs = logarithms(&sums)?.reshaped(lead);
+        Ok(logs.mapped(|i, log| {
+            if lacking[i] > NEAR && !log.is_nan() { ln_1p(lacking[i]) } else { log + tops[i] }
+        }))
     }
 
-    /// The same for logs of probabilities, which keeps the digits of a result near 0.
-    fn ln_probability(
+    /// Runs `body` with the values and the operation that give the components' scores. A mass outweighs any
+    /// density, so a component that has fewer masses at a value than another counts as 0 there.
+    fn with_scoring<R>(
         &self,
         parts: List<'_>,
-        values: &[&Dense],
-        operation: Operation<'_>,
-    ) -> Result<Dense> {
-        const NEAR: f64 = -0.1;
-        let logs = self.ln_mean(parts, values, operation)?;
-        if !logs.iter().any(|&log| log > NEAR) {
-            return Ok(logs);
+        x: &Dense,
+        body: impl FnOnce(&[&Dense], Operation<'_>) -> Result<R>,
+    ) -> Result<R> {
+        if !matches!(self.support, Support::Mixed(..)) || x.is_empty() {
+            return body(&[x], &|part, x| part.scores(&x[0]));
         }
-        let lacking = self.mean(parts, values, &|part, values| {
-            Ok(operation(part, values)?.mapped(|_, log| exp_m1(log)))
-        })?;
-        Ok(logs.mapped(|i, log| if log > NEAR { ln_1p(lacking[i]) } else { log }))
+        let size = self.event.iter().product::<usize>();
+        body(
+            &[x, &self.masses(parts, x)?.summed(self.event.len())?.repeated(&self.event)?],
+            &|part, values| {
+                let own = part.masses(&values[0])?;
+                let most = Dense::broadcast(&values[1], own.shape())?;
+                let own = own.summed(self.event.len())?;
+                Ok(part.scores(&values[0])?.mapped(|k, score| {
+                    if own[k] < most[k * size] { f64::NEG_INFINITY } else { score }
+                }))
+            },
+        )
     }
 
-    /// The log densities, or at a point where some components have a mass, the log of that alone.
     fn scores(&self, parts: List<'_>, x: &Dense) -> Result<Dense> {
-        let score: Operation<'_> = &|part, x| part.scores(&x[0]);
-        if self.support.is_atomic() {
-            return self.ln_probability(parts, &[x], score);
+        let is_probability = self.support.is_atomic() || matches!(self.support, Support::Mixed(..));
+        self.with_scoring(parts, x, |values, score| {
+            self.ln_mean(parts, values, is_probability, score)
+        })
+    }
+
+    /// For each number of some values, 1 if it is scored by a mass: as in the component that has the most.
+    pub(super) fn masses(&self, parts: List<'_>, x: &Dense) -> Result<Dense> {
+        let (size, mut most, mut masses) = (
+            self.event.iter().product::<usize>(),
+            Dense::zeros(self.lead(x))?,
+            Dense::zeros(x.shape())?,
+        );
+        let width = if self.batched { self.count() } else { 1 };
+        let (apart, shape) =
+            (join(&join(most.shape(), &[1]), &self.event), join(most.shape(), &[width]));
+        for (first, part) in parts.iter().enumerate() {
+            let own = part.masses(&if self.batched { x.tensor_as(&apart) } else { x.tensor() })?;
+            let weights = Self::columns(&self.ln_weights, first, &shape)?;
+            for (k, event) in own.chunks(size.max(1)).enumerate() {
+                if weights[k] > f64::NEG_INFINITY && sum(event) > most[k / width] {
+                    most[k / width] = sum(event);
+                    masses[k / width * size..][..size].copy_from_slice(event);
+                }
+            }
         }
-        let all = self.ln_mean(parts, &[x], score)?;
-        if !parts.iter().any(|part| part.support().is_atomic()) {
-            return Ok(all);
-        }
-        // A point with a mass outweighs any density.
-        let masses = self.ln_mean(parts, &[x], &|part, x| {
-            Ok(score(part, x)?
-                .mapped(|_, log| if part.support().is_atomic() { log } else { f64::NEG_INFINITY }))
-        })?;
-        Ok(all.mapped(|i, all| if masses[i] > f64::NEG_INFINITY { masses[i] } else { all }))
+        Ok(masses)
     }
 
     pub(super) fn log_prob(
@@ -298,29 +347,23 @@ impl Blend {
         })
     }
 
-    /// A quantity of every component, along a last axis.
-    pub(super) fn quantities(&self, parts: List<'_>, of: Quantity, x: &Dense) -> Result<Dense> {
-        let mut all = Dense::zeros(&join(self.lead(x), &[self.count()]))?;
-        let own: Operation<'_> =
-            &|part, x| of.tail().map_or_else(|| part.scores(&x[0]), |op| part.tails(op, &x[0]));
-        self.each(parts, &[x], own, &mut |first, logs| {
-            all.chunks_mut(self.count())
-                .zip(logs.chunks(logs.width()))
-                .for_each(|(row, logs)| row[first..][..logs.len()].copy_from_slice(logs));
+    /// The result of every component, along a last axis.
+    fn table(&self, parts: List<'_>, values: &[&Dense], operation: Operation<'_>) -> Result<Dense> {
+        let mut all = Dense::zeros(&join(self.lead(values[0]), &[self.count()]))?;
+        self.each(parts, values, operation, &mut |first, logs| {
+            let rows = all.chunks_mut(self.count()).zip(logs.chunks(logs.width()));
+            rows.for_each(|(row, logs)| row[first..][..logs.len()].copy_from_slice(logs));
             Ok(())
         })?;
-        let is_atomic = |k: usize| parts[k % parts.len()].support().is_atomic();
-        if of == Quantity::LogProb && (0..parts.len()).any(is_atomic) && !self.support.is_atomic() {
-            let weights = self.ln_weights.spread(all.shape())?;
-            for (row, weights) in all.chunks_mut(self.count()).zip(weights.chunks(self.count())) {
-                let has_mass =
-                    (0..row.len()).any(|k| is_atomic(k) && row[k] + weights[k] > f64::NEG_INFINITY);
-                (0..row.len())
-                    .filter(|&k| has_mass && !is_atomic(k))
-                    .for_each(|k| row[k] = f64::NEG_INFINITY);
-            }
-        }
         Ok(all)
+    }
+
+    /// A quantity of every component, along a last axis.
+    pub(super) fn quantities(&self, parts: List<'_>, of: Quantity, x: &Dense) -> Result<Dense> {
+        match of.tail() {
+            Some(op) => self.table(parts, &[x], &|part, x| part.tails(op, &x[0])),
+            None => self.with_scoring(parts, x, |values, score| self.table(parts, values, score)),
+        }
     }
 
     /// The chance of each component, given each value.
@@ -387,7 +430,7 @@ impl Blend {
                 values,
                 &if_supported(self.mean(parts, &[values], own), values.shape())?,
             ),
-            _ if op.is_log() => self.ln_probability(parts, &[values], own),
+            _ if op.is_log() => self.ln_mean(parts, &[values], true, own),
             _ if !self.support.is_atomic() => self.mean(parts, &[values], own),
             _ => Ok(self.mean(parts, &[values], own)?.mapped(|_, tail| {
                 if tail < 0.999 {
@@ -400,7 +443,7 @@ impl Blend {
     }
 
     pub(super) fn between(&self, parts: List<'_>, low: &Dense, high: &Dense) -> Result<Dense> {
-        self.ln_probability(parts, &[low, high], &|part, ends| part.intervals(&ends[0], &ends[1]))
+        self.ln_mean(parts, &[low, high], true, &|part, ends| part.intervals(&ends[0], &ends[1]))
     }
 
     pub(super) fn moment(
@@ -409,11 +452,16 @@ impl Blend {
         parts: List<'_>,
         moment: Moment,
     ) -> Result<Dense> {
-        match moment {
-            Moment::Entropy | Moment::Median | Moment::Mode => {
-                expectation::moment(whole, moment, &|op, levels| whole.tails(op, &levels.tensor()))
-            }
-            _ => pooling::moment(self, parts, moment),
+        if matches!(moment, Moment::Entropy | Moment::Median | Moment::Mode) {
+            return expectation::moment(whole, moment);
+        }
+        let (pooled, is_blurred) = pooling::moment(self, parts, moment)?;
+        // A wrapper's mean may have saturated, and the gaps between such means are then lost.
+        let has_wrappers = parts.iter().any(|part| part.structure().composite().is_some());
+        if is_blurred && has_wrappers && self.event.is_empty() {
+            expectation::moment(whole, moment)
+        } else {
+            Ok(pooled)
         }
     }
 }

@@ -1,12 +1,16 @@
 //! A distribution given that it lies between two bounds.
 
-use std::cell::Cell;
+mod gradient;
+mod unrounded;
 
-use super::inversion::{by_side, if_supported, invert, invert_within, level, pull_draws};
+use super::expectation;
+use super::limits::{self, Limits, just_below};
 use super::toolkit::*;
-use super::{expectation, limits};
 use crate::distribution::element::finish;
-use crate::distribution::gradient::intervals::pull_between;
+use crate::distribution::inversion::{
+    by_side, if_supported, invert, invert_noisy, level, pull_draws,
+};
+
 use crate::distribution::sampling::noise;
 use crate::random::Noise;
 use crate::special::{Level, Tail};
@@ -43,24 +47,21 @@ pub(crate) struct Window {
     /// The ends of what is left of the support.
     low: Dense,
     high: Dense,
-    /// What is kept is above `before`, up to `last`.
+    /// What is kept is above `before`, up to the upper limit.
     before: Dense,
-    last: Dense,
+    limits: Limits,
+    /// Whether the lower limit itself is left out.
+    is_open: bool,
     /// The logs of the base's mass there, below, and above.
     ln_kept: Dense,
     ln_below: Dense,
     ln_above: Dense,
-    support: Support,
-    floats: [bool; 2],
 }
 
 /// The most that rounding in the base's tail may move the level of a draw.
 const ROUGH: f64 = 1e-12;
 /// Every result is a difference of logs of this size, which beyond it keeps under four digits.
 const LEAST_LN_KEPT: f64 = -1e12;
-/// The tails that one element's moment may take. It is an integral of searches, whose tails may be
-/// integrals too, so their own limits would multiply to hours.
-const MAX_TAILS: usize = 100_000;
 
 impl Window {
     /// The logs of the shares of the kept mass up to `low` and above `high`.
@@ -71,11 +72,14 @@ impl Window {
                 base.intervals(&from.tensor(), &to.tensor())?.mapped(|i, log| log - kept[i]),
             )
         };
-        Ok([share(&self.before, &self.confine(low)?)?, share(&self.confine(high)?, &self.last)?])
+        Ok([
+            share(&self.before, &self.confine(low)?)?,
+            share(&self.confine(high)?, &self.limits.high)?,
+        ])
     }
 
     fn confine(&self, x: &Dense) -> Result<Dense> {
-        let (before, last) = (self.before.spread(x.shape())?, self.last.spread(x.shape())?);
+        let (before, last) = (self.before.spread(x.shape())?, self.limits.high.spread(x.shape())?);
         Dense::from_fn(x.shape(), |i| x[i].clamp(before[i], last[i]))
     }
 
@@ -110,7 +114,7 @@ impl Window {
             self.ln_below.spread(shape)?,
             self.ln_above.spread(shape)?,
         );
-        let mut upper = Vec::with_capacity(levels.len());
+        let mut upper = try_reserved(levels.len())?;
         let tails = Dense::from_fn(shape, |i| {
             let level: Level = level(op, levels[i]);
             let sides = [
@@ -127,38 +131,60 @@ impl Window {
         let is_rough = |i: usize| {
             guesses[i].is_nan() || ln(f64::EPSILON * (1.0 - tails[i]) / ROUGH) + tails[i] > kept[i]
         };
-        let rough = (0..tails.len()).map(|i| !levels[i].is_nan() && is_rough(i)).collect();
+        let rough = (0..tails.len()).map(|i| !levels[i].is_nan() && is_rough(i)).try_vec()?;
         Ok((guesses.mapped(|i, x| x.clamp(low[i], high[i])), rough))
     }
 
-    /// Quantiles whose levels are right within [`ROUGH`], which is enough to draw or integrate.
+    /// Quantiles whose levels are right within [`ROUGH`], which is enough to draw.
     fn near_quantiles(
         &self,
         whole: &dyn RawDistribution,
         base: &dyn RawDistribution,
         op: TailOp,
         levels: &Dense,
-        allowance: &Cell<usize>,
     ) -> Result<Dense> {
         let (guesses, rough) = self.guess(base, op, levels)?;
         if !rough.contains(&true) {
             return Ok(guesses);
         }
         let (wanted, kept) = (levels.only(|i| rough[i])?, self.ln_kept.spread(levels.shape())?);
-        let found =
-            invert_within(whole, op, &wanted, &guesses, allowance, &|i| -f64::EPSILON * kept[i])?;
+        let found = invert_noisy(whole, op, &wanted, &guesses, &|i| -f64::EPSILON * kept[i])?;
         Ok(guesses.mapped(|i, guess| if rough[i] { found[i] } else { guess }))
     }
-}
 
-impl Core for Window {
-    const NAME: &'static str = "truncated";
-    type Setting = ();
+    /// The quantiles of uniform noise, whose sign tells the tail.
+    fn draws(
+        &self,
+        whole: &dyn RawDistribution,
+        base: &dyn RawDistribution,
+        u: &Dense,
+    ) -> Result<Dense> {
+        let draws = by_side(&u.map(|_, u| u.abs())?, &|i| u[i] < 0.0, &|upper, levels| {
+            self.near_quantiles(whole, base, TailOp::of(true, upper, false), &Dense::of(levels)?)
+        })?;
+        Ok(if self.is_open {
+            draws.mapped(|_, x| x.clamp(0f64.next_up(), f64::INFINITY))
+        } else {
+            draws
+        })
+    }
 
-    fn new(parts: &Parts<'_>, own: &mut Own, (): &()) -> Result<Self> {
-        let base = parts.base();
-        let ([low, last], support) = limits::check(base, own, true)?;
-        let before = low.clone().mapped(|_, low| limits::just_below(support, low));
+    /// Whether each value is between the limits.
+    fn keeps(&self, x: &Dense) -> Result<impl Fn(usize) -> bool> {
+        let (low, high) = (self.low.spread(x.shape())?, self.high.spread(x.shape())?);
+        Ok(move |i: usize| !(x[i] < low[i] || x[i] > high[i] || self.is_open && x[i] == 0.0))
+    }
+
+    /// The base given that it is above 0.
+    pub(super) fn positive(base: &dyn RawDistribution) -> Result<Self> {
+        let is_open = !base.support().is_discrete();
+        let own = &mut limits::own([Some(f64::from(!is_open).into()), None], DType::F64);
+        Self::within(base, Limits::new(base, own, true)?, is_open)
+    }
+
+    fn within(base: &dyn RawDistribution, limits: Limits, is_open: bool) -> Result<Self> {
+        let Limits { low, high: last, .. } = &limits;
+        let before = if is_open { low.try_clone()? } else { just_below(base, low)? };
         let ln_kept = base.intervals(&before.tensor(), &last.tensor())?;
         if let Some(i) = ln_kept.iter().position(|log| !(LEAST_LN_KEPT..).contains(log)) {
             let place = if low.shape().is_empty() {
@@ -176,21 +202,20 @@ impl Core for Window {
             base.tails(TailOp::LogCdf, &before.tensor())?,
             base.tails(TailOp::LogSf, &last.tensor())?,
         );
-        let ([first, end], whole) = (base.ends(low.shape())?, support.is_discrete());
+        let ([first, end], whole) = (base.ends(low.shape())?, base.support().is_discrete());
         let low = first.mapped(|i, first| first.max(if whole { low[i].ceil() } else { low[i] }));
         let high =
             end.mapped(|i, end| end.min(if whole { last[i].floor() } else { last[i] }).max(low[i]));
-        Ok(Self {
-            low,
-            high,
-            before,
-            last,
-            ln_kept,
-            ln_below,
-            ln_above,
-            support,
-            floats: limits::floats(own),
-        })
+        Ok(Self { low, high, before, limits, is_open, ln_kept, ln_below, ln_above })
+    }
+}
+
+impl Core for Window {
+    const NAME: &'static str = "truncated";
+    type Setting = ();
+
+    fn new(parts: &Parts<'_>, own: &mut Own, (): &()) -> Result<Self> {
+        Self::within(parts.base(), Limits::new(parts.base(), own, true)?, false)
     }
 
     fn shapes(&self) -> (&[usize], &[usize]) {
@@ -198,7 +223,7 @@ impl Core for Window {
     }
 
     fn support(&self) -> Support {
-        self.support
+        self.limits.support
     }
 
     fn sample(
@@ -209,38 +234,33 @@ impl Core for Window {
         out: TensorMut<'_>,
     ) -> Result<()> {
         out.fill_slabs(0, self.low.shape(), 8, &|slab| {
-            let u = noise(Noise::Uniform, source.of_events(1, slab.start), &slab.shape)?;
-            let sizes = u.clone().mapped(|_, u| u.abs());
-            by_side(&sizes, &|i| u[i] < 0.0, &|upper, levels| {
-                self.near_quantiles(
-                    whole,
-                    parts.base(),
-                    TailOp::of(true, upper, false),
-                    &Dense::of(levels)?,
-                    &Cell::new(usize::MAX),
-                )
-            })
+            self.draws(
+                whole,
+                parts.base(),
+                &noise(Noise::Uniform, source.of_events(1, slab.start), &slab.shape)?,
+            )
         })
     }
 
     fn log_prob(&self, parts: &Parts<'_>, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
         out.fill_slabs(0, self.low.shape(), 1, &|slab| {
-            let (x, shape) = (slab.read(value, &[])?, &slab.shape);
-            let (low, high, kept) =
-                (self.low.spread(shape)?, self.high.spread(shape)?, self.ln_kept.spread(shape)?);
-            let scores = parts.base().scores(&x.tensor())?.mapped(|i, score| {
-                if x[i] < low[i] || x[i] > high[i] { f64::NEG_INFINITY } else { score - kept[i] }
-            });
-            if !self.support.is_atomic() {
-                return Ok(scores);
+            let (base, x) = (parts.base(), self.limits.snap(slab.read(value, &[])?)?);
+            let (keeps, kept) = (self.keeps(&x)?, self.ln_kept.spread(&slab.shape)?);
+            let scores = base
+                .scores(&x.tensor())?
+                .mapped(|i, score| if keeps(i) { score - kept[i] } else { f64::NEG_INFINITY });
+            if base.support().is_atomic() {
+                self.refine(base, scores, &just_below(base, &x)?, &x)
+            } else {
+                Ok(scores)
             }
-            self.refine(
-                parts.base(),
-                scores,
-                &x.clone().mapped(|_, x| limits::just_below(self.support, x)),
-                &x,
-            )
         })
+    }
+
+    fn has_mass(&self, parts: &Parts<'_>, x: Dense) -> Result<Dense> {
+        let x = self.limits.snap(x)?;
+        let keeps = self.keeps(&x)?;
+        Ok(parts.base().masses(&x.tensor())?.mapped(|i, own| if keeps(i) { own } else { 0.0 }))
     }
 
     fn end(&self, _: &Parts<'_>, upper: bool, out: TensorMut<'_>) -> Result<()> {
@@ -257,6 +277,7 @@ impl Core for Window {
         if op.is_inverse() {
             return invert(whole, op, &values, &self.guess(parts.base(), op, &values)?.0);
         }
+        let values = self.limits.snap(values)?;
         let [below, above] = self.outside(parts.base(), &values, &values)?;
         Ok(below.mapped(|i, below| {
             let tail = if below <= above[i] {
@@ -264,7 +285,10 @@ impl Core for Window {
             } else {
                 Tail::upper(1.0, above[i])
             };
-            finish(op, if self.support.is_atomic() { tail.with_ties_settled() } else { tail })
+            finish(
+                op,
+                if self.limits.support.is_atomic() { tail.with_ties_settled() } else { tail },
+            )
         }))
     }
 
@@ -275,27 +299,16 @@ impl Core for Window {
         low: Dense,
         high: Dense,
     ) -> Result<Dense> {
-        let kept = self.ln_kept.spread(low.shape())?;
+        let (kept, low, high) =
+            (self.ln_kept.spread(low.shape())?, self.limits.snap(low)?, self.limits.snap(high)?);
         let logs = parts
             .base()
             .intervals(&self.confine(&low)?.tensor(), &self.confine(&high)?.tensor())?;
         self.refine(parts.base(), logs.mapped(|i, log| log - kept[i]), &low, &high)
     }
 
-    fn moment(
-        &self,
-        whole: &dyn RawDistribution,
-        parts: &Parts<'_>,
-        moment: Moment,
-    ) -> Result<Dense> {
-        let allowance = Cell::new(MAX_TAILS.saturating_mul(self.low.len()));
-        let noise = self.ln_kept.clone().mapped(|i, log| {
-            let narrowness = self.low[i].abs() / (self.high[i] - self.low[i]);
-            f64::EPSILON * log.abs().max(narrowness).min(-LEAST_LN_KEPT)
-        });
-        expectation::noisy_moment(whole, moment, &noise, &|op, levels| {
-            self.near_quantiles(whole, parts.base(), op, levels, &allowance)
-        })
+    fn moment(&self, whole: &dyn RawDistribution, _: &Parts<'_>, moment: Moment) -> Result<Dense> {
+        expectation::moment(whole, moment)
     }
 
     fn gradient(
@@ -306,54 +319,11 @@ impl Core for Window {
         at: Pulled<'_>,
         mut sums: Sums<'_>,
     ) -> Result<Dense> {
-        let (base, Pulled { of, values, weights }, shape) = (parts.base(), at, &slab.shape);
-        let (count, mut shares) = (base.float_count(), weights.clone());
-        let by_value = match of {
-            Quantity::Draw => {
-                return pull_draws(whole, at, &mut |at| {
-                    self.gradient(whole, parts, slab, at, sums.of(0..sums.params.len()))
-                });
-            }
-            Quantity::LogProb => sums.of(0..count).pull(base, 0, at)?,
-            _ => {
-                // The larger tail's derivatives are those of the smaller, scaled.
-                let ([below, above], x) =
-                    (self.outside(base, values, values)?, self.confine(values)?);
-                let upper = |i: usize| above[i] < below[i];
-                shares = shares.mapped(|i, weight| {
-                    if upper(i) == (of == Quantity::LogSf) {
-                        weight
-                    } else {
-                        weighted(weight, -exp(-(above[i] - below[i]).abs()))
-                    }
-                });
-                let from = self
-                    .before
-                    .spread(shape)?
-                    .mapped(|i, before| if upper(i) { x[i] } else { before });
-                let to =
-                    self.last.spread(shape)?.mapped(|i, last| if upper(i) { last } else { x[i] });
-                let [first, second] =
-                    pull_between(base, &mut sums.of(0..count), [&from, &to], &shares)?;
-                let by_value =
-                    Dense::from_fn(shape, |i| if upper(i) { first[i] } else { second[i] })?;
-                limits::add(
-                    &mut sums,
-                    count,
-                    self.floats,
-                    [
-                        first.mapped(|i, slope| if upper(i) { 0.0 } else { slope }),
-                        second.mapped(|i, slope| if upper(i) { slope } else { 0.0 }),
-                    ],
-                )?;
-                by_value
-            }
-        };
-        // The kept mass is the same for all the rows of a period.
-        let mut totals = Dense::zeros(&slab.period_shape())?;
-        totals.absorb(&shares.mapped(|_, share| -share));
-        let ends = [&self.before.spread(totals.shape())?, &self.last.spread(totals.shape())?];
-        let by_bounds = pull_between(base, &mut sums.of(0..count), ends, &totals)?;
-        limits::add(&mut sums, count, self.floats, by_bounds).map(|()| by_value)
+        match at.of {
+            Quantity::Draw => pull_draws(whole, at, &mut |at| {
+                self.pull(parts.base(), slab, at, sums.of(0..sums.params.len()))
+            }),
+            _ => self.pull(parts.base(), slab, at, sums),
+        }
     }
 }

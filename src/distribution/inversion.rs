@@ -1,19 +1,21 @@
 //! Quantiles from a distribution's own tails. All elements search in step, since a tail is
 //! computed for a whole tensor.
 
-use std::cell::Cell;
-
-use super::toolkit::*;
-use crate::distribution::element::has_reached;
+use super::element::has_reached;
+use super::gradient::{Pulled, Quantity, weighted};
+use super::{RawDistribution, Support, TailOp};
+use crate::error::Result;
+use crate::simd::scalar::exp;
 use crate::special::Level;
 use crate::special::solve::{CountSearch, RootSearch, SETTLED, Step, miss};
+use crate::tensor::{Dense, TensorRef, TryVec};
 
-pub(super) fn level(op: TailOp, p: f64) -> Level {
+pub(crate) fn level(op: TailOp, p: f64) -> Level {
     if op.is_log() { Level::from_log(p, op.is_upper()) } else { Level::new(p, op.is_upper()) }
 }
 
 /// `result`, or where a distribution lacks the operation, NaN.
-pub(super) fn if_supported(result: Result<Dense>, shape: &[usize]) -> Result<Dense> {
+pub(crate) fn if_supported(result: Result<Dense>, shape: &[usize]) -> Result<Dense> {
     match result {
         Err(error) if error.kind() == crate::ErrorKind::Unsupported => {
             Dense::from_fn(shape, |_| f64::NAN)
@@ -40,27 +42,27 @@ impl Search {
 
 /// The quantiles that `op` asks for, in the shape of `levels`, to which the batch broadcasts. A
 /// guess may be NaN.
-pub(super) fn invert(
+pub(crate) fn invert(
     d: &dyn RawDistribution,
     op: TailOp,
     levels: &Dense,
     guesses: &Dense,
 ) -> Result<Dense> {
-    invert_within(d, op, levels, guesses, &Cell::new(usize::MAX), &|_| 0.0)
+    invert_noisy(d, op, levels, guesses, &|_| 0.0)
 }
 
-/// The same, with each tail that it computes taken from an allowance, and this relative noise in each.
-pub(super) fn invert_within(
+/// Like [`invert`], where each element's tail has this relative noise.
+pub(crate) fn invert_noisy(
     d: &dyn RawDistribution,
     op: TailOp,
     levels: &Dense,
     guesses: &Dense,
-    allowance: &Cell<usize>,
+
     noise: &dyn Fn(usize) -> f64,
 ) -> Result<Dense> {
     let ([low, high], is_smooth) =
         (d.ends(levels.shape())?, matches!(d.support(), Support::Interval(..)));
-    let smaller: Vec<_> = levels.iter().map(|&p| level(op, p)).collect();
+    let smaller = levels.iter().map(|&p| level(op, p)).try_vec()?;
     let start = |i: usize| {
         let (search, step) = Search::new(d.support(), (low[i], high[i]), guesses[i]);
         match smaller[i].ln_mass {
@@ -71,18 +73,12 @@ pub(super) fn invert_within(
             _ => (search, step),
         }
     };
-    let mut searches: Vec<_> = (0..levels.len()).map(start).collect();
+    let mut searches = (0..levels.len()).map(start).try_vec()?;
     // Each search halves its floats at worst, so this ends.
     while searches.iter().any(|search| matches!(search.1, Step::Try(_))) {
         let points = Dense::from_fn(levels.shape(), |i| {
             if let Step::Try(x) = searches[i].1 { x } else { f64::NAN }
         })?;
-        let left = allowance.get().checked_sub(points.iter().filter(|x| !x.is_nan()).count());
-        allowance.set(
-            left.ok_or_else(|| {
-                error!(Unsupported, "the search for its quantiles does not settle")
-            })?,
-        );
         let (tails, densities) = if is_smooth {
             (
                 by_side(&points, &|i| smaller[i].is_upper(), &|upper, x| {
@@ -124,7 +120,7 @@ pub(super) fn invert_within(
 }
 
 /// For each element, the operation of the upper or of the lower side.
-pub(super) fn by_side(
+pub(crate) fn by_side(
     values: &Dense,
     is_upper: &dyn Fn(usize) -> bool,
     operation: &dyn Fn(bool, &TensorRef<'_>) -> Result<Dense>,
@@ -142,7 +138,7 @@ pub(super) fn by_side(
 
 /// Adds the derivatives of draws of a scalar distribution with a density: those of their smaller
 /// tails, over that density. `pull` takes the tails'.
-pub(super) fn pull_draws(
+pub(crate) fn pull_draws(
     d: &dyn RawDistribution,
     at: Pulled<'_>,
     pull: &mut dyn FnMut(Pulled<'_>) -> Result<Dense>,

@@ -1,11 +1,17 @@
 //! A distribution pushed through a transform.
 
+mod gradient;
+mod moments;
+mod unrounded;
+
 use std::sync::Arc;
 
-use super::expectation;
-use super::inversion::by_side;
+pub(crate) use unrounded::shared_map;
+
 use super::toolkit::*;
 use super::transforms::Transform;
+use crate::distribution::inversion::{by_side, level};
+use crate::distribution::precise::precise_quantiles;
 use crate::distribution::{Params, Part, defaults};
 use crate::tensor::shape::split_event;
 
@@ -43,7 +49,7 @@ impl<D: RawDistribution> Transformed<D> {
     pub(crate) fn of(base: D, transform: Arc<dyn Transform>, dtype: DType) -> Result<Self> {
         let transform = super::transforms::with_dtype(transform, dtype)
             .map_err(|error| error.within(Push::NAME))?;
-        Wrapper::new(vec![base], Own { values: Vec::new(), dtype }, transform).map(Self)
+        Wrapper::new(vec![base], Own::new([], dtype), transform).map(Self)
     }
 
     /// The transform.
@@ -59,7 +65,8 @@ pub(crate) struct Push {
     /// The event before the transform, and how many of its axes are batch axes of the base.
     input: Shape,
     absorbed: usize,
-    /// For a transform of numbers: the images of the base's two ends, in batch + event.
+    /// For a transform of numbers: the base's two ends and their images, in batch + event.
+    ends: Option<[Dense; 2]>,
     images: Option<[Dense; 2]>,
     support: Support,
     dtype: DType,
@@ -109,7 +116,7 @@ impl Push {
     /// trend towards there.
     fn limits(&self, base: &dyn RawDistribution, x: &Dense) -> Result<Dense> {
         let near = |far: f64, small: f64| {
-            let moved = x.clone().mapped(|_, x| {
+            let moved = x.map(|_, x| {
                 if x.is_infinite() {
                     far.copysign(x)
                 } else if x == 0.0 {
@@ -117,7 +124,7 @@ impl Push {
                 } else {
                     x
                 }
-            });
+            })?;
             self.score_before(base, &moved)
         };
         let (close, closer, closest) =
@@ -128,28 +135,92 @@ impl Push {
         }))
     }
 
-    /// Points of the base with the same tails, and for each whether the two are swapped.
-    fn pulled_back(&self, y: Dense) -> Result<(Dense, Vec<bool>)> {
+    /// The preimages of values. Those from one end's image to the other's lie in the base's support, however
+    /// they round, and a value that equals such an image in its dtype stands for that end.
+    fn preimages(&self, y: &mut Dense) -> Result<Dense> {
+        y.origin = y.origin.coarser(self.dtype);
+        let x = self.transform.preimages(y)?;
+        let Some([low, high]) = self.ends_in(x.shape())? else { return Ok(x) };
+        let [first, last] = self.images_in(x.shape())?;
+        let is_rounded = y.origin != DType::F64;
+        let is_at = |value: f64, image: f64| {
+            value == image || is_rounded && value == y.origin.round(image) && value.is_finite()
+        };
+        Ok(x.mapped(|i, x| match y[i] {
+            y if is_at(y, first[i]) => low[i],
+            y if is_at(y, last[i]) => high[i],
+            y if (first[i] < y) != (y < last[i]) => x,
+            _ => x.clamp(low[i], high[i]),
+        }))
+    }
+
+    /// The places where rounding may have taken the digits from a point of the base: out of the range of
+    /// floats, or beside an end.
+    fn coarse_places(&self, x: &Dense) -> Result<Vec<usize>> {
+        let ends = self.ends_in(x.shape())?;
+        let is_beside_end =
+            |i: usize| ends.iter().flatten().any(|end| (x[i] - end[i]).abs() < 1e-6 * end[i].abs());
+        (0..x.len()).filter(|&i| !x[i].is_normal() && !x[i].is_nan() || is_beside_end(i)).try_vec()
+    }
+
+    /// The same of the preimages `x` of values strictly between the images of the ends.
+    fn coarse_preimages(&self, x: &Dense, y: &Dense) -> Result<Vec<usize>> {
+        let mut places = if self.ends.is_some() { self.coarse_places(x)? } else { Vec::new() };
+        if !places.is_empty() {
+            let images = self.images_in(y.shape())?;
+            let is_above = |i: usize, end: usize| {
+                [images[end][i], y.origin.round(images[end][i])]
+                    .map(|image| y[i].partial_cmp(&image))
+            };
+            places.retain(|&i| {
+                let (first, last) = (is_above(i, 0), is_above(i, 1));
+                first[0] != last[0]
+                    && !first
+                        .iter()
+                        .chain(&last)
+                        .any(|order| order.is_none_or(|order| order.is_eq()))
+            });
+        }
+        Ok(places)
+    }
+
+    /// Points of the base with the same tails.
+    fn pulled_back(&self, y: &Dense) -> Result<Dense> {
         let [first, last] = self.images_in(y.shape())?;
-        let x = self.transform.preimages(&y)?.mapped(|i, x| match y[i] {
+        Ok(self.transform.preimages(y)?.mapped(|i, x| match y[i] {
             y if y <= first[i].min(last[i]) => f64::INFINITY.copysign(first[i] - last[i]),
             y if y >= first[i].max(last[i]) => f64::INFINITY.copysign(last[i] - first[i]),
             _ => x,
-        });
-        Ok((x, first.iter().zip(&*last).map(|(first, last)| first > last).collect()))
+        }))
+    }
+
+    /// For each position, whether the transform falls.
+    fn falls(&self, shape: &[usize]) -> Result<impl Fn(usize) -> bool + use<>> {
+        let [first, last] = self.images_in(shape)?;
+        Ok(move |i: usize| first[i] > last[i])
+    }
+
+    /// The base's source, given that of the whole.
+    fn source_of_base(&self, source: Source, start: usize) -> Result<Source> {
+        source.of_events(self.event.iter().product(), start).part(0, self.input.iter().product())
+    }
+
+    /// The shape of the base's values, given that of the whole's.
+    fn shape_of_base(&self, shape: &[usize]) -> Shape {
+        join(&shape[..shape.len() - self.event.len()], &self.input)
+    }
+
+    fn ends_in(&self, shape: &[usize]) -> Result<Option<[Dense; 2]>> {
+        self.ends
+            .as_ref()
+            .map(|[low, high]| Ok([low.spread(shape)?, high.spread(shape)?]))
+            .transpose()
     }
 
     fn images_in(&self, shape: &[usize]) -> Result<[Dense; 2]> {
         let [first, last] =
             self.images.as_ref().ok_or_else(|| unsupported("finding the ends of this support"))?;
         Ok([first.spread(shape)?, last.spread(shape)?])
-    }
-
-    fn draws(&self, base: &dyn RawDistribution, source: Source, slab: &Slab<'_>) -> Result<Dense> {
-        let source = source
-            .of_events(self.event.iter().product(), slab.start)
-            .part(0, self.input.iter().product())?;
-        Dense::collect(&join(&slab.shape, &self.input), |out| base.write_sample(source, out))
     }
 }
 
@@ -196,7 +267,7 @@ impl Core for Push {
             // A formula may be NaN at infinity itself.
             let (plain, finite) = (
                 transform.images(end)?,
-                transform.images(&end.clone().mapped(|_, x| x.clamp(-1e150, 1e150)))?,
+                transform.images(&end.map(|_, x| x.clamp(-1e150, 1e150))?)?,
             );
             let image = plain.mapped(|i, y| if y.is_nan() { finite[i] } else { y });
             match image.iter().position(|y| y.is_nan()) {
@@ -210,10 +281,10 @@ impl Core for Push {
                 None => Ok(image),
             }
         };
-        let images = (rank + out_rank == 0)
-            .then(|| {
-                base.ends(&item).and_then(|[low, high]| Ok([image_of(&low)?, image_of(&high)?]))
-            })
+        let ends = (rank + out_rank == 0).then(|| base.ends(&item)).transpose()?;
+        let images = ends
+            .as_ref()
+            .map(|[low, high]| Ok::<_, crate::Error>([image_of(low)?, image_of(high)?]))
             .transpose()?;
         let support = match &images {
             Some([first, last]) => {
@@ -234,6 +305,7 @@ impl Core for Push {
             event: event.into(),
             input,
             absorbed,
+            ends,
             images,
             support,
             dtype: own.dtype,
@@ -256,7 +328,13 @@ impl Core for Push {
         &self,
         transform: &'a Self::Setting,
     ) -> Option<(&'static str, Part<'a>, Params<'a>)> {
-        Some(("transform", Part::Other(transform), transform.params().absorbing(self.spare_axes())))
+        let mut params = transform.params().absorbing(self.spare_axes());
+        params
+            .0
+            .iter_mut()
+            .filter(|param| param.role == Role::Shape)
+            .for_each(|param| param.role = Role::OfTransform);
+        Some(("transform", Part::Other(transform), params))
     }
 
     fn reset(transform: &Self::Setting, values: &[(&str, TensorRef<'_>)]) -> Result<Self::Setting> {
@@ -271,7 +349,10 @@ impl Core for Push {
         out: TensorMut<'_>,
     ) -> Result<()> {
         out.fill_slabs(self.event.len(), &self.batch, 1, &|slab| {
-            self.transform.images(&self.draws(parts.base(), source, slab)?)
+            let (source, shape) =
+                (self.source_of_base(source, slab.start)?, join(&slab.shape, &self.input));
+            self.transform
+                .images(&Dense::collect(&shape, |out| parts.base().write_sample(source, out))?)
         })
     }
 
@@ -283,18 +364,20 @@ impl Core for Push {
         shape: &[usize],
         dtype: DType,
     ) -> Result<[AnyTensor; 2]> {
-        let source = source
-            .of_events(self.event.iter().product(), 0)
-            .part(0, self.input.iter().product())?;
-        let [x, scores] = parts.base().sample_and_score(
-            source,
-            &join(split_event(shape, self.event.len())?.0, &self.input),
-            DType::F64,
-        )?;
+        let (base, source) = (parts.base(), self.source_of_base(source, 0)?);
+        let [x, scores] = base.sample_and_score(source, &self.shape_of_base(shape), DType::F64)?;
         let x = Dense::of(&x.as_tensor()?)?;
-        let scores = self.corrected(Dense::of(&scores.as_tensor()?)?, &x)?;
-        let y = self.transform.images(&x)?;
-        let scores = self.mended(parts.base(), scores, &x, &y)?;
+        let mut volumes = self.transform.log_jacobians(&x)?;
+        if !self.coarse_places(&x)?.is_empty() {
+            let own =
+                self.transform.precise_log_jacobians(&base.precise_draws(source, x.shape())?)?;
+            volumes = volumes.mapped(|i, plain| if own[i].is_finite() { own[i] } else { plain });
+        }
+        let (y, volumes) = (self.transform.images(&x)?, volumes.summed(self.spare_axes())?);
+        let scores = Dense::of(&scores.as_tensor()?)?
+            .joint(self.absorbed)?
+            .mapped(|i, score| score - volumes[i]);
+        let scores = self.mended(base, scores, &x, &y)?;
         Ok([AnyTensor::rounded(&y.tensor(), dtype)?, AnyTensor::copied(&scores.tensor())?])
     }
 
@@ -302,10 +385,24 @@ impl Core for Push {
         let size: usize = self.event.iter().product();
         out.fill_slabs(0, &self.batch, size, &|slab| {
             let mut y = slab.read(value, &self.event)?;
-            y.origin = y.origin.coarser(self.dtype);
-            let x = self.transform.preimages(&y)?;
-            self.mended(parts.base(), self.score_before(parts.base(), &x)?, &x, &y)
+            let x = self.preimages(&mut y)?;
+            let mut scores =
+                self.mended(parts.base(), self.score_before(parts.base(), &x)?, &x, &y)?;
+            let places = self.coarse_preimages(&x, &y)?;
+            if !places.is_empty() {
+                let own = self.precise_scores(parts, &Points::exact(&y)?)?;
+                places
+                    .iter()
+                    .map(|k| k / size)
+                    .filter(|&i| !own[i].is_nan() && own[i] != f64::NEG_INFINITY)
+                    .for_each(|i| scores[i] = own[i]);
+            }
+            Ok(scores)
         })
+    }
+
+    fn has_mass(&self, _: &Parts<'_>, x: Dense) -> Result<Dense> {
+        Dense::zeros(x.shape())
     }
 
     fn end(&self, _: &Parts<'_>, upper: bool, out: TensorMut<'_>) -> Result<()> {
@@ -322,21 +419,52 @@ impl Core for Push {
 
     fn tail(
         &self,
-        _: &dyn RawDistribution,
+        whole: &dyn RawDistribution,
         parts: &Parts<'_>,
         op: TailOp,
         values: Dense,
     ) -> Result<Dense> {
-        let of_base = |upper, values: &TensorRef<'_>| {
-            parts.base().tails(TailOp::of(op.is_inverse(), upper, op.is_log()), values)
+        let (base, falls) = (parts.base(), self.falls(values.shape())?);
+        let of_base = |values: &Dense| {
+            by_side(values, &|i| falls(i) != op.is_upper(), &|upper, values| {
+                base.tails(TailOp::of(op.is_inverse(), upper, op.is_log()), values)
+            })
         };
         if !op.is_inverse() {
-            let (x, swapped) = self.pulled_back(values)?;
-            return by_side(&x, &|i| swapped[i] != op.is_upper(), &of_base);
+            let x = self.pulled_back(&values)?;
+            let (mut tails, places) = (of_base(&x)?, self.coarse_preimages(&x, &values)?);
+            if !places.is_empty() {
+                let logs =
+                    self.precise_tails(whole, parts, op.is_upper(), &Points::exact(&values)?)?;
+                let is_other = |i: &usize| {
+                    x[*i] != 0.0
+                        || (exp(logs[*i]) / if op.is_log() { exp(tails[*i]) } else { tails[*i] }
+                            - 1.0)
+                            .abs()
+                            > 1e-14
+                };
+                let places =
+                    places.into_iter().filter(|&i| !logs[i].is_nan()).filter(is_other).try_vec()?;
+                places
+                    .into_iter()
+                    .for_each(|i| tails[i] = if op.is_log() { logs[i] } else { exp(logs[i]) });
+            }
+            return Ok(tails);
         }
-        let [first, last] = self.images_in(values.shape())?;
-        let x = by_side(&values, &|i| (first[i] > last[i]) != op.is_upper(), &of_base)?;
-        Ok(self.transform.images(&x)?.mapped(|i, y| match x[i] {
+        let (x, [first, last]) = (of_base(&values)?, self.images_in(values.shape())?);
+        let (mut y, mut places) = (self.transform.images(&x)?, self.coarse_places(&x)?);
+        let level =
+            |i: usize| if falls(i) { level(op, values[i]).flipped() } else { level(op, values[i]) };
+        places.retain(|&i| level(i).ln_mass > f64::NEG_INFINITY);
+        if !places.is_empty() {
+            let points = precise_quantiles(base, &level, &x)?;
+            let own = self.transform.precise_images(&points)?;
+            places
+                .into_iter()
+                .filter(|&i| points[i].gap_from(x[i]).ln() > -1e300)
+                .for_each(|i| y[i] = own[i].value());
+        }
+        Ok(y.mapped(|i, y| match x[i] {
             f64::NEG_INFINITY if y.is_nan() => first[i],
             f64::INFINITY if y.is_nan() => last[i],
             _ => y,
@@ -350,13 +478,17 @@ impl Core for Push {
         low: Dense,
         high: Dense,
     ) -> Result<Dense> {
-        let (a, b) = (self.pulled_back(low.clone())?.0, self.pulled_back(high.clone())?.0);
+        let (a, b) = (self.pulled_back(&low)?, self.pulled_back(&high)?);
         let end = |upper: bool| {
             Dense::from_fn(a.shape(), |i| if (a[i] > b[i]) == upper { a[i] } else { b[i] })
         };
         let logs = parts.base().intervals(&end(false)?.tensor(), &end(true)?.tensor())?;
-        // The width of a short preimage is lost in the rounding of its ends.
-        let is_short = |i: usize| (a[i] - b[i]).abs() < 1e-3 * a[i].abs().min(b[i].abs());
+        // The width of a short or a saturated preimage is lost in the rounding of its ends.
+        let coarse = [self.coarse_preimages(&a, &low)?, self.coarse_preimages(&b, &high)?];
+        let is_short = |i: usize| {
+            (a[i] - b[i]).abs() < 1e-3 * a[i].abs().min(b[i].abs())
+                || coarse.iter().any(|places| places.binary_search(&i).is_ok())
+        };
         if !(0..logs.len()).any(is_short) {
             return Ok(logs);
         }
@@ -366,8 +498,14 @@ impl Core for Push {
         Ok(logs.mapped(|i, log| if is_short(i) { direct[i] } else { log }))
     }
 
-    fn moment(&self, whole: &dyn RawDistribution, _: &Parts<'_>, moment: Moment) -> Result<Dense> {
-        expectation::moment(whole, moment, &|op, levels| whole.tails(op, &levels.tensor()))
+    fn moment(
+        &self,
+        whole: &dyn RawDistribution,
+        parts: &Parts<'_>,
+        moment: Moment,
+    ) -> Result<Dense> {
+        self.closed_moment(parts.base(), moment)?
+            .map_or_else(|| super::expectation::moment(whole, moment), Ok)
     }
 
     fn gradient(
@@ -376,70 +514,9 @@ impl Core for Push {
         parts: &Parts<'_>,
         slab: &Slab<'_>,
         at: Pulled<'_>,
-        mut sums: Sums<'_>,
+        sums: Sums<'_>,
     ) -> Result<Dense> {
-        let (base, transform, count) = (parts.base(), &self.transform, parts.base().float_count());
-        let (is_draw, size) =
-            (at.of == Quantity::Draw, self.input.iter().product::<usize>().max(1));
-        let mut y = at.values.clone();
-        y.origin = y.origin.coarser(self.dtype);
-        let x = transform.preimages(&y)?;
-        // Outside the image, or saturated, a value has no derivatives, and must not spoil the sums.
-        let is_lost: Vec<_> = x.chunks(size).map(|x| !x.iter().all(|x| x.is_finite())).collect();
-        let each = at.weights.len() / is_lost.len().max(1);
-        let weights = at
-            .weights
-            .clone()
-            .mapped(|i, weight| if is_lost[i / each] && !weight.is_nan() { 0.0 } else { weight });
-        let x = x.mapped(|i, x| if is_lost[i / size] { 1.0 } else { x });
-        let volume =
-            if at.of == Quantity::LogProb { weights.clone() } else { Dense::zeros(&slab.shape)? };
-        let (volume, still) =
-            (volume.repeated(&self.input[..self.spare_axes()])?, Dense::zeros(y.shape())?);
-
-        let mut own = Sums { by_value: true, ..sums.of(0..count) };
-        let mut pull =
-            |of, weights: &Dense| own.pull(base, self.absorbed, Pulled { of, values: &x, weights });
-        let (upstream, sign) = if is_draw {
-            pull(at.of, &transform.gradients(None, [&x, &weights, &volume])?)?;
-            (weights, 1.0)
-        } else {
-            let by_x = if at.of == Quantity::LogProb {
-                let by_volume = transform.gradients(None, [&x, &still, &volume])?;
-                pull(at.of, &weights.repeated(&self.input[..self.absorbed])?)?
-                    .mapped(|i, slope| slope - by_volume[i])
-            } else {
-                let [first, last] = self.images_in(&slab.shape)?;
-                let side = |upper| {
-                    Dense::from_fn(&slab.shape, |i| {
-                        if ((first[i] > last[i]) != (at.of == Quantity::LogSf)) == upper {
-                            weights[i]
-                        } else {
-                            0.0
-                        }
-                    })
-                };
-                let upper = pull(Quantity::LogSf, &side(true)?)?;
-                pull(Quantity::LogCdf, &side(false)?)?.mapped(|i, lower| lower + upper[i])
-            };
-            // At a fixed image, a parameter moves the preimage against its own effect.
-            (transform.inverse_gradients(&x, &by_x)?, -1.0)
-        };
-        for (place, (param, sum)) in
-            transform.params().floats().zip(&mut sums.params[count..]).enumerate()
-        {
-            if let Some(sum) = sum {
-                super::transforms::add_reduced(
-                    &transform
-                        .gradients(Some(place), [&x, &upstream, &volume])?
-                        .mapped(|_, slope| sign * slope),
-                    param,
-                    self.spare_axes(),
-                    sum,
-                );
-            }
-        }
-        Ok(if is_draw { still } else { upstream })
+        self.pull(parts.base(), &slab.shape, at, sums)
     }
 
     fn is_reparameterized(&self, parts: &Parts<'_>) -> bool {

@@ -1,0 +1,230 @@
+//! The derivatives of a mixture: those of its components, weighted by their responsibilities.
+
+use super::{Blend, List};
+use crate::compose::toolkit::*;
+use crate::distribution::inversion::pull_draws;
+
+impl Blend {
+    /// The place of the weights among the sums: the first if they have an axis, else the last.
+    fn place_of_weights(&self, sums: &Sums<'_>) -> usize {
+        if self.chooser.form.params[0].rank > 0 { 0 } else { sums.params.len() - 1 }
+    }
+
+    /// Runs `pull` on each part, with its sums, how many of its batch axes they absorb, the values in its
+    /// shape, and its columns of some tables that have one for each component.
+    fn for_each_part<const N: usize>(
+        &self,
+        parts: List<'_>,
+        values: &Dense,
+        tables: [&Dense; N],
+        sums: &mut Sums<'_>,
+        mut pull: impl FnMut(&dyn RawDistribution, Sums<'_>, usize, &Dense, [&Dense; N]) -> Result<()>,
+    ) -> Result<()> {
+        let (lead, mut first) =
+            (self.lead(values), usize::from(self.chooser.form.params[0].rank > 0));
+        for (k, &part) in parts.iter().enumerate() {
+            let own = sums.of(first..first + part.float_count());
+            first += part.float_count();
+            if self.batched {
+                let shape = |count: usize| join(&join(lead, &[count]), &self.event);
+                pull(
+                    part,
+                    own,
+                    1,
+                    &Dense::broadcast(&values.tensor_as(&shape(1)), &shape(self.count()))?,
+                    tables,
+                )?;
+            } else {
+                let columns = tables
+                    .iter()
+                    .map(|table| Dense::from_fn(lead, |i| table[i * self.count() + k]))
+                    .try_vec_ok()?;
+                pull(part, own, 0, values, std::array::from_fn(|j| &columns[j]))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(in crate::compose) fn gradient(
+        &self,
+        whole: &dyn RawDistribution,
+        parts: List<'_>,
+        at: Pulled<'_>,
+        mut sums: Sums<'_>,
+    ) -> Result<Dense> {
+        if at.of == Quantity::Draw {
+            return pull_draws(whole, at, &mut |at| {
+                self.gradient(whole, parts, at, sums.of(0..sums.params.len()))
+            });
+        }
+        let (count, totals) = (self.count(), whole.quantities(at.of, at.values)?);
+        let ratios =
+            self.quantities(parts, at.of, at.values)?.mapped(|i, log| log - totals[i / count]);
+        let logs = self.ln_weights.spread(ratios.shape())?;
+        let shares = Dense::from_fn(ratios.shape(), |i| {
+            if logs[i] == f64::NEG_INFINITY {
+                0.0
+            } else {
+                weighted(at.weights[i / count], exp(logs[i] + ratios[i]))
+            }
+        })?;
+        sums.add(self.place_of_weights(&sums), || self.by_weights(at.weights, &ratios, &logs))?;
+        let mut by_value = Dense::zeros(&join(
+            &join(totals.shape(), &[1][..usize::from(self.batched)]),
+            &self.event,
+        ))?;
+        self.for_each_part(
+            parts,
+            at.values,
+            [&shares],
+            &mut sums,
+            |part, mut sums, absorbed, values, [weights]| {
+                sums.pull(part, absorbed, Pulled { values, weights, ..at })
+                    .map(|own| by_value.absorb(&own))
+            },
+        )?;
+
+        // A component that gives a value no probability has no share in it, but may gain one.
+        let is_zero = |k: usize| {
+            ratios[k] == f64::NEG_INFINITY
+                && logs[k] > f64::NEG_INFINITY
+                && at.weights[k / count] != 0.0
+        };
+        if sums.params.iter().any(Option::is_some) && (0..ratios.len()).any(is_zero) {
+            let is_mixed = at.of == Quantity::LogProb && matches!(self.support, Support::Mixed(..));
+            let masses = is_mixed
+                .then(|| self.masses(parts, at.values)?.summed(self.event.len()))
+                .transpose()?;
+            let is_live = |k: usize| {
+                is_zero(k) && masses.as_ref().is_none_or(|masses| masses[k / count] > 0.0)
+            };
+            let weights =
+                ratios.map(|k, _| if is_live(k) { at.weights[k / count] } else { 0.0 })?;
+            self.pull_vanishing(
+                parts,
+                at.of,
+                at.values,
+                [&weights, &logs.mapped(|k, log| log - totals[k / count])],
+                &mut sums,
+            )?;
+        }
+        Ok(by_value)
+    }
+
+    /// Adds the derivatives of the components' probabilities that are 0, from tables of the weights and the log factors.
+    fn pull_vanishing(
+        &self,
+        parts: List<'_>,
+        of: Quantity,
+        values: &Dense,
+        tables: [&Dense; 2],
+        sums: &mut Sums<'_>,
+    ) -> Result<()> {
+        self.for_each_part(
+            parts,
+            values,
+            tables,
+            sums,
+            |part, mut sums, absorbed, values, [weights, ln_factors]| {
+                let at = Vanishing { values, weights, ln_factors };
+                let is_outweighed = matches!(
+                    (self.support, part.support()),
+                    (Support::Mixed(..), Support::Interval(..))
+                );
+                sums.of_part(part, absorbed, |mut sums| match of {
+                    Quantity::LogProb if is_outweighed => Ok(()),
+                    Quantity::LogProb => part.vanishing_gradient(at, sums),
+                    _ if matches!(part.support(), Support::Interval(..))
+                        && part.structure().composite().is_none() =>
+                    {
+                        Ok(())
+                    }
+                    _ => at.pull_tail(part, of == Quantity::LogSf, &mut sums),
+                })
+            },
+        )
+    }
+
+    /// The mixture's own probability is 0 where each component has that, or has weight 0.
+    pub(in crate::compose) fn vanishing_gradient(
+        &self,
+        parts: List<'_>,
+        at: Vanishing<'_>,
+        mut sums: Sums<'_>,
+    ) -> Result<()> {
+        let (count, mut scores) =
+            (self.count(), self.quantities(parts, Quantity::LogProb, at.values)?);
+        if matches!(self.support, Support::Mixed(..)) {
+            let masses = self.table(parts, &[at.values], &|part, x| {
+                part.masses(&x[0])?.summed(self.event.len())
+            })?;
+            scores =
+                scores.mapped(|k, score| if masses[k] > 0.0 { score } else { f64::NEG_INFINITY });
+        }
+        let logs = self.ln_weights.spread(scores.shape())?;
+        let is_zero = |k: usize| scores[k] == f64::NEG_INFINITY && logs[k] > f64::NEG_INFINITY;
+        let weights = logs.map(|k, _| if is_zero(k) { at.weights[k / count] } else { 0.0 })?;
+        let ln_factors = logs.map(|k, log| log + at.ln_factors[k / count])?;
+        self.pull_vanishing(
+            parts,
+            Quantity::LogProb,
+            at.values,
+            [&weights, &ln_factors],
+            &mut sums,
+        )?;
+        let term = |k: usize| at.term(k / count, scores[k]);
+        match self.chooser.form.params[0].role {
+            Role::Chance => sums.add(self.place_of_weights(&sums), || {
+                at.weights.map(|i, _| term(2 * i + 1) - term(2 * i))
+            }),
+            Role::Weights => {
+                let totals = self.totals_of_weights(at.weights.shape())?;
+                sums.add(0, || scores.map(|k, _| term(k) / totals[k / count]))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The sums of the weights as they were given.
+    fn totals_of_weights(&self, shape: &[usize]) -> Result<Dense> {
+        Dense::of(&self.chooser.tensors()[0])?.summed(1)?.spread(shape)
+    }
+
+    /// From the logs of each component's quantity over the mixture's, and of its weight. A component
+    /// of weight 0 has a derivative too, so these do not go by the responsibilities.
+    fn by_weights(&self, weights: &Dense, ratios: &Dense, logs: &Dense) -> Result<Dense> {
+        let (param, count) = (self.chooser.form.params[0], self.count());
+        let mut gains = Dense::from_fn(ratios.shape(), |i| {
+            if ratios[i] < 1.0 {
+                exp(logs[i]) * exp_m1(ratios[i])
+            } else {
+                exp(logs[i] + ratios[i]) - exp(logs[i])
+            }
+        })?;
+        let mut rises = ratios.map(|_, ratio| exp_m1(ratio))?;
+        // The gains add up to 0, and the others have the digits that a dominant component's lacks.
+        for i in (0..gains.len()).filter(|&i| logs[i] > -0.1 && logs[i] + ratios[i] > -0.1) {
+            gains[i] = -(i / count * count..)
+                .take(count)
+                .filter(|&k| k != i)
+                .map(|k| gains[k])
+                .sum::<f64>();
+            rises[i] = gains[i] / exp(logs[i]);
+        }
+        match param.role {
+            Role::Chance => Dense::from_fn(weights.shape(), |i| {
+                weighted(weights[i], rises[2 * i + 1] - rises[2 * i])
+            }),
+            Role::LogOdds => {
+                Dense::from_fn(weights.shape(), |i| weighted(weights[i], gains[2 * i + 1]))
+            }
+            Role::Weights => {
+                let totals = self.totals_of_weights(weights.shape())?;
+                Dense::from_fn(ratios.shape(), |i| {
+                    weighted(weights[i / count], rises[i] / totals[i / count])
+                })
+            }
+            _ => Dense::from_fn(ratios.shape(), |i| weighted(weights[i / count], gains[i])),
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Moments and entropies of scalar wrappers, as integrals in the space of the families that they are made of.
+//!
+//! Each wrapper passes a [`Query`] on to its parts, with its range narrowed or its function composed. A
+//! family's support is then cut into rays from its ends, kinks and centres, and each ray is integrated in
+//! the log of the distance from its origin. So neither a pole nor a far location meets any rounding.
+
+mod density;
+mod leaf;
+mod levels;
+mod lockstep;
+mod panels;
+mod rays;
+mod scan;
+
+pub(super) use leaf::integrate;
+
+use super::toolkit::*;
+
+/// The integrals of a query against any scalar distribution.
+pub(super) fn integrals(d: &dyn RawDistribution, query: &Query<'_>) -> Result<Vec<Total>> {
+    match d.structure().composite() {
+        Some(wrapper) => wrapper.integrals(query),
+        None if levels::applies(d, query) => levels::integrate(d, query),
+        None => integrate(d, query),
+    }
+}
+
+fn unsettled() -> crate::Error {
+    error!(Unsupported, "the integral for this moment cannot be had to its error bound in f64")
+}
+
+/// The integrals of the powers of the distance from a centre; for an entropy, of the surprise from it.
+fn about(
+    d: &dyn RawDistribution,
+    centres: &Points,
+    order: usize,
+    is_entropy: bool,
+) -> Result<Vec<Total>> {
+    let end = |end: f64| Points::from_fn(centres.shape(), |_| Precise::exact(end));
+    let integrand = |x: Points| {
+        Ok(x.mapped(|k, x| match centres[k % centres.len()] {
+            centre if is_entropy => -centre,
+            _ if order == 0 => x,
+            centre => Precise::beside(0.0, x.minus(centre)),
+        }))
+    };
+    let range = [&end(f64::NEG_INFINITY)?, &end(f64::INFINITY)?];
+    integrals(d, &Query { range, integrand: &integrand, order, is_entropy })
+}
+
+/// Moments about a centre.
+struct Raw {
+    centre: Precise,
+    total: Total,
+}
+
+impl Raw {
+    /// Over the integral of the density itself, which shares its errors.
+    fn power(&self, order: usize) -> Wide {
+        self.total.powers[order].value.over(self.total.powers[0].value)
+    }
+
+    fn spread(&self) -> Wide {
+        self.total.powers[1].size.over(self.total.powers[0].value)
+    }
+
+    fn mean(&self) -> Wide {
+        self.centre.gap_from(0.0).plus(self.power(1))
+    }
+
+    /// Whether the mean is so far from the centre that moving there would cancel.
+    fn is_off_centre(&self, order: usize) -> bool {
+        let (shift, ln_spread) = (self.power(1).ln(), self.spread().ln());
+        shift.is_finite()
+            && match order {
+                1 => shift > ln_spread - 0.7 && ln_spread > self.mean().ln() + 2.0,
+                _ => 2.0 * shift > self.power(2).ln() - 0.2,
+            }
+    }
+
+    /// The error in the integral of a power, over a scale.
+    fn doubt(&self, order: usize, scale: Wide) -> f64 {
+        self.total.powers[order].error.over(self.total.powers[0].value).over(scale).value
+    }
+
+    /// A result, and its error: relative, or near a zero crossing absolute.
+    fn moment(&self, moment: Moment, is_atomic: bool) -> (f64, f64) {
+        let (shift, mean, spread) = (self.power(1), self.mean(), self.spread());
+        let variance = match self.power(2) {
+            _ if shift.value.is_nan() => Wide::NAN,
+            square if square.ln() == f64::INFINITY => square,
+            square => square.plus(-shift.times(shift)).abs(),
+        };
+        let (deviation, of_mass) = (variance.sqrt(), self.doubt(0, Wide::ONE));
+        let standardized = |order: usize| {
+            (0..order).fold(self.power(order), |power, _| power.over(deviation)).value
+        };
+        let (z, third) = (standardized(1), standardized(3));
+        let of_mean = |scale: Wide| {
+            self.doubt(1, scale) + weighted(shift.abs().over(scale).value.max(0.0), of_mass)
+        };
+        let of_powers = |order: usize| {
+            let powers = self.total.powers[..=order].iter().filter(|power| !power.error.is_zero());
+            powers.map(|power| power.error.over(power.size).value).sum::<f64>()
+        };
+        let of_spread = |result: f64| {
+            (
+                result,
+                if result < f64::MIN_POSITIVE && of_powers(2) < 1.0 { 0.0 } else { of_powers(2) },
+            )
+        };
+        match moment {
+            Moment::Mean
+                if mean.value.abs().max(spread.value) < f64::MIN_POSITIVE && of_powers(1) < 1.0 =>
+            {
+                (mean.value, 0.0)
+            }
+            // What is left of a mean this far below the spread is rounding.
+            Moment::Mean if mean.ln() < spread.ln() - 31.5 => (0.0, of_mean(spread)),
+            Moment::Mean => (mean.value, of_mean(mean.abs().plus(spread))),
+            Moment::Entropy if is_atomic => (shift.value + 0.0, of_powers(1)),
+            Moment::Entropy => {
+                let entropy = mean.value + self.total.powers[0].value.ln();
+                (entropy, of_mean(Wide::of(entropy.abs().max(1.0))) + of_mass)
+            }
+            Moment::StdDev => of_spread(deviation.value),
+            Moment::Skewness if third.is_infinite() => (third, 0.0),
+            Moment::Skewness => (third - z * (3.0 + z * z), of_powers(3)),
+            Moment::Kurtosis if standardized(4).is_infinite() => (f64::INFINITY, 0.0),
+            Moment::Kurtosis => (
+                standardized(4) - 4.0 * z * third + z * z * (6.0 + 3.0 * z * z) - 3.0,
+                of_powers(4),
+            ),
+            _ => of_spread(variance.value),
+        }
+    }
+}
+
+/// Any moment but the median and the mode.
+pub(super) fn moment(d: &dyn RawDistribution, moment: Moment) -> Result<Dense> {
+    let (batch, is_entropy, is_atomic) =
+        (d.batch_shape(), moment == Moment::Entropy, d.support().is_atomic());
+    let order = match moment {
+        _ if !d.event_shape().is_empty()
+            || is_entropy && matches!(d.support(), Support::Mixed(..)) =>
+        {
+            0
+        }
+        Moment::Mean | Moment::Entropy => 1,
+        Moment::Variance | Moment::StdDev => 2,
+        Moment::Skewness => 3,
+        Moment::Kurtosis => 4,
+        _ => 0,
+    };
+    let mut centres = Points::from_fn(batch, |_| Precise::exact(0.0))?;
+    if order == 0 {
+        return Err(unsupported(moment.name()));
+    } else if centres.is_empty() {
+        return Dense::zeros(batch);
+    } else if !(is_entropy && is_atomic) {
+        let totals = about(d, &centres, 0, is_entropy)?;
+        let is_usable = |x: &Precise| x.gap_from(0.0).ln() < f64::INFINITY;
+        centres =
+            centres.mapped(|i, zero| Some(totals[i].typical.0).filter(is_usable).unwrap_or(zero));
+    }
+    let mut totals = about(d, &centres, order, is_entropy)?;
+    for _ in 0..if is_entropy { 0 } else { 2 } {
+        let raw = |i: usize, centre: Precise| {
+            Some(Raw { centre, total: totals[i] }).filter(|raw| raw.is_off_centre(order))
+        };
+        if centres.iter().enumerate().all(|(i, &centre)| raw(i, centre).is_none()) {
+            break;
+        }
+        centres = centres
+            .mapped(|i, x| raw(i, x).map_or(x, |raw| x.with_offset(x.offset.plus(raw.power(1)))));
+        totals = about(d, &centres, order, is_entropy)?;
+    }
+    let is_wide = d.params().floats().all(|param| param.value.dtype() == DType::F64);
+    let mut results = Dense::zeros(batch)?;
+    for (result, (&centre, total)) in results.iter_mut().zip(centres.iter().zip(totals)) {
+        let raw = Raw { centre, total };
+        let (value, error) = raw.moment(moment, is_atomic);
+        // A mass that is not 1 shows that some of it was not found.
+        let is_whole =
+            (total.powers[0].value.ln() + total.ln_unit).abs() <= 1e-6 + 16.0 * total.unit_error;
+        let is_accurate = error <= if is_wide { 1e-11 } else { 1e-6 };
+        if !is_whole || value.is_finite() && !is_accurate {
+            return Err(unsettled());
+        }
+        *result = value;
+    }
+    Ok(results)
+}
