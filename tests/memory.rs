@@ -1,5 +1,5 @@
-//! Memory beyond the output, and calls that allocate nothing. One test, since it counts the whole
-//! process.
+//! Memory beyond the output, calls that allocate nothing, and allocations that fail. One test, since it
+//! counts the whole process.
 
 #![allow(unsafe_code)]
 
@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use variate::ndarray::{Array2, ShapeBuilder};
 use variate::prelude::*;
+use variate::{CensoredData, Fit};
 
 #[path = "../examples/extras/eight_schools/model.rs"]
 #[allow(clippy::disallowed_methods)]
@@ -18,9 +19,18 @@ struct Counting;
 static LIVE: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
 
-// SAFETY: every call is passed on to the system's allocator unchanged.
+/// How many more allocations of `LARGE` bytes or above succeed.
+static ALLOWED: AtomicUsize = AtomicUsize::new(usize::MAX);
+const LARGE: usize = 150_000;
+
+// SAFETY: every call fails, or is passed on to the system's allocator unchanged.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if layout.size() >= LARGE
+            && ALLOWED.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)).is_err()
+        {
+            return std::ptr::null_mut();
+        }
         PEAK.fetch_max(LIVE.fetch_add(layout.size(), SeqCst) + layout.size(), SeqCst);
         unsafe { System.alloc(layout) }
     }
@@ -40,6 +50,63 @@ fn peak(work: impl FnOnce() -> variate::Result<()>) -> usize {
     PEAK.store(before, SeqCst);
     work().unwrap();
     PEAK.load(SeqCst) - before
+}
+
+/// Lets each large allocation of `work` in turn be the first that fails. One that is not checked aborts.
+fn starve<T>(name: &str, work: impl Fn() -> variate::Result<T>) {
+    for allowed in (0..24).chain((5..).map(|power| 1 << power)) {
+        ALLOWED.store(allowed, SeqCst);
+        let result = work();
+        ALLOWED.store(usize::MAX, SeqCst);
+        match result {
+            Ok(_) => return assert!(allowed > 0, "{name} needs no large allocation"),
+            Err(error) => assert!(error.to_string().contains("allocate"), "{name}: {error}"),
+        }
+    }
+}
+
+fn lack_of_memory_is_an_error() -> variate::Result<()> {
+    const ROWS: usize = 40_000;
+    let x = Gamma::new(3.0, 1.0)?.sample(&mut Stream::new(1), ROWS)?;
+    let (flags, any) = (x.mapv(|x| x > 5.0), AnyTensor::from(x.clone()));
+    let data = CensoredData::right(&x, &flags)?;
+    let batch = AnyDistribution::from_typed(Normal::new(&x, 1.0)?);
+    let json = batch.to_json()?;
+    starve("to_json", || batch.to_json());
+    starve("from_json", || AnyDistribution::from_json(&json));
+    starve("a cast", || any.cast(DType::F32));
+    starve("another dtype", || batch.with_param_dtype(DType::F32));
+    starve("censored data", || CensoredData::right(&x, &flags));
+    starve("a truncation", || {
+        Truncated::above(Normal::new(0.0, 1.0)?, &x)?.sample(&mut Stream::new(1), ())
+    });
+    starve("a censoring", || Censored::left(Normal::new(0.0f32, 1.0)?, &x)?.log_prob_grad(&x));
+    starve("an empirical cdf", || Empirical::new(&x)?.cdf_one(1.0));
+    starve("its truncated mean", || Truncated::above(Empirical::new(&x)?, 1.0)?.mean());
+    starve("a mixture", || {
+        Mixture::new(&x, Normal::new(&x, 1.0)?)?.sample_and_log_prob(&mut Stream::new(1), 3)
+    });
+    starve("a batch of moments", || {
+        Truncated::above(Normal::new(0.0, 1.0)?, &x.as_slice().unwrap()[..60])?.mean()
+    });
+    starve("a fit", || Laplace::<f32>::fit(&x));
+    starve("a censored fit", || Fit::censored(&data).weights(&x).run::<Exponential>());
+    starve("a fit of columns", || {
+        Exponential::<f64>::fit(x.view().into_shape_with_order((400, 100)).unwrap())
+    });
+    starve("a fit of a wrapper", || {
+        AnyDistribution::fit_spec(
+            r#"{"family": "truncated", "params": {"base": {"family": "rayleigh"}, "high": 99}}"#,
+            &Fit::new(&x),
+        )
+    });
+    starve("a fit of a mixture", || Fit::new(&x).run_mixture::<Exponential>(1));
+    let indices = Vec::from_iter(0..ROWS as i64);
+    starve("a sparse tensor", || variate::sparse_to_dense(&indices, 1.0, [ROWS as i64]));
+
+    let hollow = Array2::<f64>::zeros((0, 1 << 28));
+    assert!(peak(|| Mixture::new(&hollow, Normal::new(&hollow, 1.0)?)?.mean().map(drop)) < 1 << 20);
+    Ok(())
 }
 
 #[test]
@@ -98,5 +165,5 @@ fn memory() -> variate::Result<()> {
     }
     let mut transposed = Array2::zeros((3_000, 3_000).f());
     assert!(peak(|| Poisson::new(4.0)?.sample_into(stream, &mut transposed)) < budget);
-    Ok(())
+    lack_of_memory_is_an_error()
 }

@@ -165,7 +165,8 @@ impl Check {
             y: y.broadcast_at(index),
         };
         let first = found.first.iter().map(|index| offender(index)).collect();
-        let Self { name, message, data, .. } = self.clone();
+        let (name, message) = (self.name.clone(), self.message.clone());
+        let data = self.data.iter().map(AnyTensor::try_clone).collect::<Result<_>>()?;
         let failure = Failure { condition: text.into(), name, message, data, count, total, first };
         Err(named(error!(Check, "{report}")).with_details(failure))
     }

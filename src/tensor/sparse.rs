@@ -104,7 +104,10 @@ fn locate(
         ));
     }
     let index = |row: usize| (0..rank).map(move |axis| integer(indices, row * rank + axis));
-    let (mut positions, mut rows) = (Vec::new(), std::collections::HashMap::new());
+    let (mut positions, mut rows) =
+        (super::memory::try_reserved(count)?, std::collections::HashMap::new());
+    rows.try_reserve(count)
+        .map_err(|_| error!(Shape, "cannot allocate a table of {count} indices"))?;
     for row in 0..count {
         let step = |position: usize, (i, &len): (i128, &usize)| {
             (0..len as i128).contains(&i).then(|| position * len + i as usize)

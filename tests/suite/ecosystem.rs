@@ -111,3 +111,42 @@ fn public_types_cross_threads() {
     let error: Box<dyn std::error::Error + Send + Sync> = Gamma::new(-1.0, 1.0).unwrap_err().into();
     assert!(error.to_string().starts_with("gamma: "));
 }
+
+#[test]
+fn generic_code_on_num_traits_takes_all_four_floats() -> Result<()> {
+    fn upper_quartile<F: num_traits::Float + variate::Float>() -> Result<f64> {
+        let quartile: F = Normal::new(F::zero(), F::one() + F::one())?.quantile_one(0.75)?;
+        Ok(num_traits::cast(quartile.powi(2).sqrt()).unwrap())
+    }
+    use variate::half::{bf16, f16};
+    for (got, error) in [
+        (upper_quartile::<f64>()?, 1e-15),
+        (upper_quartile::<f32>()?, 1e-6),
+        (upper_quartile::<f16>()?, 2e-3),
+        (upper_quartile::<bf16>()?, 2e-2),
+    ] {
+        assert!((got - 1.348_979_500_392_163_5).abs() < error, "{got}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_parameter_follows_from_that_of_another_form() -> Result<()> {
+    assert_eq!(Bernoulli::from_logits(0.0)?.param_one("probs")?, 0.5);
+    assert_eq!(Categorical::from_logits([3.0, 3.0])?.param("probs")?, array![0.5, 0.5].into_dyn());
+    assert_eq!(
+        ZeroInflated::from_logits(Gamma::new(2.0, 4.0)?, 0.0)?.param_one("base.scale")?,
+        0.25
+    );
+    assert_eq!(Normal::new(0.0, 1.0)?.param("probs").unwrap_err().kind(), ErrorKind::Parameter);
+    Ok(())
+}
+
+#[test]
+fn only_a_near_name_is_suggested() {
+    let message = |name| AnyDistribution::new(name, [("rate", 1.0)]).unwrap_err().to_string();
+    assert!(message("poison").contains("poisson"), "{}", message("poison"));
+    for unrelated in ["dagum", "burr", "rice"] {
+        assert!(!message(unrelated).contains("mean"), "{}", message(unrelated));
+    }
+}

@@ -67,19 +67,23 @@ fn tables_are_read_as_spreadsheets_save_them() {
     let read = |text: &str| {
         std::fs::write(&path, text).unwrap();
         table::Table::read(&path, &["wait"])
-            .and_then(|table| table.numbers("wait"))
+            .and_then(|table| Ok((table.numbers("wait")?, table.skipped)))
             .map_err(|error| error.to_string())
     };
-    for text in [
-        "a,wait\n1,2.5\n3,4",
-        "\u{feff}Geysers\r\n\r\na;Wait\r\n1; 2.5\r\n;\r\n3;\"4\"\r\n",
-        "wait\ta\n2.5\t1\n4\t3\n",
+    for (text, skipped) in [
+        ("a,wait\n1,2.5\n3,4", 0),
+        ("\u{feff}Geysers\r\n\r\na;Wait\r\n1; 2.5\r\n;\r\n3;\"4\"\r\n", 0),
+        ("wait\ta\n2.5\t1\n4\t3\n", 0),
+        ("a;wait\n1;2,5\n3;4", 0),
+        ("a,wait\nNA,2.5\n2,NA\n3,\n4\n5,4", 3),
+        ("wait\r\n2.5\r\n\r\n\"\"\r\nn/a\r\n4\r\n\r\n", 3),
     ] {
-        assert_eq!(read(text), Ok(vec![2.5, 4.0]), "{text:?}");
+        assert_eq!(read(text), Ok((vec![2.5, 4.0], skipped)), "{text:?}");
     }
     for (text, words) in [
         ("a,b\n1,2", "no column `wait`"),
-        ("a;wait\n1;2,5", "line 2"),
+        ("a;wait\n1;2,5\n2;1.250", "line 3: `wait` is \"1.250\", not a number like 1234,5"),
+        ("a,wait\r\n1,2\r\n\r\n2,x\r\n", "line 4"),
         ("wait\n2,5", "2 cells"),
         ("wait,wait\n1,2", "2 columns"),
         ("wait\n\n", "no rows"),
@@ -87,4 +91,28 @@ fn tables_are_read_as_spreadsheets_save_them() {
     ] {
         assert!(read(text).unwrap_err().contains(words), "{text:?}");
     }
+}
+
+#[test]
+fn evaluate_heeds_or_refuses_every_setting() -> variate::Result<()> {
+    let ask = |rest: &str| {
+        request::answer(&format!(r#"{{"family": "uniform", "x": [0.1, 0.7], {rest}}}"#))
+    };
+    let given = r#""params": {"low": 0, "high": 1}"#;
+    fails(
+        ask(&format!(r#"{given}, "op": "log_prob_sum", "weights": [1, 2]"#)),
+        Value,
+        "does not take `weights`",
+    );
+    fails(
+        ask(&format!(r#"{given}, "op": "log_prob", "marks": ["left", "exact"]"#)),
+        Value,
+        "does not take `marks`",
+    );
+    fails(ask(r#""op": "fit", "dtype": "i32""#), Dtype, "must be floats");
+    // The nearest f32 to each end would leave out its row.
+    let ends = ask(r#""op": "fit", "dtype": "f32""#)?;
+    let ends = [&ends[0], &ends[1]].map(|end| crate::common::values(end)[0]);
+    assert_eq!(ends, [0.1f32.next_down(), 0.7f32.next_up()].map(f64::from));
+    Ok(())
 }

@@ -69,3 +69,43 @@ fn wrong_shapes_are_errors() -> Result<()> {
     fails(builder.iterations_per_epoch(0).distribution(&normal), Value, "at least 1");
     Ok(())
 }
+
+#[test]
+fn without_a_seed_the_name_decides() -> Result<()> {
+    let first = |name: &str| {
+        ExpressionSampler::builder(name, 4, ())
+            .distribution(Normal::new(0.0, 1.0)?)?
+            .next()
+            .unwrap()
+    };
+    assert_eq!(first("inputs")?, first("inputs")?);
+    assert!(first("inputs")?.data.iter().zip(&first("noise")?.data).all(|(a, b)| a != b));
+    Ok(())
+}
+
+#[test]
+fn an_event_is_never_stretched() -> Result<()> {
+    let single = MultivariateNormal::new([5.0], [[1.0]])?;
+    fails(
+        ExpressionSampler::builder("pairs", 2, [3]).distribution(&single)?.next().unwrap(),
+        Shape,
+        "stretched",
+    );
+    Ok(())
+}
+
+#[test]
+fn skipping_keeps_an_error() -> Result<()> {
+    let feed = || {
+        ExpressionSampler::<i32>::builder("steps", 1, ()).recurrence(|_, previous| {
+            match previous[0] {
+                2 => Err(variate::Error::new(Value, "the third fails")),
+                _ => Ok(previous + 1),
+            }
+        })
+    };
+    fails(feed()?.nth(5).unwrap(), Value, "the third fails");
+    fails(feed()?.skip(5).take(2).collect::<Result<Vec<_>>>(), Value, "the third fails");
+    fails(feed()?.step_by(4).take(2).collect::<Result<Vec<_>>>(), Value, "the third fails");
+    Ok(())
+}

@@ -50,8 +50,7 @@ pub fn misses(got: &[f64], wants: &Value, dtype: DType, [bound, floor]: [f64; 2]
     got.iter().zip(wants).enumerate().filter(|pair| !pair.1.1.is_null()).filter_map(judge).collect()
 }
 
-/// The two limits of `docs/accuracy.md` for a truncated law: the rounding of the base's logs, and in
-/// a moment that of the points between close bounds.
+/// The allowance of `docs/accuracy.md` for a truncated law's density: the rounding of the base's logs.
 fn rounding(spec: &Value, op: &str) -> f64 {
     let bound = |name: &str, none: f64| spec["params"].get(name).map_or(none, number);
     if spec["family"] != "truncated"
@@ -65,9 +64,7 @@ fn rounding(spec: &Value, op: &str) -> f64 {
     };
     match op {
         "log_prob" | "prob" => -f64::EPSILON * ln_kept(),
-        "variance" | "std_dev" | "skewness" | "kurtosis" => {
-            f64::EPSILON * ((low.abs() / (high - low)).max(0.0) - ln_kept())
-        }
+
         _ => 0.0,
     }
 }
@@ -124,6 +121,11 @@ fn vector_families_match_mpmath() {
 #[test]
 fn wrappers_match_mpmath() {
     check_table("wrappers");
+}
+
+#[test]
+fn random_nests_of_wrappers_match_mpmath() {
+    check_table("nests");
 }
 
 #[test]

@@ -187,3 +187,25 @@ fn malformed_input_is_an_error_and_never_a_panic() {
         }
     }
 }
+
+/// Inside such an enum, serde buffers the value and calls every format human-readable.
+#[test]
+fn specs_are_read_from_message_pack_inside_tagged_and_flattened_enums() {
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(tag = "kind")]
+    enum Prior {
+        Known { d: AnyDistribution, stream: Stream },
+    }
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct Config {
+        #[serde(flatten)]
+        prior: Prior,
+    }
+    for d in composites().into_iter().chain(examples()) {
+        let config = Config { prior: Prior::Known { d: d.clone(), stream: Stream::new(3) } };
+        let bytes = rmp_serde::to_vec_named(&config).unwrap();
+        let Prior::Known { d: read, stream } =
+            rmp_serde::from_slice::<Config>(&bytes).unwrap().prior;
+        assert_eq!((read.to_json().unwrap(), stream), (d.to_json().unwrap(), Stream::new(3)));
+    }
+}

@@ -29,29 +29,30 @@ fn unsettled() -> crate::Error {
     error!(Unsupported, "the integral for this moment cannot be had to its error bound in f64")
 }
 
-/// The integrals of the powers of the distance from a centre; for an entropy, of the surprise from it.
-fn about(
-    d: &dyn RawDistribution,
-    centres: &Points,
-    order: usize,
-    is_entropy: bool,
-) -> Result<Vec<Total>> {
-    let end = |end: f64| Points::from_fn(centres.shape(), |_| Precise::exact(end));
+/// Moments about a centre.
+#[derive(Clone, Copy)]
+struct Raw {
+    centre: Precise,
+    /// The length in which distances are measured, so that their powers are in the range of floats. It is 1
+    /// unless the moment is a standardised one.
+    unit: Wide,
+    total: Total,
+}
+
+/// Finds the integrals of the powers of the distance from each centre; for an entropy, of the surprise from it.
+fn find(d: &dyn RawDistribution, all: &mut [Raw], order: usize, is_entropy: bool) -> Result<()> {
+    let end = |end: f64| Points::from_fn(d.batch_shape(), |_| Precise::exact(end));
     let integrand = |x: Points| {
-        Ok(x.mapped(|k, x| match centres[k % centres.len()] {
-            centre if is_entropy => -centre,
+        Ok(x.mapped(|k, x| match &all[k % all.len()] {
+            raw if is_entropy => -raw.centre,
             _ if order == 0 => x,
-            centre => Precise::beside(0.0, x.minus(centre)),
+            raw => Precise::beside(0.0, x.minus(raw.centre).over(raw.unit)),
         }))
     };
     let range = [&end(f64::NEG_INFINITY)?, &end(f64::INFINITY)?];
-    integrals(d, &Query { range, integrand: &integrand, order, is_entropy })
-}
-
-/// Moments about a centre.
-struct Raw {
-    centre: Precise,
-    total: Total,
+    let totals = integrals(d, &Query { range, integrand: &integrand, order, is_entropy })?;
+    all.iter_mut().zip(totals).for_each(|(raw, total)| raw.total = total);
+    Ok(())
 }
 
 impl Raw {
@@ -60,12 +61,26 @@ impl Raw {
         self.total.powers[order].value.over(self.total.powers[0].value)
     }
 
+    /// The mean distance from the centre.
     fn spread(&self) -> Wide {
         self.total.powers[1].size.over(self.total.powers[0].value)
     }
 
     fn mean(&self) -> Wide {
-        self.centre.gap_from(0.0).plus(self.power(1))
+        self.centre.gap_from(0.0).over(self.unit).plus(self.power(1))
+    }
+
+    /// Moves to the mean, and measures in the spread, if the moments would otherwise lose digits. Says whether it has.
+    fn adjust(&mut self, order: usize) -> bool {
+        let is_out_of_range =
+            order > 2 && self.power(order).is_out_of_range() && self.spread().ln().abs() > 100.0;
+        let is_needed =
+            self.power(1).ln() < f64::INFINITY && (is_out_of_range || self.is_off_centre(order));
+        if is_needed {
+            self.centre.offset = self.centre.offset.plus(self.power(1).times(self.unit));
+            self.unit = if is_out_of_range { self.unit.times(self.spread()) } else { self.unit };
+        }
+        is_needed
     }
 
     /// Whether the mean is so far from the centre that moving there would cancel.
@@ -152,33 +167,32 @@ pub(super) fn moment(d: &dyn RawDistribution, moment: Moment) -> Result<Dense> {
         Moment::Kurtosis => 4,
         _ => 0,
     };
-    let mut centres = Points::from_fn(batch, |_| Precise::exact(0.0))?;
     if order == 0 {
         return Err(unsupported(moment.name()));
-    } else if centres.is_empty() {
+    }
+    let first = Raw { centre: Precise::exact(0.0), unit: Wide::ONE, total: Total::ZERO };
+    let mut all = std::iter::repeat_n(first, batch.iter().product()).try_vec()?;
+    if all.is_empty() {
         return Dense::zeros(batch);
     } else if !(is_entropy && is_atomic) {
-        let totals = about(d, &centres, 0, is_entropy)?;
-        let is_usable = |x: &Precise| x.gap_from(0.0).ln() < f64::INFINITY;
-        centres =
-            centres.mapped(|i, zero| Some(totals[i].typical.0).filter(is_usable).unwrap_or(zero));
+        find(d, &mut all, 0, is_entropy)?;
+        let usable =
+            all.iter_mut().filter(|raw| raw.total.typical.0.gap_from(0.0).ln() < f64::INFINITY);
+        usable.for_each(|raw| raw.centre = raw.total.typical.0);
     }
-    let mut totals = about(d, &centres, order, is_entropy)?;
-    for _ in 0..if is_entropy { 0 } else { 2 } {
-        let raw = |i: usize, centre: Precise| {
-            Some(Raw { centre, total: totals[i] }).filter(|raw| raw.is_off_centre(order))
-        };
-        if centres.iter().enumerate().all(|(i, &centre)| raw(i, centre).is_none()) {
+    for pass in 0.. {
+        find(d, &mut all, order, is_entropy)?;
+        if is_entropy
+            || pass == 2
+            || all.iter_mut().map(|raw| usize::from(raw.adjust(order))).sum::<usize>() == 0
+        {
             break;
         }
-        centres = centres
-            .mapped(|i, x| raw(i, x).map_or(x, |raw| x.with_offset(x.offset.plus(raw.power(1)))));
-        totals = about(d, &centres, order, is_entropy)?;
     }
     let is_wide = d.params().floats().all(|param| param.value.dtype() == DType::F64);
     let mut results = Dense::zeros(batch)?;
-    for (result, (&centre, total)) in results.iter_mut().zip(centres.iter().zip(totals)) {
-        let raw = Raw { centre, total };
+    for (result, raw) in results.iter_mut().zip(&all) {
+        let total = raw.total;
         let (value, error) = raw.moment(moment, is_atomic);
         // A mass that is not 1 shows that some of it was not found.
         let is_whole =

@@ -52,7 +52,9 @@ impl Family<2, 1> for Formulas {
     fn log_prob<R: Real>([a, b]: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
         let (ln_power, ln_x) = (a * x.ln(), x.ln());
         let rest = (b - 1.0).times_log(ln_1m_exp(ln_power));
-        (Sum::of((a - 1.0).times_log(ln_x)) + rest + constant).widened(rest * ln_power)
+        // With both concentrations 1, no other term would pass on a NaN.
+        (Sum::of((a - 1.0).times_log(ln_x)) + rest + x.eq(x).pick(constant, x))
+            .widened(rest * ln_power)
     }
 
     fn sample<D: Draws>(draws: &mut D, [a, b]: [D::Column; 2]) -> D::Column {
