@@ -208,7 +208,7 @@ impl Em<'_> {
             || form.params.iter().any(|param| param.rank > form.rank() && form.rank() == 0);
         let is_polished = state.free <= MAX_POLISHED && !is_listed;
         let state = if is_polished {
-            self.iterate(state, 200, 1e-6)?
+            self.iterate(state, if self.has_free_ends() { 0 } else { 200 }, 1e-6)?
         } else {
             self.iterate(state, 5000, 1e-13)?
         };
@@ -256,8 +256,9 @@ impl Em<'_> {
     /// The first maximum from the most promising starts; where ends are free, the best from them all. Failing
     /// that, the best point.
     fn run(&self) -> Result<Estimate> {
+        let rounds = if self.has_free_ends() { 1 } else { 25 };
         let attempt =
-            |start| self.iterate(self.round(&self.first_responsibilities(start)?)?, 25, 1e-5);
+            |start| self.iterate(self.round(&self.first_responsibilities(start)?)?, rounds, 1e-5);
         let (tries_all, mut states) = (self.has_free_ends() && self.count > 1, Vec::new());
         for start in 0..if tries_all { 2 * STARTS } else { STARTS } {
             states.extend(

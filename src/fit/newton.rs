@@ -91,7 +91,11 @@ impl Model<'_> {
             let travel = axis.travel(self.origin[i], x);
             if below != above && axis.landmark.is_none() && !axis.is_closed[usize::from(below)] {
                 return Ok(Outcome::Runaway(i, below));
-            } else if below && above && travel > farthest.0 {
+            } else if below
+                && above
+                && travel > farthest.0
+                && !axis.is_closed[usize::from(x > self.origin[i])]
+            {
                 // Along a ridge, no axis can move alone.
                 farthest = (travel, Outcome::Runaway(i, x > self.origin[i]));
             }
@@ -111,8 +115,19 @@ impl Model<'_> {
                 (0..free.len()).map(|i| dot(frame.row(i), &slopes)).collect::<Vec<_>>(),
             );
             let longest = self.longest(&point.state, free, &step);
-            let first = (radius / longest).min(1.0);
-            let next = self.along(&point, free, &step, first)?;
+            let mut first = (radius / longest).min(1.0);
+            let mut next = self.along(&point, free, &step, first)?;
+            // Where the likelihood curves up, the damped step is too short.
+            while let Some((reached, _)) = next.as_ref().filter(|next| {
+                next.1 == first && !frame.is_concave() && 2.0 * first * longest <= radius
+            }) {
+                first *= 2.0;
+                let further = self.at(self.moved(&point.state, free, &step, first))?;
+                next = further
+                    .filter(|own| own.value > reached.value + self.noise(own.value))
+                    .map(|own| (own, first))
+                    .or(next);
+            }
             let is_curbed = first < 1.0 && next.as_ref().is_some_and(|next| next.1 == first);
             radius = if is_curbed { (2.0 * radius).min(200.0) } else { 3.0 };
             let next = next.map(|next| next.0);
@@ -139,7 +154,7 @@ impl Model<'_> {
                 .enumerate()
                 .find(is_coarse)
                 .map(|pair| *pair.1)
-                .filter(|_| !is_level && frame.is_reliable());
+                .filter(|_| !is_level && frame.is_concave());
             point = next.unwrap_or(point);
             if let Some(i) = coarse.filter(|_| round < MAX_STEPS) {
                 (point.state.holds[i], point.gradient[i]) = (Hold::Coarse, 0.0);

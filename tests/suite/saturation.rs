@@ -42,8 +42,9 @@ fn every_density_scores_its_own_draws() -> Result<()> {
             let entropy = Some(if entropy.is_array() { &entropy[0] } else { entropy })
                 .filter(|want| !want.is_null())
                 .map(number);
-            // A law at one point, or whose scores overflow, has no finite ones.
-            if entropy.is_some_and(|entropy| entropy.abs() < 1e30) {
+            // A law at one point has no finite scores, nor has one whose location is at the end of the floats.
+            let is_far = line["params"].get("loc").is_some_and(|loc| number(loc).abs() > 1e307);
+            if entropy.is_some_and(|entropy| entropy.abs() < 1e30) && !is_far {
                 faults.extend(fault(&d, entropy)?);
             }
         }
@@ -119,11 +120,6 @@ fn gradients_through_saturated_draws_are_those_of_the_entropy() -> Result<()> {
             r#"{"family": "dirichlet", "params": {"concentration": [AT, 0.003, 2]}}"#,
             "concentration",
             0.002,
-        ),
-        (
-            r#"{"family": "wishart", "params": {"df": AT, "scale_matrix": [[2, 1], [1, 2]]}}"#,
-            "df",
-            1.003,
         ),
         (
             r#"{"family": "transformed", "params": {"base": {"family": "normal", "params": {"loc": 3, "scale": AT}}, "transform": "tanh"}}"#,

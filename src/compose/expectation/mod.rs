@@ -74,8 +74,9 @@ impl Raw {
     fn adjust(&mut self, order: usize) -> bool {
         let is_out_of_range =
             order > 2 && self.power(order).is_out_of_range() && self.spread().ln().abs() > 100.0;
-        let is_needed =
-            self.power(1).ln() < f64::INFINITY && (is_out_of_range || self.is_off_centre(order));
+        let is_needed = self.doubt(1, self.spread()) < 1e-3
+            && self.power(1).ln() < f64::INFINITY
+            && (is_out_of_range || self.is_off_centre(order));
         if is_needed {
             self.centre.offset = self.centre.offset.plus(self.power(1).times(self.unit));
             self.unit = if is_out_of_range { self.unit.times(self.spread()) } else { self.unit };

@@ -16,6 +16,9 @@ use crate::special::{Level, Precise, Wide};
 use crate::tensor::shape::{Shape, join, unravel};
 use crate::tensor::{AnyTensor, Dense, Slabs, TensorMut, TensorRef, TryVec};
 
+/// A law whose spread is below this share of its values is narrow.
+const NARROW: f64 = 1e-3;
+
 /// The least normal number of the dtype in which a distribution's sampler computes, and its epsilon.
 fn resolution(d: &dyn RawDistribution) -> (f64, f64) {
     let is_wide =
@@ -103,6 +106,12 @@ impl Leaf<'_> {
             x => Precise::drawn(x),
         })?;
         let Some(links) = self.links(shape)? else { return Ok(points) };
+        // In f32, the spread of a narrow law is lost too.
+        let is_narrow = |i: usize| {
+            epsilon > f64::EPSILON
+                && links.at(i).is_some_and(|link| link.scale.value.abs() < NARROW)
+        };
+        let is_saturated = |i: usize| is_saturated(i) || is_narrow(i);
         let Some(first) = (0..values.len()).filter(|&i| is_saturated(i)).find_map(|i| links.at(i))
         else {
             return Ok(points);
@@ -142,7 +151,15 @@ impl Leaf<'_> {
         let (points, mut rest) = (Leaf::new(d)?.draws(source, &shape)?, weights.try_clone()?);
         if let Some(links) = self.links(&shape)? {
             let own = |i: usize| {
-                Some(links.needed(i, points[i], NEAR_END)?.drawn_score_gradient(points[i]))
+                {
+                    // Far out, the velocity of a draw overflows before the draw does.
+                    let link = if points[i].offset.ln().abs() > 100.0 && !points[i].is_exact() {
+                        links.at(i)
+                    } else {
+                        links.needed(i, points[i], NEAR_END)
+                    };
+                    Some(link?.drawn_score_gradient(points[i]))
+                }
             };
             let slopes = (0..weights.len()).map(own).try_vec()?;
             for place in 0..sums.params.len() {
@@ -196,6 +213,8 @@ struct Hazards {
     least: f64,
     /// The relative distance that counts as near.
     nearness: f64,
+    /// Whether it is drawn in f32, and has a link on which a narrow law can be drawn again.
+    may_be_narrow: bool,
 }
 
 impl Hazards {
@@ -223,7 +242,9 @@ impl Hazards {
             }
         }
         points.retain(|points| points.iter().any(|x| x.is_normal()));
-        Ok(Self { points, least, nearness })
+        let may_be_narrow =
+            epsilon > f64::EPSILON && structure.engine().is_some_and(|own| own.has_link());
+        Ok(Self { points, least, nearness, may_be_narrow })
     }
 
     /// For each event, whether it may have saturated.
@@ -238,6 +259,17 @@ impl Hazards {
         let mut suspects = scores.iter().map(|score| is_matrix || !score.is_finite()).try_vec()?;
         for (k, &x) in draws.iter().enumerate().filter(|pair| pair.1.abs() < self.least) {
             suspects[k / size] |= x != 0.0 || d.event_shape().is_empty();
+        }
+        if self.may_be_narrow {
+            let (top, largest) = (
+                scores.iter().copied().fold(f64::MIN, f64::max),
+                draws.iter().fold(0.0, |top, x| x.abs().max(top)),
+            );
+            if exp(top) * largest * NARROW > 0.1
+                && (0..scores.len()).any(|i| exp(scores[i]) * draws[i].abs() * NARROW > 0.1)
+            {
+                suspects.fill(true);
+            }
         }
         for points in &self.points {
             let rows = Dense::from_fn(points.lead(), |row| row as f64)?.spread(draws.shape())?;
