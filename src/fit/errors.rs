@@ -41,7 +41,7 @@ impl Model<'_> {
         let walls = self.walls_of_free(&state)?;
         let point = self.at(state.clone())?;
         let frame = point
-            .map(|point| self.frame(&point, summit.frame, &self.room(&state, &walls)))
+            .map(|point| self.frame(&point, Some(summit.frame), &self.room(&state, &walls)))
             .transpose()?;
 
         let firsts: Vec<_> = self

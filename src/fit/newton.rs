@@ -6,7 +6,6 @@ use super::model::{Model, Point};
 use crate::error::Result;
 use crate::linalg::dot;
 
-const MAX_STEPS: usize = 300;
 /// An axis whose standard error from one observation is this many long steps is all but unseen.
 pub(super) const FLAT: f64 = 3e4;
 
@@ -23,7 +22,7 @@ pub(super) enum Outcome {
 pub(super) struct Summit {
     pub point: Point,
     pub outcome: Outcome,
-    pub frame: Option<Frame>,
+    pub frame: Frame,
 }
 
 impl Model<'_> {
@@ -104,11 +103,15 @@ impl Model<'_> {
     }
 
     /// Climbs until no step of the free axes gains. One that meets a limit or a number of the data is held there.
-    pub(super) fn climb(&mut self, mut point: Point) -> Result<Summit> {
+    pub(super) fn climb(&mut self, mut point: Point, max_steps: usize) -> Result<Summit> {
         let (mut last, mut radius, mut last_gain) = (None, 3.0, f64::INFINITY);
-        for round in 1.. {
+        let mut round = 0;
+        loop {
+            round += 1;
             let walls = self.walls_of_free(&point.state)?;
             let frame = self.frame(&point, last.take(), &self.room(&point.state, &walls))?;
+            // A climb that stays where the likelihood is not concave is crawling along a cusp, so such steps count more.
+            round += if frame.is_concave() { 0 } else { max_steps / 64 };
             let (free, slopes) = (&frame.free, frame.project(|i| point.gradient[i]));
             let (gain, step) = (
                 dot(&slopes, &slopes),
@@ -133,14 +136,16 @@ impl Model<'_> {
             let next = next.map(|next| next.0);
             if let Some(held) = self
                 .stop(&point, next.as_ref(), &step, first, &walls)?
-                .filter(|_| round < MAX_STEPS)
+                .filter(|_| round < max_steps)
             {
                 (point, last_gain) = (held, f64::INFINITY);
                 continue;
             }
 
             // Convergence is quadratic, so the step just taken leaves about the square of this gain, or noise.
-            let is_stuck = next.is_none();
+            let is_stuck = next.as_ref().is_none_or(|next| {
+                gain > 1e-8 && next.value <= point.value + self.noise(point.value)
+            });
             let is_level = gain < 1e-13
                 || gain < 1e-8 && (is_stuck || longest < 1e-4 && gain > 0.25 * last_gain);
             let is_coarse = |&(row, &i): &(usize, &usize)| {
@@ -156,25 +161,24 @@ impl Model<'_> {
                 .map(|pair| *pair.1)
                 .filter(|_| !is_level && frame.is_concave());
             point = next.unwrap_or(point);
-            if let Some(i) = coarse.filter(|_| round < MAX_STEPS) {
+            if let Some(i) = coarse.filter(|_| round < max_steps) {
                 (point.state.holds[i], point.gradient[i]) = (Hold::Coarse, 0.0);
-            } else if is_level || is_stuck || round >= MAX_STEPS {
+            } else if is_level || is_stuck || round >= max_steps {
                 let is_sharp =
                     (0..free.len()).all(|row| self.looseness(&point.state, &frame, row) < FLAT);
                 let outcome = if is_level && is_sharp && frame.is_reliable() && longest < 1e-4 {
                     Outcome::Converged
                 } else if let Some(better) =
-                    self.escape(&point, &frame)?.filter(|_| round < MAX_STEPS)
+                    self.escape(&point, &frame)?.filter(|_| round < max_steps)
                 {
                     point = better;
                     continue;
                 } else {
                     self.verdict(&point, &frame, is_level)?
                 };
-                return Ok(Summit { point, outcome, frame: Some(frame) });
+                return Ok(Summit { point, outcome, frame });
             }
             (last, last_gain) = (Some(frame), gain);
         }
-        Ok(Summit { point, outcome: Outcome::Stalled, frame: None })
     }
 }

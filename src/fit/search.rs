@@ -12,6 +12,9 @@ use crate::error::{Error, Result};
 use crate::simd::scalar::ln;
 use crate::tensor::memory::try_push;
 
+/// The most steps in a climb; and in one from a far move of a landmark, which is dropped unless it settles.
+const MAX_STEPS: usize = 300;
+const TRIAL_STEPS: usize = 20;
 /// The most times that a search sets axes free, or moves a landmark far.
 const MAX_ROUNDS: usize = 100;
 
@@ -150,11 +153,14 @@ impl Model<'_> {
     }
 
     /// The nearest maximum.
-    fn settle(&mut self, point: Point) -> Result<Summit> {
-        let mut summit = self.climb(point)?;
+    fn settle(&mut self, point: Point, max_steps: usize) -> Result<Summit> {
+        let mut summit = self.climb(point, max_steps)?;
         for _ in 0..MAX_ROUNDS + 2 * self.axes.len() {
+            if max_steps == TRIAL_STEPS && summit.outcome != Outcome::Converged {
+                return Ok(summit);
+            }
             let Some(point) = self.rearranged(&summit.point)? else { return Ok(summit) };
-            summit = self.climb(point)?;
+            summit = self.climb(point, max_steps)?;
         }
         Ok(Summit { outcome: Outcome::Stalled, ..summit })
     }
@@ -162,8 +168,8 @@ impl Model<'_> {
     /// The best other maximum with an axis's landmark at some number of the data, each of which may be a peak.
     fn scan(&mut self, from: &Summit, i: usize) -> Result<Option<Summit>> {
         let (state, count) = (&from.point.state, self.knots.len());
-        let width =
-            ((1 << 20) / self.data.values.len()).max(16) / if self.is_direct(i) { 1 } else { 4 };
+        let is_family = self.d.structure().engine().is_some();
+        let width = if is_family { ((1 << 20) / self.data.values.len()).max(16) } else { 24 };
         // Some evenly spread numbers, then those around the best of them, and so on.
         let (mut range, mut found) = (0..count, Vec::new());
         loop {
@@ -181,14 +187,14 @@ impl Model<'_> {
             };
         }
         // The others follow a kink, and gain most where it is outermost.
-        let tries = if self.d.structure().engine().is_some() { 12 } else { 3 };
+        let (tries, is_kink) = (if is_family { 12 } else { 3 }, self.axes[i].role == Role::Kink);
         let trials = found.iter().enumerate().filter(|(rank, own)| {
-            own.0.is_finite() && (*rank < tries || own.1 == 0 || own.1 == count - 1)
+            own.0.is_finite() && (*rank < tries || is_kink && (own.1 == 0 || own.1 == count - 1))
         });
         let mut best = None::<Summit>;
         for x in trials.map(|trial| trial.1.2).filter(|&x| x != state.x[i]) {
             let Some(point) = self.at(state.with(i, x, Hold::Pinned))? else { continue };
-            let (own, other) = (self.settle(point)?, best.as_ref().unwrap_or(from));
+            let (own, other) = (self.settle(point, TRIAL_STEPS)?, best.as_ref().unwrap_or(from));
             let floor = other.point.value + 10.0 * self.noise(other.point.value);
             if own.outcome == Outcome::Converged && own.point.value > floor {
                 best = Some(own);
@@ -234,7 +240,7 @@ impl Model<'_> {
             self.go_to(&given)?;
             return Err(self.data.blame(self.d)?);
         };
-        let mut summit = self.settle(point)?;
+        let mut summit = self.settle(point, MAX_STEPS)?;
         // A family's likelihood has one peak in an end of its support, and in a location.
         let is_family = self.d.structure().engine().is_some();
         let has_peaks = |i: &usize| {

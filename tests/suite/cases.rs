@@ -99,6 +99,11 @@ fn exact_ties_give_the_textbook_quantile() -> variate::Result<()> {
         assert_eq!(Geometric::new(0.5)?.isf_one(0.5f64.powi(half))?, below);
         assert_eq!(Binomial::new(half, 0.5)?.quantile_one(0.5f64.powi(half))?, 0.0);
     }
+    let classes = Categorical::new([0.1, 0.2, 0.7])?;
+    assert_eq!(
+        (classes.cdf_one(1)?, classes.sf_one(0)?, classes.quantile_one(0.3f64.next_up())?),
+        (0.3, 0.9, 2.0)
+    );
     let tenths: Vec<_> = (1..10).map(|k| f64::from(k) / 10.0).collect();
     assert!(
         BetaBinomial::new(9, 1.0, 1.0)?.quantile(tenths)?.into_iter().eq((0..9).map(f64::from))

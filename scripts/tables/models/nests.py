@@ -49,7 +49,9 @@ class _Chooser(random.Random):
                 _spec("logistic", loc=loc, scale=scale),
                 _spec("laplace", loc=loc, scale=scale),
                 _spec("gumbel", loc=loc, scale=scale),
-                _spec("student_t", df=self.choice([0.7, 1.5, 2.5, 5.0, 30.0]), loc=loc, scale=scale),
+                _spec(
+                    "student_t", df=self.choice([0.7, 1.5, 2.5, 5.0, 30.0]), loc=loc, scale=scale
+                ),
                 _spec("gamma", concentration=a, rate=scale),
                 _spec("weibull", concentration=a, scale=scale),
                 _spec("log_normal", loc=_short(loc / 10), scale=self.size(0.1, 3)),
@@ -89,7 +91,9 @@ class _Chooser(random.Random):
         kinds = ["truncated", "mixture"] + ["transformed"] * 2 * (not is_count)
         kinds += MAKE_MASSES * (is_count or may_have_masses)
         kind = self.choice(kinds)
-        base = self.nest(depth - 1, is_count, may_have_masses and kind not in ("transformed", "hurdle"))
+        base = self.nest(
+            depth - 1, is_count, may_have_masses and kind not in ("transformed", "hurdle")
+        )
         law = build(base).items[0]
         if kind == "transformed":
             return _spec(kind, base=base, transform=self.transform(law))
@@ -132,7 +136,9 @@ def _point_checks(chooser: _Chooser, line: Line) -> list[Check]:
     xs = [x for x in xs if x not in ends and not mp.isnan(law.log_prob(mp.mpf(x)))]
     levels = [1e-9, _short(chooser.random())]
     checks = checks_of(POINT_OPS, tuple(xs), [line.point(x) for x in xs]) if xs else []
-    return checks + checks_of(("quantile", "isf"), tuple(levels), [line.level(p, False) for p in levels])
+    return checks + checks_of(
+        ("quantile", "isf"), tuple(levels), [line.level(p, False) for p in levels]
+    )
 
 
 def nest_line(seed: int) -> dict[str, object] | None:
