@@ -119,9 +119,16 @@ impl Core for Clamp {
                 "the bounds of a count must be whole, but one is {bound}"
             ));
         }
+        let mut below_high = just_below(base, high)?;
+        if matches!(support, Support::Mixed(..)) {
+            // The density within one float of a bound is no mass.
+            let masses = base.masses(&high.tensor())?;
+            below_high =
+                below_high.mapped(|i, below| if masses[i] > 0.0 { below } else { high[i] });
+        }
         let ln_masses = [
             base.tails(TailOp::LogCdf, &low.tensor())?,
-            base.tails(TailOp::LogSf, &just_below(base, high)?.tensor())?,
+            base.tails(TailOp::LogSf, &below_high.tensor())?,
         ];
         let support = match support {
             Support::Interval(..) => Support::Mixed(Bound::LEAST, Bound::GREATEST),
@@ -317,10 +324,10 @@ impl Unrounded for Clamp {
         let only = |is_own: &dyn Fn(usize) -> bool| {
             at.weights.map(|i, weight| if is_own(i) { weight } else { 0.0 })
         };
-        Vanishing { values: &low, weights: &only(&|i| x[i] == low[i])?, ..at }
+        Vanishing { values: &low, weights: &only(&|i| x[i] == low[i] && !at.is_density)?, ..at }
             .pull_tail(base, false, &mut sums)?;
         let values = &just_below(base, &high)?;
-        Vanishing { values, weights: &only(&|i| x[i] == high[i])?, ..at }
+        Vanishing { values, weights: &only(&|i| x[i] == high[i] && !at.is_density)?, ..at }
             .pull_tail(base, true, &mut sums)?;
         base.vanishing_gradient(
             Vanishing { weights: &only(&|i| low[i] < x[i] && x[i] < high[i])?, ..at },

@@ -179,9 +179,6 @@ pub(super) fn just_below(d: &dyn RawDistribution, x: &Dense) -> Result<Dense> {
     match d.support() {
         Support::Interval(..) => x.try_clone(),
         Support::Integers(..) => x.map(|_, x| (x.ceil() - 1.0).min(before(x))),
-        Support::Mixed(..) => Ok(d
-            .masses(&x.tensor())?
-            .mapped(|i, has_mass| if has_mass > 0.0 { x[i].next_down() } else { x[i] })),
         _ => x.map(|_, x| before(x)),
     }
 }

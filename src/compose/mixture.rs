@@ -191,6 +191,10 @@ pub(super) fn chooser(family: &str, own: &Own) -> Result<Engine> {
 /// The methods of [`Core`], or of [`Unrounded`], for a wrapper with `blend` and `with_components`.
 macro_rules! blended {
     (unrounded) => {
+        fn has_zero_weight(&self) -> bool {
+            self.blend().ln_weights.contains(&f64::NEG_INFINITY)
+        }
+
         fn precise_scores(&self, parts: &Parts<'_>, x: &Points) -> Result<Dense> {
             self.with_components(parts, |all| self.blend().precise_scores(all, x))
         }

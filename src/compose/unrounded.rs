@@ -5,6 +5,10 @@ use crate::distribution::precise::{Composite, Nesting, chain_rule};
 
 /// What each kind of wrapper adds to its [`Core`] to make it a [`Composite`]. `whole` is the wrapper itself.
 pub(crate) trait Unrounded {
+    fn has_zero_weight(&self) -> bool {
+        false
+    }
+
     fn precise_scores(&self, parts: &Parts<'_>, x: &Points) -> Result<Dense>;
 
     fn precise_tails(

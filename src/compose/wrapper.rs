@@ -28,14 +28,15 @@ const MAX_PARTS: usize = 1 << 22;
 impl Parts<'_> {
     /// That of a wrapper of these. It is periodic if any of them is.
     fn nesting(&self) -> Result<Nesting> {
-        let nesting =
-            self.all.iter().map(|part| part.nesting()).fold(Nesting::default(), |all, own| {
-                Nesting {
-                    depth: all.depth.max(own.depth + 1),
-                    parts: all.parts.saturating_add(own.parts + 1),
-                    is_periodic: all.is_periodic || own.is_periodic,
-                }
-            });
+        let nesting = self.all.iter().fold(Nesting::default(), |all, part| {
+            let own = part.nesting();
+            Nesting {
+                depth: all.depth.max(own.depth + 1),
+                parts: all.parts.saturating_add(own.parts + 1),
+                is_periodic: all.is_periodic || own.is_periodic,
+                may_gain_tails: all.may_gain_tails || part.may_gain_tails(),
+            }
+        });
         match nesting {
             Nesting { depth, .. } if depth > MAX_DEPTH => {
                 Err(error!(Parameter, "wrappers nest at most {MAX_DEPTH} deep"))
@@ -186,8 +187,9 @@ fn new_core<C: Core>(parts: &Parts<'_>, own: &mut Own, setting: &C::Setting) -> 
 impl<D: RawDistribution, C: Core> Wrapper<D, C> {
     pub(super) fn new(parts: Vec<D>, mut own: Own, setting: C::Setting) -> Result<Self> {
         let within = |error: crate::Error| error.within(C::NAME);
-        let nesting = erased(&parts).nesting().map_err(within)?;
-        let core = new_core(&erased(&parts), &mut own, &setting).map_err(within)?;
+        let mut nesting = erased(&parts).nesting().map_err(within)?;
+        let core = new_core::<C>(&erased(&parts), &mut own, &setting).map_err(within)?;
+        nesting.may_gain_tails |= core.has_zero_weight();
         Ok(Self { parts, own, setting, core, nesting })
     }
 

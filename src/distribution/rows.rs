@@ -9,6 +9,7 @@ use super::{Quantity, Summary, TailOp};
 use crate::error::Result;
 use crate::simd::scalar::{exp, ln, ln_1p};
 use crate::special::ln_sum_exp;
+use crate::special::settled;
 use crate::tensor::parallel::Memo;
 use crate::tensor::{AsTensor, TensorRef, allocate};
 
@@ -144,9 +145,7 @@ impl Row<'_> {
             rank.checked_sub(1).map_or((0.0, 1.0), |k| (self.below[k], self.above[k]));
         let (first, others) = self.ln_masses.split_at(rank);
         match if op.is_upper() { (above, below, others) } else { (below, above, first) } {
-            (own @ ..0.999, ..) if !op.is_log() => {
-                crate::special::Tail::lower(own, 0.0).with_ties_settled().value(false)
-            }
+            (own @ ..0.999, ..) if !op.is_log() => settled(own),
             (own, ..) if !op.is_log() => own,
             (..FAINT, _, logs) => ln_sum_exp(logs),
             (own @ ..0.5, ..) => ln(own),

@@ -5,6 +5,7 @@ use std::mem::discriminant;
 use ndarray::ArrayD;
 
 use super::common_batch;
+use crate::distribution::precise::Hazards;
 use crate::distribution::{Distribution, RawDistribution, Support};
 use crate::dtype::{Element, Float};
 use crate::error::{Result, error};
@@ -57,6 +58,30 @@ fn are_comparable(a: Support, b: Support) -> bool {
             .any(|(a, b)| matches!(a, Support::Mixed(..)) && (is_flat(b) || b.is_atomic()))
 }
 
+/// For two families, from the rounded draws, unless one of those may have saturated.
+fn plain_log_ratios(
+    p: &dyn RawDistribution,
+    q: &dyn RawDistribution,
+    source: Source,
+    shape: &[usize],
+) -> Result<Option<Dense>> {
+    if p.structure().engine().and(q.structure().engine()).is_none() {
+        return Ok(None);
+    }
+    let x = Dense::collect(shape, |out| p.write_sample(source, out))?;
+    let (own, other) = (p.scores(&x.tensor())?, q.scores(&x.tensor())?);
+    for (d, scores) in [(p, &own), (q, &other)] {
+        let is_suspect = match d.support().is_atomic() {
+            true => scores.iter().any(|score| !score.is_finite()),
+            false => Hazards::new(d)?.suspects(d, &x, scores)?.contains(&true),
+        };
+        if is_suspect {
+            return Ok(None);
+        }
+    }
+    Ok(Some(own.mapped(|i, own| own - other[i])))
+}
+
 /// The log of the ratio of the two densities at each of some draws of `p`, in this whole shape.
 fn log_ratios(
     p: &dyn RawDistribution,
@@ -68,6 +93,9 @@ fn log_ratios(
     if let Some(shared) = crate::compose::shared_map(p, q, source, shape)? {
         let [own, other] = shared.bases;
         return log_ratios(own, other, shared.source, &shared.shape)?.summed(shared.absorbed);
+    }
+    if let Some(ratios) = plain_log_ratios(p, q, source, shape)? {
+        return Ok(ratios);
     }
     let x = p.precise_draws(source, shape)?;
     let (own, mut other) = (p.precise_scores(&x)?, q.precise_scores(&x)?);
@@ -94,6 +122,33 @@ fn log_ratios(
     }
 }
 
+/// Infinity where `p` has a mass at one of its bounds or atoms and `q` has none, however rare that is; else 0.
+fn unmatched_masses(
+    p: &dyn RawDistribution,
+    q: &dyn RawDistribution,
+    batch: &[usize],
+) -> Result<Dense> {
+    let mut infinite = Dense::zeros(batch)?;
+    if !matches!(p.support(), Support::Mixed(..))
+        || !p.event_shape().is_empty()
+        || p.structure().composite().is_none()
+        || infinite.is_empty()
+    {
+        return Ok(infinite);
+    }
+    for group in p.landmarks(true).or_else(|_| p.landmarks(false))? {
+        let (count, points) = (group.count(), group.spread(batch)?.points);
+        let x = Dense::from_fn(&join(&[count], batch), |k| {
+            points[k % infinite.len() * count + k / infinite.len()].value()
+        })?;
+        let (own, other, width) = (p.masses(&x.tensor())?, q.masses(&x.tensor())?, infinite.len());
+        (0..x.len())
+            .filter(|&k| own[k] > other[k])
+            .for_each(|k| infinite[k % width] = f64::INFINITY);
+    }
+    Ok(infinite)
+}
+
 fn average(
     p: &dyn RawDistribution,
     q: &dyn RawDistribution,
@@ -114,7 +169,7 @@ fn average(
     let (whole, size) = (join(&[draws], &batch), p.event_size());
     element_count(&join(&whole, p.event_shape()))?;
     let [mut means, mut squares, mut infinite] =
-        [Dense::zeros(&batch)?, Dense::zeros(&batch)?, Dense::zeros(&batch)?];
+        [Dense::zeros(&batch)?, Dense::zeros(&batch)?, unmatched_masses(p, q, &batch)?];
     for slab in Slabs::new(&whole, &batch, size).all() {
         let source = source.of_events(size, slab.start).part(0, size)?;
         let terms = log_ratios(p, q, source, &join(&slab.shape, p.event_shape()))?;

@@ -210,11 +210,12 @@ impl Fit<'_> {
         }
     }
 
-    /// Each parameter's fixed value, in the shape of the columns and its own axes.
+    /// Each parameter's fixed value, as `float` rounds it, in the shape of the columns and its own axes.
     pub(super) fn fixed_values(
         &self,
         form: &Form,
         columns: &[usize],
+        float: DType,
     ) -> Result<Vec<Option<Dense>>> {
         let own = |param: &Parameter| {
             let Some((_, value)) = self.fixed.iter().rfind(|fixed| fixed.0 == param.name) else {
@@ -226,7 +227,13 @@ impl Fit<'_> {
                 .map_err(|_| error!(Parameter, "`{}` must be {}", param.name, param.constraint))?;
             param.check(&typed.as_tensor()?, DType::F64)?;
             Dense::broadcast(value, &join(columns, split_event(value.shape(), param.rank)?.1))
-                .map(Some)
+                .map(|value| {
+                    Some(if param.constraint.is_integer() {
+                        value
+                    } else {
+                        value.mapped(|_, x| float.round(x))
+                    })
+                })
                 .map_err(|error| {
                     error.within(&format!("`{}` must broadcast to the columns", param.name))
                 })
@@ -262,8 +269,11 @@ impl Fit<'_> {
     fn columns(&self, family: &str, dtype: DType) -> Result<Fitted<Engine>> {
         let form = self.form(family)?;
         let (shape, event) = self.shapes(form.rank())?;
-        let (weights, fixed, count) =
-            (self.checked_weights(shape)?, self.fixed_values(form, shape)?, shape.iter().product());
+        let (weights, fixed, count) = (
+            self.checked_weights(shape)?,
+            self.fixed_values(form, shape, dtype)?,
+            shape.iter().product(),
+        );
         if !self.shared.is_empty() {
             return Err(error!(Parameter, "only the components of a mixture share a parameter"));
         } else if self.values.is_empty() {
@@ -298,7 +308,12 @@ impl Fit<'_> {
                 censored: censored.as_ref(),
                 weights: weights.as_ref(),
             };
-            let task = Task { form, fixed: &fixed, data, greatest: &|| *greatest };
+            let task = Task {
+                form,
+                fixed: &fixed,
+                data: data.for_events(form.rank(), dtype),
+                greatest: &|| *greatest,
+            };
             let mut estimate = match task.run().and_then(|estimate| self.accept(estimate)) {
                 Err(error) if self.demand == Demand::Start => {
                     scalar::first_guess(&task).map_err(|_| error)

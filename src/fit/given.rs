@@ -19,7 +19,7 @@ impl Fit<'_> {
     ) -> Result<Fitted<()>> {
         let (columns, _) = self.shapes(d.event_shape().len())?;
         let widened = |value: &Result<AnyTensor>| match value.as_ref().map_err(Error::clone)? {
-            value if value.dtype().is_floating() => value.cast(DType::F64),
+            value if value.dtype().is_floating() => value.cast(dtype)?.cast(DType::F64),
             value => value.try_clone(),
         };
         let wide = self.fixed.iter().map(|fixed| widened(&fixed.1)).collect::<Result<Vec<_>>>()?;
@@ -40,7 +40,7 @@ impl Fit<'_> {
             ));
         }
         let weights = self.checked_weights(&[])?;
-        let data = self.observations(weights.as_ref());
+        let data = self.observations(weights.as_ref()).for_events(d.event_shape().len(), dtype);
         let is_held = |name: &str| {
             self.fixed.iter().any(|fixed| fixed.0 == name) || held.iter().any(|own| own == name)
         };

@@ -152,9 +152,26 @@ impl Model<'_> {
         Ok(best.1)
     }
 
+    /// How far rounding may leave an axis's landmark from a number of the data that it was put at.
+    fn slack(&self, axis: usize, position: f64) -> f64 {
+        if self.is_direct(axis) { 0.0 } else { 1e-14 * position.abs() }
+    }
+
+    /// If an axis's landmark is at a number of the data, the axis's own number for that.
+    pub(super) fn number_at_knot(&mut self, state: &State, axis: usize) -> Result<Option<f64>> {
+        let position = self.position(state, axis)?;
+        let slack = self.slack(axis, position);
+        match self.knots.get(self.knots.partition_point(|&knot| knot < position - slack)) {
+            Some(&knot) if knot <= position + slack => {
+                Ok(Some(self.number_for(state, axis, knot)?).filter(|x| !x.is_nan()))
+            }
+            _ => Ok(None),
+        }
+    }
+
     pub(super) fn walls(&mut self, state: &State, axis: usize) -> Result<Walls> {
         let position = self.position(state, axis)?;
-        let slack = if self.is_direct(axis) { 0.0 } else { 1e-14 * position.abs() };
+        let slack = self.slack(axis, position);
         let [below, above] = [
             self.knots.partition_point(|&knot| knot < position - slack).wrapping_sub(1),
             self.knots.partition_point(|&knot| knot <= position + slack),

@@ -311,7 +311,7 @@ impl Fit<'_> {
                 self.values.shape()
             ));
         }
-        let (weights, fixed) = (self.checked_weights(&[])?, self.fixed_values(form, &[])?);
+        let (weights, fixed) = (self.checked_weights(&[])?, self.fixed_values(form, &[], dtype)?);
         let greatest = std::cell::LazyCell::new(|| self.greatest(weights.as_ref()));
         let data = self.observations(weights.as_ref());
         data.check(form.support(None))?;
@@ -340,7 +340,12 @@ impl Fit<'_> {
                 .step_by(size)
                 .for_each(|x| *x = x.midpoint(-low) / high.midpoint(-low).max(f64::MIN_POSITIVE));
         }
-        let task = Task { form, fixed: &fixed, data, greatest: &|| *greatest };
+        let task = Task {
+            form,
+            fixed: &fixed,
+            data: data.for_events(form.rank(), dtype),
+            greatest: &|| *greatest,
+        };
         let em = Em {
             task,
             shared: form.params.iter().map(|param| self.shared.contains(&param.name)).collect(),

@@ -24,7 +24,7 @@ mod vectors;
 
 pub use self::fitted::Fitted;
 #[cfg(feature = "serde")]
-pub(crate) use self::rows::Rows;
+pub(crate) use self::rows::{Rows, is_of_search};
 use crate::compose::Mixture;
 use crate::distribution::{Builtin, CensoredData, Engine, Gradients, RawDistribution};
 use crate::dtype::{DType, Element, Float};

@@ -2,6 +2,7 @@
 
 use crate::distribution::censoring::Known;
 use crate::distribution::{CensoredData, Grad, Quantity, RawDistribution, Support};
+use crate::dtype::DType;
 use crate::error::{Error, Result, error};
 use crate::tensor::reduce::sum;
 use crate::tensor::{Dense, TensorRef, TryVec};
@@ -51,6 +52,14 @@ pub(super) fn constant(value: f64) -> Error {
 }
 
 impl Observations<'_> {
+    /// A vector may miss its support by the rounding of the parameters' dtype too.
+    pub(super) fn for_events(mut self, rank: usize, dtype: DType) -> Self {
+        if rank > 0 {
+            self.values.origin = self.values.origin.coarser(dtype);
+        }
+        self
+    }
+
     pub(super) fn len(&self) -> usize {
         self.values.shape()[0]
     }

@@ -48,6 +48,15 @@ pub(super) fn round(
                 (model.values[param][element], dtype.round(model.values[param][element]));
             let other =
                 if nearest > x { dtype.next_down(nearest) } else { -dtype.next_down(-nearest) };
+            model.values[param][element] = nearest;
+            if x.is_finite() && nearest.is_infinite()
+                || nearest == 0.0 && x != 0.0 && !model.apply([param].into_iter())?
+            {
+                return Err(error!(
+                    Dtype,
+                    "{dtype} cannot hold the estimate of `{}`, {x:e}", model.names[param]
+                ));
+            }
             let mut at = |x: f64| {
                 model.values[param][element] = x;
                 model

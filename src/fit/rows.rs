@@ -27,6 +27,20 @@ impl<'a> Fit<'a> {
         Ok(Rows { weights: low.map(|k, _| data.weight(k / size))?, ends: [low, high] })
     }
 
+    /// Runs `body` on the same fit of other numbers.
+    pub(crate) fn on<R>(
+        &self,
+        [low, high]: [Dense; 2],
+        body: impl FnOnce(&Fit<'_>) -> Result<R>,
+    ) -> Result<R> {
+        let data = CensoredData::of([low, high]);
+        body(&Fit {
+            values: data.low.tensor(),
+            censored: self.censored.map(|_| &data),
+            ..self.fixing(Vec::new())?
+        })
+    }
+
     /// With these parameters fixed too.
     pub(crate) fn fixing(&self, values: Vec<(&'a str, AnyTensor)>) -> Result<Self> {
         let own = self.fixed.iter().map(|(name, value)| {
@@ -72,10 +86,12 @@ impl Rows {
     }
 
     /// A member of a family that is near these rows: its fit, or else a guess. Rows that it cannot give are left out.
+    /// The fixed values are rounded to `dtype`.
     pub(crate) fn start(
         &self,
         family: &'static str,
         fixed: Vec<(&str, AnyTensor)>,
+        dtype: DType,
     ) -> Result<Engine> {
         let ([low, high], form) = (&self.ends, &forms_of(family)[0]);
         let (support, (least, most)) = (form.support(None), form.support(None).fixed_ends());
@@ -101,6 +117,22 @@ impl Rows {
             demand: Demand::Start,
             ..Fit::of(low.tensor())
         };
-        fit.fixing(fixed)?.family(family, DType::F64).map(|fitted| fitted.distribution)
+        let is_float = |name: &str| {
+            forms_of(family)
+                .iter()
+                .flat_map(|form| form.params)
+                .any(|param| param.name == name && !param.constraint.is_integer())
+        };
+        let rounded = fixed.into_iter().map(|(name, value)| {
+            Ok((name, if is_float(name) { value.cast(dtype)? } else { value }))
+        });
+        fit.fixing(rounded.collect::<Result<_>>()?)?
+            .family(family, DType::F64)
+            .map(|fitted| fitted.distribution)
     }
+}
+
+/// Whether an error is that of a search which could start.
+pub(crate) fn is_of_search(error: &crate::Error) -> bool {
+    super::observations::is_growth(error) || super::observations::is_stall(error)
 }

@@ -228,10 +228,9 @@ impl Model<'_> {
             }
         }
         for i in 0..self.axes.len() {
-            let position = self.position(&state, i)?;
-            let is_at_knot = self.knots.get(self.knots.partition_point(|&knot| knot < position))
-                == Some(&position);
-            if is_at_knot || self.axes[i].chart.limits().contains(&state.x[i]) {
+            if let Some(x) = self.number_at_knot(&state, i)? {
+                state = state.with(i, x, Hold::Pinned);
+            } else if self.axes[i].chart.limits().contains(&state.x[i]) {
                 state.holds[i] = Hold::Pinned;
             }
         }
@@ -270,7 +269,7 @@ impl Model<'_> {
             }
             (Outcome::Converged, _) => None,
             _ if self.has_met_pole && !self.knots.is_empty() => {
-                Some(no_maximum("it grows without bound as a pole of the density nears a row"))
+                Some(keeps_growing("a pole of the density nears a row"))
             }
             (Outcome::Runaway(i, upwards), _) => {
                 let advice = match self.d.name() {

@@ -37,7 +37,7 @@ pub(crate) use dual::Dual;
 pub use on_tensors::*;
 pub(crate) use precise::{Precise, Wide};
 pub(crate) use sum::Sum;
-pub(crate) use tail::{Level, Tail, is_negative};
+pub(crate) use tail::{Level, Tail, is_negative, settled};
 
 pub(crate) use crate::simd::HALF_LN_TAU;
 

@@ -101,18 +101,14 @@ impl<R: Real> Tail<R> {
     /// fraction. So an exact tie, such as 1/2 at a median, gives the textbook's quantile.
     #[inline(always)]
     pub(crate) fn settled(self) -> Self {
-        const MILLION: f64 = 1e6;
         let own = self.own();
-        // Veltkamp's split, which keeps 32 bits.
-        let (spread, millionths) = (own * ((1 << 21) + 1) as f64, (own * MILLION).round());
-        let (binary, decimal) = (spread - (spread - own), millionths / MILLION);
-        let window = own.gt(FAINT).pick(own * 5e-14, -1.0);
+        let (millionths, [(decimal, is_decimal), (binary, is_binary)]) = short_fractions(own);
         let of_decimal = Self {
             rest: (-millionths + MILLION) / MILLION,
             ..Self::lower(decimal.copysign(self.factor), 0.0)
         };
-        self.unless((decimal - own).abs().le(window), of_decimal)
-            .unless((binary - own).abs().le(window), Self::lower(binary.copysign(self.factor), 0.0))
+        self.unless(is_decimal, of_decimal)
+            .unless(is_binary, Self::lower(binary.copysign(self.factor), 0.0))
     }
 
     /// The lower tail, or with a negative `side` the upper.
@@ -179,6 +175,28 @@ impl Tail {
             || self.lanes().log(Lane(if upper { -1.0 } else { 1.0 })).0,
         )
     }
+}
+
+const MILLION: f64 = 1e6;
+
+/// The nearest number of millionths; and the nearest decimal and binary fraction, each with whether it is
+/// within the error of a tail.
+#[inline(always)]
+fn short_fractions<R: Real>(own: R) -> (R, [(R, R::Mask); 2]) {
+    // Veltkamp's split, which keeps 32 bits.
+    let (spread, millionths) = (own * ((1 << 21) + 1) as f64, (own * MILLION).round());
+    let (binary, decimal) = (spread - (spread - own), millionths / MILLION);
+    let window = own.gt(FAINT).pick(own * 5e-14, -1.0);
+    (
+        millionths,
+        [(decimal, (decimal - own).abs().le(window)), (binary, (binary - own).abs().le(window))],
+    )
+}
+
+/// One plain probability, as [`Tail::settled`] would give it.
+pub(crate) fn settled(own: f64) -> f64 {
+    let [(decimal, is_decimal), (binary, is_binary)] = short_fractions(Lane::<f64>(own)).1;
+    is_binary.pick(binary, is_decimal.pick(decimal, own)).0
 }
 
 /// The argument of a quantile, as the smaller tail: its mass, negative for the upper tail, and

@@ -141,6 +141,19 @@ fn a_transform_of_the_users_has_moments_where_it_saturates() -> Result<()> {
 }
 
 #[test]
+fn a_support_may_round_to_one_point_or_span_all_scales() -> Result<()> {
+    // Out there the log slope of a tanh is `ln(4) - 2x`.
+    let flat = Transformed::new(Uniform::new(20.0f64, 30.0)?, Tanh.then(Affine::new(0.0, -1.0)?)?)?;
+    assert_eq!(flat.mean_one()?, -1.0);
+    assert!((flat.entropy_one()? - (40f64.ln() - 50.0)).abs() < 1e-11);
+    // Components that hardly overlap add the entropy of the weights to their own.
+    let parts = Normal::new(0.0f64, [1.0, 1e-100, 1e-300])?;
+    let want = parts.entropy()?.sum() / 3.0 + 3f64.ln();
+    assert!((Mixture::new([1.0; 3], parts)?.entropy_one()? / want - 1.0).abs() < 1e-11);
+    Ok(())
+}
+
+#[test]
 fn wide_counts_are_summed() -> Result<()> {
     // A geometric has no memory, so above a bound it is itself, shifted.
     let (probs, low) = ([0.3, 1e-3, 1e-9, 1e-17], [1000, 5, 1_000_000_000, 1]);

@@ -59,6 +59,8 @@ fn a_mass_outweighs_a_density_at_any_depth() -> Result<()> {
 fn a_divergence_compares_masses_with_masses() -> Result<()> {
     let estimate = |p: &Boxed, q: &Boxed| kl_divergence_estimate(p, q, &mut Stream::new(1), 20_000);
     assert_eq!(estimate(&tobit()?, &normal()?)?.value[[]], f64::INFINITY);
+    let rare: Boxed = Box::new(Censored::left(Normal::new(0.0, 1.0)?, -9.0)?);
+    assert_eq!(estimate(&rare, &normal()?)?.value[[]], f64::INFINITY);
     let gate = |probs: f64| {
         Ok::<Boxed, variate::Error>(Box::new(Hurdle::new(Gamma::new(1e-3, 1.0)?, probs)?))
     };
@@ -144,6 +146,51 @@ wrapped("zero_inflated", r#""probs": 0.3"#),
                     "{edge}, {of:?} at {x}: {got:?}, not {want:?}"
                 );
             }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_weight_of_zero_has_its_derivative_in_any_nest() -> Result<()> {
+    let exponential = r#"{"family": "exponential", "params": {"rate": 2}}"#;
+    let mixture = |probs: &str, first: &str, second: &str| {
+        format!(
+            r#"{{"family": "mixture", "params": {{"probs": {probs}, "components": [{first}, {second}]}}}}"#
+        )
+    };
+    let wrapped = |family: &str, base: &str, rest: &str| {
+        format!(r#"{{"family": "{family}", "params": {{"base": {base}, {rest}}}}}"#)
+    };
+    let (zero, classes) = (
+        r#"{"family": "poisson", "params": {"rate": 0}}"#,
+        r#"{"family": "categorical", "params": {"probs": [1, 1, EDGE]}}"#,
+    );
+    for (spec, x) in [
+        (
+            wrapped(
+                "truncated",
+                &wrapped(
+                    "zero_inflated",
+                    r#"{"family": "normal", "params": {"loc": 0, "scale": 1}}"#,
+                    r#""probs": EDGE"#,
+                ),
+                r#""low": 0"#,
+            ),
+            0.5,
+        ),
+        (mixture("[0.4, 0.6]", &mixture("[1, EDGE]", zero, exponential), exponential), 3.0),
+        (wrapped("hurdle", &mixture("[1, EDGE]", exponential, zero), r#""probs": 0.3"#), 3.0),
+        (wrapped("truncated", &mixture("[1, EDGE]", classes, exponential), r#""high": 1"#), 0.0),
+    ] {
+        let [edge, inside] = ["0", "1e-12"]
+            .map(|value| AnyDistribution::from_json(&spec.replace("EDGE", value)).unwrap());
+        for (got, want) in edge.log_prob_grad(x)?.params.iter().zip(inside.log_prob_grad(x)?.params)
+        {
+            assert!(
+                (&got.1 - &want.1).iter().all(|miss| miss.abs() < 1e-9),
+                "{edge}: {got:?}, not {want:?}"
+            );
         }
     }
     Ok(())

@@ -138,6 +138,10 @@ fn wrappers_are_fitted_from_what_their_specs_leave_out() -> Result<()> {
         r#"{"family": "transformed", "params": {"base": {"family": "weibull", "params": {<"concentration": 2.5, "scale": 3>}}, "transform": {"transform": "affine", "params": {<"loc": -40, "scale": 1>}}}}"#,
         r#"{"family": "transformed", "params": {"base": {"family": "beta", "params": {<"alpha": 3, "beta": 4>}}, "transform": {"transform": "affine", "params": {<"loc": 5, "scale": 20>}}}}"#,
         r#"{"family": "mixture", "params": {<"probs": [0.3, 0.7], >"components": [{"family": "normal", "params": {<"loc": 9, "scale": 1>}}, {"family": "exponential", "params": {<"rate": 0.7>}}]}}"#,
+        r#"{"family": "transformed", "params": {"base": {"family": "uniform", "params": {<"low": -2.3, "high": 1.2>}}, "transform": "exp"}}"#,
+        r#"{"family": "transformed", "params": {"base": {"family": "exponential", "params": {<"rate": 2>}}, "transform": {"transform": "power", "params": {<"exponent": -0.5>}}}}"#,
+        r#"{"family": "transformed", "params": {"base": {"family": "gamma", "params": {<"concentration": 4, "rate": 1>}}, "transform": {"transform": "affine", "params": {<"loc": 10, >"scale": -1}}}}"#,
+        r#"{"family": "mixture", "params": {<"probs": [2, 5, 3], >"components": [{"family": "normal", "params": {<"loc": 10, >"scale": 2}}, {"family": "normal", "params": {<"loc": 0, >"scale": 0.3}}, {"family": "normal", "params": {<"loc": 5, >"scale": 1}}]}}"#,
         r#"{"family": "mixture", "params": {"probs": [0.3, 0.7], "components": {"family": "poisson", "params": {<"rate": [20, 4]>}}}}"#,
     ] {
         let truth = AnyDistribution::from_json(&spec.replace(['<', '>'], ""))?;
@@ -278,5 +282,54 @@ fn a_maximum_is_found_where_floats_are_coarse_or_extreme() -> Result<()> {
     let no_zeros = Fit::new(&[1, 2, 2, 3]).run_from(ZeroInflated::new(Poisson::new(1.0)?, 0.5)?)?;
     assert_eq!(no_zeros.distribution.param_one("probs")?, 0.0);
     assert!((no_zeros.standard_error("base.rate")?[[]] - 0.5f64.sqrt()).abs() < 1e-8);
+    Ok(())
+}
+
+#[test]
+fn a_narrow_fit_holds_what_is_given_as_its_dtype_rounds_it() -> Result<()> {
+    let spec = r#"{"family": "censored", "params": {"base": {"family": "exponential"}, "high": 10.2}, "dtype": "f32"}"#;
+    for x in [[1.0, 4.0, 10.2], [1.0, 4.0, f64::from(10.2f32)]] {
+        // Two events in the total time.
+        let fit = AnyDistribution::fit_spec(spec, &Fit::new(&x))?;
+        let params = fit.distribution.params();
+        let [rate, high] = ["base.rate", "high"]
+            .map(|name| params.get(name).unwrap().to_array::<f32>().unwrap()[[]]);
+        assert!((rate - 2.0 / 15.2).abs() < 1e-7 && high == 10.2, "{fit}");
+        assert!((fit.distribution.log_prob_sum(x)? - fit.log_likelihood[[]]).abs() < 1e-12);
+    }
+    fails(
+        Normal::<f32>::fit([1e40, 2e40, 3e40]),
+        ErrorKind::Dtype,
+        "f32 cannot hold the estimate of `loc`",
+    );
+    fails(
+        Normal::<f32>::fit([1e-50, 2e-50, 3e-50]),
+        ErrorKind::Dtype,
+        "f32 cannot hold the estimate of `scale`",
+    );
+    let shares = [[0.1f32, 0.2, 0.7], [0.3, 0.3, 0.4], [0.2, 0.5, 0.3], [0.6, 0.1, 0.3]];
+    assert_eq!(
+        Dirichlet::<f32>::fit(shares.map(|row| row.map(f64::from)))?.distribution,
+        Dirichlet::<f32>::fit(shares)?.distribution
+    );
+    Ok(())
+}
+
+#[test]
+fn each_column_of_an_independent_has_its_own_parameters() -> Result<()> {
+    let base = r#"{"family": "zero_inflated", "params": {"base": {"family": "poisson"}}}"#;
+    let spec = format!(r#"{{"family": "independent", "params": {{"base": {base}, "axes": 1}}}}"#);
+    let x = array![[0, 3], [0, 4], [0, 5], [0, 0], [3, 2], [4, 6]];
+    let alone = |column: usize| {
+        AnyDistribution::fit_spec(base, &Fit::new(&x.column(column)))
+            .map(|fit| fit.log_likelihood[[]])
+    };
+    assert!(
+        (AnyDistribution::fit_spec(&spec, &Fit::new(&x))?.log_likelihood[[]]
+            - alone(0)?
+            - alone(1)?)
+        .abs()
+            < 1e-10
+    );
     Ok(())
 }

@@ -58,6 +58,7 @@ fn saturating_vectors_and_wrappers_score_their_own_draws() -> Result<()> {
     let beta = r#"{"family": "beta", "params": {"alpha": 0.01, "beta": 0.02}}"#;
     let gamma = r#"{"family": "gamma", "params": {"concentration": 0.001, "rate": 1}}"#;
     let policy = r#"{"family": "transformed", "params": {"base": {"family": "normal", "params": {"loc": 10, "scale": 20}}, "transform": "tanh"}}"#;
+    let matrix = r#"{"family": "transformed", "params": {"base": {"family": "normal", "params": {"loc": [0, 0, 0], "scale": 9}}, "transform": "positive_definite"}}"#;
     let specs = [
 r#"{"family": "dirichlet", "params": {"concentration": [0.001, 0.002, 0.001]}}"#.to_owned(),
 r#"{"family": "concrete", "params": {"temperature": 0.002, "logits": [0, 1, 2]}}"#.to_owned(),
@@ -65,6 +66,7 @@ r#"{"family": "wishart", "params": {"df": 2.001, "scale_matrix": [[2, 1, 0], [1,
 r#"{"family": "inverse_wishart", "params": {"df": 1.05, "scale_matrix": [[2, 1], [1, 2]]}}"#.to_owned(),
 r#"{"family": "lkj_cholesky", "params": {"dimension": 3, "concentration": 0.001}}"#.to_owned(),
 policy.to_owned(),
+format!(r#"{{"family": "mixture", "params": {{"probs": [1, 1], "components": [{{"family": "wishart", "params": {{"df": 1.05, "scale_matrix": [[1, 0], [0, 1]]}}}}, {matrix}]}}}}"#),
 format!(r#"{{"family": "truncated", "params": {{"base": {beta}, "low": 0.5}}}}"#),
 format!(r#"{{"family": "truncated", "params": {{"base": {policy}, "low": 0}}}}"#),
 format!(r#"{{"family": "mixture", "params": {{"probs": [1, 2], "components": [{beta}, {policy}]}}}}"#),

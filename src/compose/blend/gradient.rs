@@ -95,51 +95,49 @@ impl Blend {
             let masses = is_mixed
                 .then(|| self.masses(parts, at.values)?.summed(self.event.len()))
                 .transpose()?;
-            let is_live = |k: usize| {
-                is_zero(k) && masses.as_ref().is_none_or(|masses| masses[k / count] > 0.0)
+            let has_density = |i: usize| {
+                masses.as_ref().map_or(!self.support.is_atomic(), |masses| masses[i] == 0.0)
             };
-            let weights =
-                ratios.map(|k, _| if is_live(k) { at.weights[k / count] } else { 0.0 })?;
-            self.pull_vanishing(
-                parts,
-                at.of,
-                at.values,
-                [&weights, &logs.mapped(|k, log| log - totals[k / count])],
-                &mut sums,
-            )?;
+            let ln_factors = &logs.map(|k, log| log - totals[k / count])?;
+            for is_density in [false, true] {
+                let is_live = |k: usize| is_zero(k) && has_density(k / count) == is_density;
+                if (0..ratios.len()).any(is_live) {
+                    let weights =
+                        &ratios.map(|k, _| if is_live(k) { at.weights[k / count] } else { 0.0 })?;
+                    self.pull_vanishing(
+                        parts,
+                        at.of,
+                        Vanishing { values: at.values, weights, ln_factors, is_density },
+                        &mut sums,
+                    )?;
+                }
+            }
         }
         Ok(by_value)
     }
 
-    /// Adds the derivatives of the components' probabilities that are 0, from tables of the weights and the log factors.
+    /// Adds the derivatives of the components' probabilities that are 0. The weights and the factors have a
+    /// last axis of components.
     fn pull_vanishing(
         &self,
         parts: List<'_>,
         of: Quantity,
-        values: &Dense,
-        tables: [&Dense; 2],
+        at: Vanishing<'_>,
         sums: &mut Sums<'_>,
     ) -> Result<()> {
         self.for_each_part(
             parts,
-            values,
-            tables,
+            at.values,
+            [at.weights, at.ln_factors],
             sums,
             |part, mut sums, absorbed, values, [weights, ln_factors]| {
-                let at = Vanishing { values, weights, ln_factors };
-                let is_outweighed = matches!(
-                    (self.support, part.support()),
-                    (Support::Mixed(..), Support::Interval(..))
-                );
+                let at = Vanishing { values, weights, ln_factors, ..at };
                 sums.of_part(part, absorbed, |mut sums| match of {
-                    Quantity::LogProb if is_outweighed => Ok(()),
                     Quantity::LogProb => part.vanishing_gradient(at, sums),
-                    _ if matches!(part.support(), Support::Interval(..))
-                        && part.structure().composite().is_none() =>
-                    {
-                        Ok(())
+                    _ if part.may_gain_tails() => {
+                        at.pull_tail(part, of == Quantity::LogSf, &mut sums)
                     }
-                    _ => at.pull_tail(part, of == Quantity::LogSf, &mut sums),
+                    _ => Ok(()),
                 })
             },
         )
@@ -153,13 +151,14 @@ impl Blend {
         mut sums: Sums<'_>,
     ) -> Result<()> {
         let (count, mut scores) =
-            (self.count(), self.quantities(parts, Quantity::LogProb, at.values)?);
+            (self.count(), self.table(parts, &[at.values], &|part, x| part.scores(&x[0]))?);
         if matches!(self.support, Support::Mixed(..)) {
             let masses = self.table(parts, &[at.values], &|part, x| {
                 part.masses(&x[0])?.summed(self.event.len())
             })?;
-            scores =
-                scores.mapped(|k, score| if masses[k] > 0.0 { score } else { f64::NEG_INFINITY });
+            scores = scores.mapped(|k, score| {
+                if (masses[k] == 0.0) == at.is_density { score } else { f64::NEG_INFINITY }
+            });
         }
         let logs = self.ln_weights.spread(scores.shape())?;
         let is_zero = |k: usize| scores[k] == f64::NEG_INFINITY && logs[k] > f64::NEG_INFINITY;
@@ -168,8 +167,7 @@ impl Blend {
         self.pull_vanishing(
             parts,
             Quantity::LogProb,
-            at.values,
-            [&weights, &ln_factors],
+            Vanishing { weights: &weights, ln_factors: &ln_factors, ..at },
             &mut sums,
         )?;
         let term = |k: usize| at.term(k / count, scores[k]);

@@ -12,7 +12,7 @@ use crate::distribution::inversion::{if_supported, invert};
 use crate::distribution::{Engine, outline};
 use crate::families::weights::softmax;
 use crate::linalg::transposed;
-use crate::special::Tail;
+use crate::special::settled;
 use crate::tensor::reduce::sum;
 
 /// Above this many numbers in the batch times the components, a family's components are taken one
@@ -432,13 +432,9 @@ impl Blend {
             ),
             _ if op.is_log() => self.ln_mean(parts, &[values], true, own),
             _ if !self.support.is_atomic() => self.mean(parts, &[values], own),
-            _ => Ok(self.mean(parts, &[values], own)?.mapped(|_, tail| {
-                if tail < 0.999 {
-                    Tail::lower(tail, 0.0).with_ties_settled().value(false)
-                } else {
-                    tail
-                }
-            })),
+            _ => Ok(self
+                .mean(parts, &[values], own)?
+                .mapped(|_, tail| if tail < 0.999 { settled(tail) } else { tail })),
         }
     }
 

@@ -41,7 +41,12 @@ async fn add_atoms(
 }
 
 /// Adds the integrals along some rays, or at order 0 only looks along them.
-async fn add_rays(probe: &Probe, rays: &[Ray], order: usize, mut total: Total) -> Result<Total> {
+async fn add_rays(
+    probe: &Probe,
+    rays: &[Ray<'_>],
+    order: usize,
+    mut total: Total,
+) -> Result<Total> {
     if order > 0 {
         panels::integrate(probe, rays, order, &mut total.powers).await?;
         total.typical.1 = total.powers[0].size.ln();
@@ -86,7 +91,8 @@ async fn of_masses(probe: &Probe, layout: Layout, has_counts: bool, order: usize
         // Where the masses fall fast, the integrand peaks about here.
         let unit = 64.0;
         let span = [ln(TAPER[0] / unit), ln(0.5 * gap.value / unit)];
-        let ray = Ray { origin, unit: Wide::of(side * unit), span, is_tapered: true };
+        let ray =
+            Ray { origin, unit: Wide::of(side * unit), span, is_tapered: true, ln_widths: &[] };
         ray.within(layout.range)
             .filter(|_| is_long)
             .map_or(Ok(()), |ray| try_push(&mut rays, ray))?;

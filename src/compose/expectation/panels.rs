@@ -57,7 +57,7 @@ impl Sample {
 /// An interval of a ray. One from minus infinity is integrated in the distance itself, not in its log.
 #[derive(Clone, Copy)]
 struct Panel<'a> {
-    ray: &'a Ray,
+    ray: &'a Ray<'a>,
     ends: [f64; 2],
 }
 
@@ -132,7 +132,7 @@ impl Panel<'_> {
 /// Adds the integrals along some rays to `sums`.
 pub(super) async fn integrate(
     probe: &Probe,
-    rays: &[Ray],
+    rays: &[Ray<'_>],
     order: usize,
     sums: &mut [Integral; 5],
 ) -> Result<()> {

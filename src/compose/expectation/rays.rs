@@ -5,12 +5,14 @@ use crate::special::gaussian::normal_tail_at;
 
 /// The points `origin + unit exp(t)`, for `t` within `span`. The unit has the sign of the direction.
 #[derive(Clone, Copy)]
-pub(super) struct Ray {
+pub(super) struct Ray<'a> {
     pub origin: Precise,
     pub unit: Wide,
     pub span: [f64; 2],
     /// Whether it stands for counts, of which those near the origin are summed instead.
     pub is_tapered: bool,
+    /// The logs of further distances at which it may have mass.
+    pub ln_widths: &'a [f64],
 }
 
 /// From this distance to that, the sum over counts hands them to an integral.
@@ -28,7 +30,7 @@ pub(super) fn ln_share(distance: f64, is_summed: bool) -> f64 {
     }
 }
 
-impl Ray {
+impl Ray<'_> {
     pub(super) fn point(&self, t: f64) -> Precise {
         self.origin.with_offset(self.unit.times(Wide::from_log(1.0, t)))
     }
@@ -65,6 +67,8 @@ pub(super) struct Origin {
 pub(super) struct Layout {
     pub range: [Precise; 2],
     pub origins: Vec<Origin>,
+    /// The logs of its landmarks' widths, roughly, each once. A mixture may have mass at any of them.
+    pub ln_widths: Vec<f64>,
 }
 
 impl Layout {
@@ -100,6 +104,14 @@ impl Layout {
             .fold(f64::NAN, f64::min);
         let bounds =
             range.map(|point| Origin { point, feature: Feature::Bound, ln_width: f64::NAN });
+
+        let mut ln_widths = own
+            .clone()
+            .map(|origin| 4.0 * (0.25 * origin.ln_width).round())
+            .filter(|width| width.is_finite())
+            .try_vec()?;
+        ln_widths.sort_unstable_by(f64::total_cmp);
+        ln_widths.dedup();
 
         let mut all = Vec::new();
         for origin in own.chain(bounds) {
@@ -137,7 +149,7 @@ impl Layout {
             };
             true
         });
-        Ok(Self { range, origins: all })
+        Ok(Self { range, origins: all, ln_widths })
     }
 
     /// Each origin with each direction, and the distance to the next origin that way.
@@ -154,7 +166,7 @@ impl Layout {
     }
 
     /// The rays of a density.
-    pub(super) fn rays(&self) -> impl Iterator<Item = Ray> {
+    pub(super) fn rays(&self) -> impl Iterator<Item = Ray<'_>> {
         self.sides().filter_map(|(origin, side, gap)| {
             let (length, ln_width) = (
                 gap.times(Wide::of(0.5)),
@@ -163,8 +175,14 @@ impl Layout {
             let unit =
                 if length.ln() < ln_width + 1.0 { length } else { Wide::from_log(1.0, ln_width) };
             let span = [f64::NEG_INFINITY, length.over(unit).ln()];
-            Ray { origin: origin.point, unit: unit.times(Wide::of(side)), span, is_tapered: false }
-                .within(self.range)
+            Ray {
+                origin: origin.point,
+                unit: unit.times(Wide::of(side)),
+                span,
+                is_tapered: false,
+                ln_widths: &self.ln_widths,
+            }
+            .within(self.range)
         })
     }
 }

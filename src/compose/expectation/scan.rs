@@ -52,13 +52,13 @@ impl Term {
     }
 }
 
-pub(super) async fn sample(probe: &Probe, ray: &Ray, places: &[f64]) -> Result<Vec<Sample>> {
+pub(super) async fn sample(probe: &Probe, ray: &Ray<'_>, places: &[f64]) -> Result<Vec<Sample>> {
     let mut samples = probe.at(places.iter().map(|&t| ray.point(t))).await?;
     samples.iter_mut().zip(places).for_each(|(sample, &t)| sample.ln_weight += ray.ln_factor(t));
     Ok(samples)
 }
 
-async fn terms(probe: &Probe, ray: &Ray, places: &[f64]) -> Result<Vec<Term>> {
+async fn terms(probe: &Probe, ray: &Ray<'_>, places: &[f64]) -> Result<Vec<Term>> {
     sample(probe, ray, places)
         .await?
         .iter()
@@ -68,10 +68,16 @@ async fn terms(probe: &Probe, ray: &Ray, places: &[f64]) -> Result<Vec<Term>> {
 }
 
 /// The places of a first look, in rising order.
-pub(super) fn grid(ray: &Ray) -> Result<Vec<f64>> {
+pub(super) fn grid(ray: &Ray<'_>) -> Result<Vec<f64>> {
     let inner = STEPS.iter().rev().map(|step| -step).chain([0.0]).chain(STEPS);
-    let inner = inner.filter(|&t| ray.span[0] < t && t < ray.span[1]);
-    [ray.span[0]].into_iter().chain(inner).chain([ray.span[1]]).filter(|t| t.is_finite()).try_vec()
+    let far = ray.ln_widths.iter().map(|width| width - ray.unit.ln()).filter(|&t| t > 12.0);
+    let inner = inner
+        .chain(far.flat_map(|t| [t - 4.0, t, t + 4.0]))
+        .filter(|&t| ray.span[0] < t && t < ray.span[1]);
+    let mut places = ray.span.into_iter().chain(inner).filter(|t| t.is_finite()).try_vec()?;
+    places.sort_unstable_by(f64::total_cmp);
+    places.dedup();
+    Ok(places)
 }
 
 /// What lies beyond the last resolved term of a power, from the terms a quarter, half and all the way to it.
@@ -110,7 +116,7 @@ pub(super) struct Scan {
 }
 
 impl Scan {
-    pub(super) async fn new(probe: &Probe, ray: &Ray, order: usize) -> Result<Self> {
+    pub(super) async fn new(probe: &Probe, ray: &Ray<'_>, order: usize) -> Result<Self> {
         let mut all = terms(probe, ray, &grid(ray)?).await?;
         let mut scan = Self { terms: Vec::new(), beyond: [Integral::ZERO; 5] };
         let resolved = (0..all.len()).filter(|&j| all[j].is_resolved(order));
@@ -173,7 +179,7 @@ impl Scan {
     /// minus infinity reaches the origin itself, near which the integrands are bounded.
     pub(super) fn intervals(
         &self,
-        ray: &Ray,
+        ray: &Ray<'_>,
         ln_tops: &[f64],
     ) -> impl Iterator<Item = (f64, [f64; 2])> {
         let matter = move |term: &Term| {

@@ -1,5 +1,6 @@
 //! A distribution pushed through a transform.
 
+mod ends;
 mod gradient;
 mod moments;
 mod unrounded;
@@ -68,6 +69,8 @@ pub(crate) struct Push {
     /// For a transform of numbers: the base's two ends and their images, in batch + event.
     ends: Option<[Dense; 2]>,
     images: Option<[Dense; 2]>,
+    /// Likewise, 1 where it falls and else 0. Both images may have rounded to one number.
+    falls: Option<Dense>,
     support: Support,
     dtype: DType,
 }
@@ -135,71 +138,6 @@ impl Push {
         }))
     }
 
-    /// The preimages of values. Those from one end's image to the other's lie in the base's support, however
-    /// they round, and a value that equals such an image in its dtype stands for that end.
-    fn preimages(&self, y: &mut Dense) -> Result<Dense> {
-        y.origin = y.origin.coarser(self.dtype);
-        let x = self.transform.preimages(y)?;
-        let Some([low, high]) = self.ends_in(x.shape())? else { return Ok(x) };
-        let [first, last] = self.images_in(x.shape())?;
-        let is_rounded = y.origin != DType::F64;
-        let is_at = |value: f64, image: f64| {
-            value == image || is_rounded && value == y.origin.round(image) && value.is_finite()
-        };
-        Ok(x.mapped(|i, x| match y[i] {
-            y if is_at(y, first[i]) => low[i],
-            y if is_at(y, last[i]) => high[i],
-            y if (first[i] < y) != (y < last[i]) => x,
-            _ => x.clamp(low[i], high[i]),
-        }))
-    }
-
-    /// The places where rounding may have taken the digits from a point of the base: out of the range of
-    /// floats, or beside an end.
-    fn coarse_places(&self, x: &Dense) -> Result<Vec<usize>> {
-        let ends = self.ends_in(x.shape())?;
-        let is_beside_end =
-            |i: usize| ends.iter().flatten().any(|end| (x[i] - end[i]).abs() < 1e-6 * end[i].abs());
-        (0..x.len()).filter(|&i| !x[i].is_normal() && !x[i].is_nan() || is_beside_end(i)).try_vec()
-    }
-
-    /// The same of the preimages `x` of values strictly between the images of the ends.
-    fn coarse_preimages(&self, x: &Dense, y: &Dense) -> Result<Vec<usize>> {
-        let mut places = if self.ends.is_some() { self.coarse_places(x)? } else { Vec::new() };
-        if !places.is_empty() {
-            let images = self.images_in(y.shape())?;
-            let is_above = |i: usize, end: usize| {
-                [images[end][i], y.origin.round(images[end][i])]
-                    .map(|image| y[i].partial_cmp(&image))
-            };
-            places.retain(|&i| {
-                let (first, last) = (is_above(i, 0), is_above(i, 1));
-                first[0] != last[0]
-                    && !first
-                        .iter()
-                        .chain(&last)
-                        .any(|order| order.is_none_or(|order| order.is_eq()))
-            });
-        }
-        Ok(places)
-    }
-
-    /// Points of the base with the same tails.
-    fn pulled_back(&self, y: &Dense) -> Result<Dense> {
-        let [first, last] = self.images_in(y.shape())?;
-        Ok(self.transform.preimages(y)?.mapped(|i, x| match y[i] {
-            y if y <= first[i].min(last[i]) => f64::INFINITY.copysign(first[i] - last[i]),
-            y if y >= first[i].max(last[i]) => f64::INFINITY.copysign(last[i] - first[i]),
-            _ => x,
-        }))
-    }
-
-    /// For each position, whether the transform falls.
-    fn falls(&self, shape: &[usize]) -> Result<impl Fn(usize) -> bool + use<>> {
-        let [first, last] = self.images_in(shape)?;
-        Ok(move |i: usize| first[i] > last[i])
-    }
-
     /// The base's source, given that of the whole.
     fn source_of_base(&self, source: Source, start: usize) -> Result<Source> {
         source.of_events(self.event.iter().product(), start).part(0, self.input.iter().product())
@@ -208,19 +146,6 @@ impl Push {
     /// The shape of the base's values, given that of the whole's.
     fn shape_of_base(&self, shape: &[usize]) -> Shape {
         join(&shape[..shape.len() - self.event.len()], &self.input)
-    }
-
-    fn ends_in(&self, shape: &[usize]) -> Result<Option<[Dense; 2]>> {
-        self.ends
-            .as_ref()
-            .map(|[low, high]| Ok([low.spread(shape)?, high.spread(shape)?]))
-            .transpose()
-    }
-
-    fn images_in(&self, shape: &[usize]) -> Result<[Dense; 2]> {
-        let [first, last] =
-            self.images.as_ref().ok_or_else(|| unsupported("finding the ends of this support"))?;
-        Ok([first.spread(shape)?, last.spread(shape)?])
     }
 }
 
@@ -286,6 +211,11 @@ impl Core for Push {
             .as_ref()
             .map(|[low, high]| Ok::<_, crate::Error>([image_of(low)?, image_of(high)?]))
             .transpose()?;
+        let falls = ends
+            .as_ref()
+            .zip(images.as_ref())
+            .map(|(ends, images)| ends::falls(&**transform, ends, images))
+            .transpose()?;
         let support = match &images {
             Some([first, last]) => {
                 let ends = |pick: fn(f64, f64) -> f64| {
@@ -307,6 +237,7 @@ impl Core for Push {
             absorbed,
             ends,
             images,
+            falls,
             support,
             dtype: own.dtype,
         })

@@ -36,28 +36,21 @@ impl Push {
 
     /// Points of the base with the same tails.
     fn precisely_pulled_back(&self, base: &dyn RawDistribution, y: &Points) -> Result<Points> {
-        let [first, last] = self.images_in(y.shape())?;
-        Ok(self.precise_preimages(base, y)?.mapped(|i, x| match y[i].value() {
-            value
-                if value.is_nan()
-                    || !x.value().is_nan() && (value.is_finite() || !y[i].is_exact()) =>
-            {
-                x
+        let ([first, last], falls) = (self.images_in(y.shape())?, self.falls(y.shape())?);
+        Ok(self.precise_preimages(base, y)?.mapped(|i, x| {
+            let value = y[i].value();
+            if value.is_nan() || !x.value().is_nan() && (value.is_finite() || !y[i].is_exact()) {
+                return x;
             }
-            value if value <= first[i].min(last[i]) => {
-                Precise::exact(f64::INFINITY.copysign(first[i] - last[i]))
-            }
-            _ => Precise::exact(f64::INFINITY.copysign(last[i] - first[i])),
+            // Without a preimage, it is beyond the image on one side.
+            let is_above = y[i].gap_from(first[i].min(last[i])).sign() > 0.0;
+            Precise::exact(if is_above != falls(i) { f64::INFINITY } else { f64::NEG_INFINITY })
         }))
     }
 }
 
 impl Unrounded for Push {
     fn precise_scores(&self, parts: &Parts<'_>, y: &Points) -> Result<Dense> {
-        let y = match self.support {
-            Support::PositiveDefinite => &Points::drawn(&y.events(self.support)?)?,
-            _ => y,
-        };
         let x = self.precise_preimages(parts.base(), y)?;
         let volumes = self.transform.precise_log_jacobians(&x)?.summed(self.spare_axes())?;
         let (sizes, scores) = (
@@ -104,12 +97,7 @@ impl Unrounded for Push {
         let x = parts
             .base()
             .precise_draws(self.source_of_base(source, 0)?, &self.shape_of_base(shape))?;
-        let y = self.transform.precise_images(&x)?;
-        if self.support == Support::PositiveDefinite {
-            Points::of_events(self.support, &y.values()?)
-        } else {
-            Ok(y)
-        }
+        self.transform.precise_images(&x)
     }
 
     fn landmarks(&self, parts: &Parts<'_>, with_centres: bool) -> Result<Vec<Landmarks>> {

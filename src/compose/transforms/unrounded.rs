@@ -134,8 +134,19 @@ impl dyn Transform + '_ {
             Ok(logs.precise_images(x)?.mapped(|_, log| log.exp()))
         } else if self.ranks() == (0, 0) {
             self.by_secants(x, false)
+        } else if recipe.is_built_in && self.support() == Support::PositiveDefinite {
+            // A matrix is held as its factor, which is what the transform fills.
+            let shape = self.forward_shape(x.shape())?;
+            let d = shape[shape.len() - 1];
+            Points::from_fn(&shape, |k| match (k / d % d, k % d) {
+                (i, j) if j > i => Precise::exact(0.0),
+                (i, j) => {
+                    let own = x[(k / d / d * d * (d + 1) + i * (i + 1)) / 2 + j];
+                    if i == j { own.exp() } else { own }
+                }
+            })
         } else {
-            Points::drawn(&self.images(&x.values()?)?)
+            Points::of_events(self.support(), &self.images(&x.values()?)?)
         }
     }
 
@@ -150,8 +161,16 @@ impl dyn Transform + '_ {
             logs.precise_preimages(&y.map(|_, y| y.ln())?)
         } else if self.ranks() == (0, 0) {
             self.by_secants(y, true)
+        } else if recipe.is_built_in && self.support() == Support::PositiveDefinite {
+            let (d, shape) = (y.shape()[y.shape().len() - 1], self.inverse_shape(y.shape())?);
+            let mut lower = (0..y.len()).filter(|k| k % d <= k / d % d);
+            Points::from_fn(&shape, |_| {
+                lower
+                    .next()
+                    .map_or(Precise::NAN, |k| if k % d == k / d % d { y[k].ln() } else { y[k] })
+            })
         } else {
-            Points::drawn(&self.preimages(&y.values()?)?)
+            Points::drawn(&self.preimages(&y.events(self.support())?)?)
         }
     }
 

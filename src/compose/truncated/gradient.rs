@@ -39,9 +39,10 @@ impl Window {
         let ([below, above], x) =
             (self.outside(base, at.values, at.values)?, self.confine(at.values)?);
         let (shape, count, is_sf) = (x.shape(), base.float_count(), at.of == Quantity::LogSf);
+        let may_gain = base.may_gain_tails();
         // The larger tail's derivatives are those of the smaller, scaled. A mass of 0 has no log, though it may move.
         let upper = |i: usize| match below[i].min(above[i]) {
-            f64::NEG_INFINITY if base.support().is_atomic() => is_sf,
+            f64::NEG_INFINITY if may_gain => is_sf,
             _ => above[i] < below[i],
         };
         let shares = at.weights.map(|i, weight| {

@@ -32,10 +32,11 @@ pub(crate) fn pull_between(
     let weight = |i: usize| if logs[i] == f64::NEG_INFINITY { 0.0 } else { weights[i] };
     // Each end takes its smaller tail, so that the terms are as small as can be. A tail of 0 has no log
     // to differentiate, though it may move, so there it takes the other.
+    let may_gain = d.may_gain_tails();
     for (end, values) in [&low, &high].into_iter().enumerate() {
         let takes_upper = |i: usize| match (tails[0][end][i], tails[1][end][i]) {
-            (f64::NEG_INFINITY, _) => d.support().is_atomic(),
-            (_, f64::NEG_INFINITY) => !d.support().is_atomic(),
+            (f64::NEG_INFINITY, _) => may_gain,
+            (_, f64::NEG_INFINITY) => !may_gain,
             (below, above) => above < below,
         };
         for upper in [false, true] {

@@ -1,7 +1,7 @@
 //! The derivatives of a probability that is 0. Its log has none, but a mixture's sum needs them.
 
 use super::{Pulled, Quantity, Rowwise, Sums, weighted};
-use crate::distribution::{Engine, RawDistribution, Role};
+use crate::distribution::{Engine, RawDistribution, Role, Support};
 use crate::error::Result;
 use crate::simd::scalar::{exp, ln};
 use crate::tensor::Dense;
@@ -13,6 +13,8 @@ pub(crate) struct Vanishing<'a> {
     pub values: &'a Dense,
     pub weights: &'a Dense,
     pub ln_factors: &'a Dense,
+    /// Whether densities are wanted, and not masses.
+    pub is_density: bool,
 }
 
 impl Vanishing<'_> {
@@ -40,12 +42,22 @@ impl Vanishing<'_> {
 }
 
 impl dyn RawDistribution + '_ {
+    /// Whether a tail that is 0 may grow with its parameters, other than by a moving end of the support.
+    pub(crate) fn may_gain_tails(&self) -> bool {
+        self.support().is_atomic() || self.nesting().may_gain_tails
+    }
+
     /// Adds the weighted derivatives of the probabilities themselves. Those of a user's distribution count
     /// as 0.
     pub(crate) fn vanishing_gradient(&self, at: Vanishing<'_>, sums: Sums<'_>) -> Result<()> {
         let structure = self.structure();
         match (structure.composite(), structure.engine()) {
             _ if at.weights.iter().all(|&weight| weight == 0.0) => Ok(()),
+            _ if self.support().is_atomic() == at.is_density
+                && !matches!(self.support(), Support::Mixed(..)) =>
+            {
+                Ok(())
+            }
             (Some(wrapper), _) => wrapper.vanishing_gradient(at, sums),
             (_, Some(engine)) if engine.elementwise().is_none() => of_weights(engine, at, sums),
             (_, Some(engine)) if self.support().is_discrete() => of_certain_count(engine, at, sums),

@@ -5,6 +5,7 @@
 
 mod drawn;
 mod events;
+mod hazards;
 mod landmarks;
 mod leaf;
 mod link;
@@ -12,6 +13,7 @@ mod points;
 mod query;
 
 pub(crate) use drawn::{chain_rule, precise_quantiles, sample_and_score};
+pub(crate) use hazards::Hazards;
 pub(crate) use landmarks::{Feature, Landmarks};
 pub(crate) use leaf::Leaf;
 pub(crate) use link::{Coordinate, Latent, Link};
@@ -31,6 +33,8 @@ pub(crate) struct Nesting {
     pub parts: usize,
     /// Whether its density repeats outside its support, as a von Mises's does.
     pub is_periodic: bool,
+    /// Whether a part has point masses, or a weight of 0. Either may put mass where there is none.
+    pub may_gain_tails: bool,
 }
 
 /// What a built-in wrapper does beyond [`RawDistribution`]. The methods of the same names on

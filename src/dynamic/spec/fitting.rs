@@ -1,89 +1,16 @@
 //! Fitting what a spec leaves out.
 
-use std::sync::Arc;
-
+use super::starts::Start;
 use super::{Spec, Value, parse, text};
-use crate::compose::transforms::{self, Chain, Transform};
 use crate::distribution::{RawDistribution, Role};
 use crate::dtype::DType;
-use crate::dynamic::wrappers::{Given, is_wrapper, takes};
-use crate::dynamic::{AnyDistribution, FamilyInfo};
-use crate::error::{Error, ErrorKind, Result, error};
-use crate::fit::{Fit, Fitted, Rows};
-use crate::tensor::shape::join;
-use crate::tensor::{AnyTensor, Dense, TryVec};
-
-/// The ways in which a start is made. The best of the maxima that they lead to is the fit.
-const VARIANTS: usize = 4;
-
-/// Of the rows in rising order, mostly the `k`th of `count` blocks. The later variants reverse the order, or put
-/// the middle rows first.
-fn shares(
-    rows: &Rows,
-    count: usize,
-    variant: usize,
-) -> Result<impl Fn(usize, usize) -> f64 + use<>> {
-    let (len, size) = (rows.weights.shape()[0], rows.weights.len() / rows.weights.shape()[0]);
-    let mut order = (0..len).try_vec()?;
-    order.sort_unstable_by(|&a, &b| {
-        rows.point(a * size).total_cmp(&rows.point(b * size)).then(a.cmp(&b))
-    });
-    let (total, mut below, mut levels) =
-        (order.iter().map(|row| rows.weights[row * size]).sum::<f64>(), 0.0, Dense::zeros(&[len])?);
-    for row in order {
-        let level = (below + 0.5 * rows.weights[row * size]) / total;
-        let level = if variant >= 2 { (2.0 * level - 1.0).abs() } else { level };
-        (levels[row], below) =
-            (if variant % 2 == 1 { 1.0 - level } else { level }, below + rows.weights[row * size]);
-    }
-    Ok(move |position: usize, k: usize| {
-        if ((levels[position / size] * count as f64) as usize).min(count - 1) == k {
-            1.0
-        } else {
-            1e-3
-        }
-    })
-}
+use crate::dynamic::AnyDistribution;
+use crate::dynamic::wrappers::is_wrapper;
+use crate::error::{ErrorKind, Result, error};
+use crate::fit::{Fit, Fitted, Rows, is_of_search};
+use crate::tensor::{AnyTensor, Dense};
 
 impl Value {
-    /// The transform with a guess at each parameter that is left out. The later variants shift and scale the
-    /// data to lie just within 0 and 1.
-    fn guessed_transform(&self, rows: &Rows, variant: usize) -> Result<Arc<dyn Transform>> {
-        let spec = match self {
-            Self::List(steps) => {
-                let steps = steps.iter().enumerate().map(|(i, step)| {
-                    step.guessed_transform(rows, if i + 1 == steps.len() { variant } else { 0 })
-                });
-                return Ok(Arc::new(Chain::new(steps.collect::<Result<Vec<_>>>()?)?));
-            }
-            Self::Transform(spec) => spec,
-            _ => return self.transform(DType::F64),
-        };
-        let known = transforms::ALL.iter().find(|entry| entry.0 == spec.family);
-        let Some((_, names, build)) =
-            known.filter(|entry| spec.params.iter().all(|param| entry.1.contains(&&*param.0)))
-        else {
-            return self.transform(DType::F64);
-        };
-        let (given, [least, most]) = (spec.numbers()?, rows.span());
-        // The parameters of the identity, and then those of the shift and the scale.
-        let guesses = match names.len() {
-            1 => [1.0, f64::NAN],
-            _ => [
-                if variant >= 1 { least - 0.05 * (most - least) } else { 0.0 },
-                if variant >= 2 { 1.1 * (most - least) } else { 1.0 },
-            ],
-        };
-        let value = |(name, guess): (&&str, f64)| match given.iter().find(|param| param.0 == *name)
-        {
-            Some(param) => param.1.to_floats(name, DType::F64),
-            None => Ok(AnyTensor::from(guess)),
-        };
-        let transform = build(names.iter().zip(guesses).map(value).collect::<Result<_>>()?)?;
-        let has_bounds = transform.params().0.iter().any(|param| param.role == Role::Bound);
-        if has_bounds { self.transform(DType::F64) } else { Ok(transform) }
-    }
-
     /// Adds the paths of the numbers in it.
     fn paths(&self, path: &str, all: &mut Vec<String>) {
         match self {
@@ -100,130 +27,57 @@ impl Value {
     }
 }
 
+/// Climbs from an f64 start, and gives the result in `dtype`.
+///
+/// A narrow dtype rounds a bound, and takes a value that equals it as it was given for that bound. The search
+/// does the same.
+fn climb(
+    fit: &Fit<'_>,
+    rows: &Rows,
+    mut d: AnyDistribution,
+    held: &[String],
+    dtype: DType,
+) -> Result<Fitted<AnyDistribution>> {
+    if dtype == DType::F64 {
+        return fit.climb(&mut d, held, dtype)?.try_map(|()| Ok(d));
+    }
+    let (mut bounds, mut ends) =
+        (Vec::new(), [rows.ends[0].try_clone()?, rows.ends[1].try_clone()?]);
+    for param in d.params().floats().filter(|param| {
+        param.role == Role::Bound && param.form.is_none() && !d.support().is_discrete()
+    }) {
+        let given = Dense::of(&param.value)?;
+        ends =
+            ends.map(|end| end.mapped(|_, x| if given.contains(&x) { dtype.round(x) } else { x }));
+        bounds.push((
+            param.name.to_string(),
+            AnyTensor::copied(&param.value)?,
+            given.mapped(|_, x| dtype.round(x)),
+        ));
+    }
+    d.replace_params(
+        &bounds
+            .iter()
+            .map(|(name, _, rounded)| (name.as_str(), rounded.tensor()))
+            .collect::<Vec<_>>(),
+    )?;
+    let fitted = fit.on(ends, |fit| fit.climb(&mut d, held, dtype))?;
+    d.replace_params(
+        &bounds
+            .iter()
+            .map(|(name, given, _)| Ok((name.as_str(), given.as_tensor()?)))
+            .collect::<Result<Vec<_>>>()?,
+    )?;
+    fitted.try_map(|()| d.with_param_dtype(dtype))
+}
+
 impl Spec {
-    fn get(&self, name: &str) -> Option<&Value> {
-        self.params.iter().find(|param| param.0 == name).map(|param| &param.1)
-    }
-
-    /// The parameters that a family's spec gives.
-    fn fixed(&self) -> Result<Vec<(&str, AnyTensor)>> {
-        let values = self
-            .numbers()?
-            .into_iter()
-            .map(|(name, numbers)| Ok((name, numbers.to_floats(name, DType::F64)?)));
-        values.collect::<Result<_>>().map_err(|error: Error| error.within(&self.family))
-    }
-
-    /// A distribution of this spec that is near the rows, in f64.
-    fn start(&self, rows: &Rows, variant: usize) -> Result<AnyDistribution> {
-        if !is_wrapper(&self.family) {
-            return rows
-                .start(FamilyInfo::find(&self.family)?.name(), self.fixed()?)
-                .map(AnyDistribution::of_engine);
-        }
-        let mut given = Vec::new();
-        for (name, value) in &self.params {
-            if let Value::Numbers(numbers) = value {
-                let dtype = if name == "axes" { DType::I64 } else { DType::F64 };
-                given.push((
-                    name.as_str(),
-                    Given::Tensor(AnyTensor::converted(
-                        &numbers.to_floats(name, DType::F64)?.as_tensor()?,
-                        dtype,
-                    )?),
-                ));
-            } else if !["base", "components", "transform"].contains(&name.as_str()) {
-                return Err(error!(Spec, "{}: `{name}` must be numbers", self.family));
-            }
-        }
-        let (lacks_weights, is_zero) =
-            (given.is_empty(), |k: usize| rows.ends[0][k] == 0.0 && rows.ends[1][k] == 0.0);
-        match (self.get("base"), self.get("transform"), self.get("components")) {
-            (Some(Value::Family(base)), Some(transform), _) => {
-                let transform = transform.guessed_transform(rows, variant)?;
-                given.push((
-                    "base",
-                    Given::One(base.start(&preimages(&*transform, rows)?, variant)?),
-                ));
-                given.push(("transform", Given::Transform(transform)));
-            }
-            (Some(Value::Family(base)), ..) if takes(&self.family, "probs") => {
-                let zeros = (0..rows.weights.len())
-                    .filter(|&k| is_zero(k))
-                    .map(|k| rows.weights[k])
-                    .sum::<f64>()
-                    / rows.weights.iter().sum::<f64>();
-                given.push((
-                    "base",
-                    Given::One(base.start(
-                        &rows.weighted(|k| if is_zero(k) { 1e-3 } else { 1.0 })?,
-                        variant,
-                    )?),
-                ));
-                given.extend(
-                    lacks_weights.then(|| ("probs", Given::Tensor(zeros.clamp(0.05, 0.95).into()))),
-                );
-            }
-            (Some(Value::Family(base)), ..) => {
-                given.push(("base", Given::One(base.start(rows, variant)?)))
-            }
-            (.., Some(list @ Value::List(items)))
-                if list.families().len() == items.len() && !items.is_empty() =>
-            {
-                let share = shares(rows, items.len(), variant)?;
-                let parts = list
-                    .families()
-                    .into_iter()
-                    .enumerate()
-                    .map(|(k, part)| part.start(&rows.weighted(|i| share(i, k))?, variant));
-                given.push(("components", Given::Many(parts.collect::<Result<_>>()?)));
-                given.extend(lacks_weights.then(|| {
-                    ("probs", Given::Tensor(vec![1.0 / items.len() as f64; items.len()].into()))
-                }));
-            }
-            (.., Some(Value::Family(batch))) => {
-                let count = match given.first() {
-                    Some((_, Given::Tensor(weights))) if rows.weights.shape().len() == 1 => {
-                        weights.shape().last().copied().unwrap_or(0)
-                    }
-                    _ => 0,
-                };
-                if count == 0 {
-                    return Err(error!(
-                        Spec,
-                        "mixture: to be fitted, its components must be a list, unless they are scalar and its weights tell their number"
-                    ));
-                }
-                // Each component is fitted to a column of its own.
-                let (share, shape) =
-                    (shares(rows, count, variant)?, join(rows.weights.shape(), &[count]));
-                let weights = Dense::from_fn(&shape, |i| {
-                    rows.weights[i / count] * share(i / count, i % count)
-                })?;
-                let columns = Rows {
-                    ends: [rows.ends[0].repeated(&[count])?, rows.ends[1].repeated(&[count])?],
-                    weights,
-                };
-                given.push(("components", Given::One(batch.start(&columns, variant)?)));
-            }
-            _ => return Err(error!(Spec, "{}: its parts must be specs", self.family)),
-        }
-        AnyDistribution::assemble(&self.family, given, DType::F64)
-    }
-
-    /// Whether the variants of its start differ.
-    fn has_variants(&self) -> bool {
-        self.params.iter().any(|(name, value)| {
-            name != "base" && !matches!(value, Value::Numbers(_))
-                || value.families().into_iter().any(Self::has_variants)
-        })
-    }
-
+    /// The best of the maxima that its starts lead to.
     fn fit_wrapper(&self, fit: &Fit<'_>, dtype: DType) -> Result<Fitted<AnyDistribution>> {
         let (rows, mut held) = (fit.rows()?, Vec::new());
         self.params.iter().for_each(|(name, value)| value.paths(name, &mut held));
         let attempt = |variant: usize| {
-            let mut d = self.start(&rows, variant)?;
+            let d = self.start(&rows, Start { variant, columns: 0, dtype })?;
             if !d.batch_shape().is_empty() {
                 return Err(error!(
                     Shape,
@@ -231,11 +85,11 @@ impl Spec {
                     rows.weights.shape()
                 ));
             }
-            fit.climb(&mut d, &held, dtype)?.try_map(|()| d.with_param_dtype(dtype))
+            climb(fit, &rows, d, &held, dtype)
         };
         let (mut best, rank) =
             (attempt(0), |own: &Fitted<AnyDistribution>| (own.converged, own.log_likelihood[[]]));
-        for variant in (1..VARIANTS).filter(|_| self.has_variants()) {
+        for variant in 1..self.variants() {
             best = match (best, attempt(variant)) {
                 (Ok(best), Ok(own))
                     if rank(&own) > (best.converged, best.log_likelihood[[]] + 1e-6) =>
@@ -243,39 +97,13 @@ impl Spec {
                     Ok(own)
                 }
                 (Err(error), Ok(own)) if error.kind() != ErrorKind::Shape => Ok(own),
+                // A start that the data rule out says less than a search does.
+                (Err(error), Err(own)) if !is_of_search(&error) && is_of_search(&own) => Err(own),
                 (best, _) => best,
             };
         }
         best
     }
-}
-
-/// What is known of the base's rows. A row without a preimage has no weight.
-fn preimages(transform: &dyn Transform, rows: &Rows) -> Result<Rows> {
-    let [first, second] =
-        [transform.preimages(&rows.ends[0])?, transform.preimages(&rows.ends[1])?];
-    if transform.ranks() != (0, 0) {
-        let (len, size) = (first.len() / first.shape()[0], rows.weights.len() / first.shape()[0]);
-        return Ok(Rows {
-            weights: first.map(|k, _| rows.weights[k / len * size])?,
-            ends: [first, second],
-        });
-    }
-    // An end without a preimage is beyond the image, which a rising transform leaves on the same side.
-    let end = |own: f64, other: f64| if own.is_nan() { other } else { own };
-    let pair = |k: usize| [end(first[k], f64::NEG_INFINITY), end(second[k], f64::INFINITY)];
-    let is_lost = |k: usize| !first[k].is_finite() && !second[k].is_finite();
-    Ok(Rows {
-        ends: [
-            first.map(|k, _| pair(k)[0].min(pair(k)[1]))?,
-            first.map(|k, _| pair(k)[0].max(pair(k)[1]))?,
-        ]
-        .map(|end| end.mapped(|k, x| if is_lost(k) { 0.0 } else { x })),
-        weights: rows
-            .weights
-            .spread(first.shape())?
-            .mapped(|k, weight| if is_lost(k) { 0.0 } else { weight }),
-    })
 }
 
 impl AnyDistribution {

@@ -5,6 +5,7 @@ mod building;
 mod fitting;
 mod numbers;
 mod printing;
+mod starts;
 mod text;
 mod tree;
 
