@@ -14,7 +14,7 @@
 
 use ndarray::ArrayD;
 
-use crate::distribution::shell::{named, sample_broadcast};
+use crate::api::shell::{named, sample_broadcast};
 use crate::tensor::{collect, shape::broadcast};
 use crate::{AsShape, AsTensor, Distribution, Element, Float, Result, Stream};
 use crate::{Gamma, Normal, Poisson, Uniform};

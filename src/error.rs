@@ -113,3 +113,7 @@ macro_rules! error {
     };
 }
 pub(crate) use error;
+
+pub(crate) fn unsupported(what: &str) -> Error {
+    error!(Unsupported, "{what} is not supported")
+}

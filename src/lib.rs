@@ -1,10 +1,12 @@
 #![doc = include_str!("guide_links.md")]
 #![doc = include_str!("../README.md")]
 
+mod api;
 mod compose;
-mod distribution;
+pub mod define;
 mod divergence;
 pub mod draw;
+mod drivers;
 mod dtype;
 mod dynamic;
 mod error;
@@ -20,18 +22,27 @@ pub mod network;
 mod random;
 pub mod simd;
 pub mod special;
+mod tape;
 mod tensor;
 pub mod testing;
+mod unrounded;
 
+pub use api::abilities::{Moments, MomentsExt, Tails, TailsExt, Univariate};
+pub use api::as_rand::AsRand;
+pub use api::censoring::{CensoredData, Mark};
+pub use api::constraint::{Constraint, Parameter};
+pub use api::ext::DistributionExt;
+pub use api::gradient::ext::{
+    Grad, Gradient, GradientBuffer, GradientBuffers, Gradients, GradientsExt,
+};
+pub use api::gradient::request::{GradientRequest, Quantity};
+pub use api::operations::{Moment, TailOp};
+pub use api::params::{ParamValues, Params};
+pub use api::raw::{Distribution, RawDistribution};
+pub use api::support::{Bound, Support};
 pub use compose::{
     Censored, Components, Hurdle, Independent, Mixture, Transformed, Truncated, ZeroInflated,
     transforms,
-};
-pub use distribution::{
-    AsRand, Bound, CensoredData, Constraint, Distribution, DistributionExt, Grad, Gradient,
-    GradientBuffer, GradientBuffers, GradientRequest, Gradients, GradientsExt, Mark, Moment,
-    Moments, MomentsExt, ParamValues, Parameter, Params, Quantity, RawDistribution, Support,
-    TailOp, Tails, TailsExt, Univariate,
 };
 pub use divergence::{Estimate, kl_divergence, kl_divergence_estimate};
 pub use dtype::{DType, Draw, Element, Float, HasDType, Integer, Scalar, Stored};

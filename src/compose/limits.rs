@@ -4,7 +4,7 @@ use super::expectation;
 use super::own::Value;
 use super::toolkit::*;
 use super::wrapper::expect_scalar_base;
-use crate::distribution::{Constraint, Parameter};
+use crate::api::constraint::{Constraint, Parameter};
 use crate::dtype::MAX_COUNT;
 use crate::tensor::violations::{Condition, describe};
 

@@ -4,9 +4,11 @@ use ndarray::ArrayD;
 
 use super::blend::Blend;
 use super::toolkit::*;
-use crate::distribution::shell::named;
-use crate::distribution::{Engine, Kind, Part};
-use crate::families::forms_of;
+use crate::api::raw::{Kind, Part};
+use crate::api::shell::named;
+use crate::define::typed::Declared;
+use crate::drivers::instance::{Form, Instance};
+use crate::families::discrete::categorical::Categorical;
 use crate::tensor::{AsTensorMut, collect};
 
 wrapper! {
@@ -177,15 +179,11 @@ pub(crate) fn write_responsibilities(
     })
 }
 
-/// The distribution of the index of a component: the form of `family` that takes the wrapper's one
-/// parameter.
-pub(super) fn chooser(family: &str, own: &Own) -> Result<Engine> {
+/// The distribution of the index of a component: the one of these forms that takes the wrapper's one parameter.
+pub(super) fn chooser(forms: &'static [Form], own: &Own) -> Result<Instance> {
     let weights = &own.values[0];
-    let form = forms_of(family)
-        .iter()
-        .find(|form| form.params[0].name == weights.name)
-        .unwrap_or(&forms_of(family)[0]);
-    Engine::unnamed(form, vec![weights.stored.try_clone()?], own.dtype)
+    let form = forms.iter().find(|form| form.params[0].name == weights.name).unwrap_or(&forms[0]);
+    Instance::unnamed(form, vec![weights.stored.try_clone()?], own.dtype)
 }
 
 /// The methods of [`Core`], or of [`Unrounded`], for a wrapper with `blend` and `with_components`.
@@ -248,8 +246,8 @@ macro_rules! blended {
             &self,
             _: &'static str,
             value: TensorRef<'a>,
-        ) -> crate::distribution::params::Entry<'a> {
-            crate::distribution::params::Entry::of(self.blend().chooser.form, 0, value)
+        ) -> crate::api::params::Entry<'a> {
+            self.blend().chooser.form.entry(0, value)
         }
 
         fn has_mass(&self, parts: &Parts<'_>, x: Dense) -> Result<Dense> {
@@ -354,7 +352,7 @@ impl Core for Weighted {
 
     fn new(parts: &Parts<'_>, own: &mut Own, &batched: &bool) -> Result<Self> {
         let count = own.values[0].stored.shape().last().copied().unwrap_or(0);
-        Blend::new(chooser("categorical", own)?, count, &parts.all, batched).map(Self)
+        Blend::new(chooser(<Categorical>::forms(), own)?, count, &parts.all, batched).map(Self)
     }
 
     fn parts(&self) -> (&'static str, bool, usize) {

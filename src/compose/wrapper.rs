@@ -1,54 +1,15 @@
 //! What all wrappers share: their parts, their parameters, and replacing those.
 
+use crate::api::raw::AsRaw;
 use std::sync::Arc;
-
-use smallvec::SmallVec;
 
 use super::own::Value;
 use super::toolkit::*;
-use crate::distribution::params::Entry;
-use crate::distribution::precise::{self, Nesting};
-use crate::distribution::{GradientRequest, Kind, Params, Part, Structure, defaults};
+use crate::api::gradient::request::GradientRequest;
+use crate::api::params::{Entry, Params};
+use crate::api::raw::{Kind, Part, Structure};
 
-/// The parts of a wrapper without their types, so that its code is compiled once.
-pub(crate) struct Parts<'a> {
-    pub all: SmallVec<[&'a dyn RawDistribution; 2]>,
-}
-
-impl<'a> Parts<'a> {
-    pub(super) fn base(&self) -> &'a dyn RawDistribution {
-        self.all[0]
-    }
-}
-
-/// Beyond these, an operation's recursion would overflow a thread's stack, or a walk over the parts hang.
-const MAX_DEPTH: usize = 100;
-const MAX_PARTS: usize = 1 << 22;
-
-impl Parts<'_> {
-    /// That of a wrapper of these. It is periodic if any of them is.
-    fn nesting(&self) -> Result<Nesting> {
-        let nesting = self.all.iter().fold(Nesting::default(), |all, part| {
-            let own = part.nesting();
-            Nesting {
-                depth: all.depth.max(own.depth + 1),
-                parts: all.parts.saturating_add(own.parts + 1),
-                is_periodic: all.is_periodic || own.is_periodic,
-                may_gain_tails: all.may_gain_tails || part.may_gain_tails(),
-            }
-        });
-        match nesting {
-            Nesting { depth, .. } if depth > MAX_DEPTH => {
-                Err(error!(Parameter, "wrappers nest at most {MAX_DEPTH} deep"))
-            }
-            Nesting { parts, .. } if parts > MAX_PARTS => Err(error!(
-                Parameter,
-                "a wrapper is made of at most {MAX_PARTS} distributions, not {parts}"
-            )),
-            _ => Ok(nesting),
-        }
-    }
-}
+use crate::api::raw::Nesting;
 
 /// What a kind of wrapper works out from its parts and parameters, and its operations. `whole` is
 /// the wrapper itself.
@@ -112,7 +73,7 @@ pub(crate) trait Core: Unrounded + Send + Sync + Sized + 'static {
         shape: &[usize],
         dtype: DType,
     ) -> Result<[AnyTensor; 2]> {
-        precise::sample_and_score(whole, source, shape, dtype)
+        whole.default_sample_and_score(source, shape, dtype)
     }
 
     fn end(&self, parts: &Parts<'_>, upper: bool, out: TensorMut<'_>) -> Result<()>;
@@ -353,7 +314,7 @@ impl<D: RawDistribution, C: Core> RawDistribution for Wrapper<D, C> {
 
     fn write_has_mass(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
         if !matches!(self.support(), Support::Mixed(..)) {
-            return defaults::write_has_mass(self, value, out);
+            return self.as_raw().default_has_mass(value, out);
         }
         let event = self.event_shape();
         self.with_parts(|parts| {
@@ -479,7 +440,7 @@ macro_rules! wrapper {
         })?
 
         impl<D: RawDistribution> RawDistribution for $type<D> {
-            crate::distribution::forward_raw!(mut this => this.0);
+            crate::api::pointers::forward_raw!(mut this => this.0);
         }
 
         impl<P: Float, S: Element, D: Distribution<P, S>> Distribution<P, S> for $type<D> {}
@@ -487,13 +448,13 @@ macro_rules! wrapper {
 
         impl<D: RawDistribution> std::fmt::Display for $type<D> {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                crate::distribution::display(self, f)
+                crate::api::printing::display(self, f)
             }
         }
 
         impl<D: RawDistribution> std::fmt::Debug for $type<D> {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                write!(f, "{} {:?}", crate::distribution::outline(self), self.params())
+                write!(f, "{} {:?}", crate::api::printing::outline(self), self.params())
             }
         }
     };

@@ -7,8 +7,9 @@ use super::mixture::{blended, chooser};
 use super::toolkit::*;
 use super::truncated::Window;
 use super::wrapper::expect_scalar_base;
-use crate::distribution::Engine;
-use crate::families::forms_of;
+use crate::define::typed::Declared;
+use crate::drivers::instance::Instance;
+use crate::families::discrete::{bernoulli::Bernoulli, discrete_uniform::DiscreteUniform};
 
 wrapper! {
     /// A count that is 0 with chance `probs`, and otherwise a draw from the base, which may be 0 too.
@@ -71,13 +72,13 @@ constructors!(ZeroInflated, Hurdle);
 pub(crate) struct Zeros<const HURDLE: bool> {
     blend: Blend,
     positive: Option<Arc<Window>>,
-    zero: Engine,
+    zero: Instance,
 }
 
 fn with_pair<R>(
     base: &dyn RawDistribution,
     positive: Option<&Arc<Window>>,
-    zero: &Engine,
+    zero: &Instance,
     body: impl FnOnce(List<'_>) -> R,
 ) -> R {
     match positive {
@@ -101,10 +102,10 @@ impl<const HURDLE: bool> Core for Zeros<HURDLE> {
     type Setting = ();
 
     fn new(parts: &Parts<'_>, own: &mut Own, (): &()) -> Result<Self> {
-        let (base, chooser) = (parts.base(), chooser("bernoulli", own)?);
+        let (base, chooser) = (parts.base(), chooser(<Bernoulli>::forms(), own)?);
         expect_scalar_base(base)?;
         let positive = HURDLE.then(|| Window::positive(base).map(Arc::new)).transpose()?;
-        let zero = Engine::new(&forms_of("discrete_uniform")[0], vec![0i64.into(); 2], DType::F64)?;
+        let zero = Instance::new(&<DiscreteUniform>::forms()[0], vec![0i64.into(); 2], DType::F64)?;
         let mut blend =
             with_pair(base, positive.as_ref(), &zero, |pair| Blend::new(chooser, 2, pair, false))?;
         if HURDLE || base.support().fixed_ends().0 >= 0.0 {

@@ -5,13 +5,14 @@ use std::mem::discriminant;
 use ndarray::ArrayD;
 
 use super::common_batch;
-use crate::distribution::precise::Hazards;
-use crate::distribution::{Distribution, RawDistribution, Support};
+use crate::api::raw::{Distribution, RawDistribution};
+use crate::api::support::Support;
 use crate::dtype::{Element, Float};
 use crate::error::{Result, error};
 use crate::random::{Source, Stream};
 use crate::tensor::shape::{element_count, join};
 use crate::tensor::{Dense, Slabs};
+use crate::unrounded::hazards::Hazards;
 
 /// A Monte Carlo estimate.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,7 +66,7 @@ fn plain_log_ratios(
     source: Source,
     shape: &[usize],
 ) -> Result<Option<Dense>> {
-    if p.structure().engine().and(q.structure().engine()).is_none() {
+    if p.structure().instance().and(q.structure().instance()).is_none() {
         return Ok(None);
     }
     let x = Dense::collect(shape, |out| p.write_sample(source, out))?;

@@ -201,3 +201,35 @@ impl Element for bool {
         self.into()
     }
 }
+
+impl DType {
+    /// The dtype of a Rust type. `usize` and `isize` give the integer dtype of their width.
+    pub const fn of<T: HasDType>() -> Self {
+        T::DTYPE
+    }
+
+    /// Whether this is the dtype of `T`, or a reference to it.
+    pub fn is<T: HasDType>(self) -> bool {
+        self.as_base() == T::DTYPE
+    }
+
+    /// The least finite value; `None` for complex numbers and strings.
+    pub fn min(self) -> Option<Scalar> {
+        super::with_element!(self, T => Some(T::MIN_VALUE.to_scalar()), None)
+    }
+
+    /// The greatest finite value; `None` for complex numbers and strings.
+    pub fn max(self) -> Option<Scalar> {
+        super::with_element!(self, T => Some(T::MAX_VALUE.to_scalar()), None)
+    }
+
+    /// The nearest value of this float dtype.
+    pub(crate) fn round(self, x: f64) -> f64 {
+        match self {
+            Self::F16 => Element::to_f64(<f16 as Element>::from_f64(x)),
+            Self::BF16 => Element::to_f64(<bf16 as Element>::from_f64(x)),
+            Self::F32 => f64::from(x as f32),
+            _ => x,
+        }
+    }
+}

@@ -4,7 +4,6 @@ use std::{fmt, str::FromStr};
 
 use half::{bf16, f16};
 
-use super::{Element, HasDType, Scalar};
 use crate::error::{Error, Result, error};
 
 /// An element type, known at run time.
@@ -72,16 +71,6 @@ dtypes! {
 }
 
 impl DType {
-    /// The dtype of a Rust type. `usize` and `isize` give the integer dtype of their width.
-    pub const fn of<T: HasDType>() -> Self {
-        T::DTYPE
-    }
-
-    /// Whether this is the dtype of `T`, or a reference to it.
-    pub fn is<T: HasDType>(self) -> bool {
-        self.as_base() == T::DTYPE
-    }
-
     /// The dtype of a TensorFlow `DataType` code. Codes past 100 are reference dtypes.
     pub fn from_code(code: i32) -> Result<Self> {
         let mut every = Self::ALL.iter().flat_map(|dtype| [*dtype, dtype.as_ref()]);
@@ -151,16 +140,6 @@ impl DType {
         self.row == Self::COMPLEX64.row || self.row == Self::COMPLEX128.row
     }
 
-    /// The least finite value; `None` for complex numbers and strings.
-    pub fn min(self) -> Option<Scalar> {
-        with_element!(self, T => Some(T::MIN_VALUE.to_scalar()), None)
-    }
-
-    /// The greatest finite value; `None` for complex numbers and strings.
-    pub fn max(self) -> Option<Scalar> {
-        with_element!(self, T => Some(T::MAX_VALUE.to_scalar()), None)
-    }
-
     /// The gap between 1 and the next float; that of f64 for an exact dtype.
     pub(crate) fn epsilon(self) -> f64 {
         match self {
@@ -184,16 +163,6 @@ impl DType {
     /// How far a simplex, a unit vector or a symmetric matrix that was computed or typed may be off.
     pub(crate) fn tolerance(self, count: usize) -> f64 {
         self.rounding(count).max(if self == Self::F32 { 1e-5 } else { 1e-8 })
-    }
-
-    /// The nearest value of this float dtype.
-    pub(crate) fn round(self, x: f64) -> f64 {
-        match self {
-            Self::F16 => Element::to_f64(<f16 as Element>::from_f64(x)),
-            Self::BF16 => Element::to_f64(<bf16 as Element>::from_f64(x)),
-            Self::F32 => f64::from(x as f32),
-            _ => x,
-        }
     }
 
     /// The greatest value of this float dtype that is below `x`, which is one of its values.

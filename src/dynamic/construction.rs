@@ -4,15 +4,19 @@ use std::sync::Arc;
 
 use super::wrappers::{Given, Wrapped, arguments, is_wrapper};
 use super::{AnyDistribution, Argument, FamilyInfo};
+use crate::api::abilities::{Moments, Tails, Univariate};
+use crate::api::gradient::ext::Gradients;
+use crate::api::operations::TailOp;
+use crate::api::pointers::forward_raw;
+use crate::api::raw::{Distribution, RawDistribution};
+use crate::api::role::Role;
+use crate::api::shell::named;
+use crate::api::support::Support;
 use crate::compose::transforms;
-use crate::distribution::shell::named;
-use crate::distribution::{
-    Distribution, Engine, Gradients, Moments, RawDistribution, Role, Support, TailOp, Tails,
-    Univariate, forward_raw,
-};
+use crate::drivers::instance::Instance;
 use crate::dtype::{DType, Element, Float};
 use crate::error::{Result, error};
-use crate::tensor::AnyTensor;
+use crate::tensor::{AnyTensor, TensorRef};
 
 /// `dtype`, if a distribution may give its draws in it.
 pub(super) fn check_sample_dtype(
@@ -21,10 +25,12 @@ pub(super) fn check_sample_dtype(
     dtype: DType,
 ) -> Result<DType> {
     let (dtype, discrete) = (dtype.as_base(), d.support().is_discrete());
-    fn is_bernoulli(d: &dyn RawDistribution) -> bool {
-        d.name() == "bernoulli" || d.structure().base().is_some_and(is_bernoulli)
+    fn is_coin(d: &dyn RawDistribution) -> bool {
+        let structure = d.structure();
+        structure.instance().is_some_and(|own| own.form.support() == Support::BINARY)
+            || structure.base().is_some_and(is_coin)
     }
-    let is_coin = d.support() == Support::BINARY && is_bernoulli(d);
+    let is_coin = d.support() == Support::BINARY && is_coin(d);
     named(d, || match discrete {
         true if dtype.is_integer() || dtype.is_floating() || (dtype == DType::BOOL && is_coin) => {
             Ok(dtype)
@@ -65,7 +71,7 @@ impl AnyDistribution {
             let info = FamilyInfo::find(family)?;
             let tensors =
                 given.into_iter().map(|(name, value)| Ok((name, value.into_tensor(family, name)?)));
-            return info.build(tensors.collect::<Result<_>>()?, fallback).map(Self::of_engine);
+            return info.build(tensors.collect::<Result<_>>()?, fallback).map(Self::of_instance);
         }
         let dtypes: Vec<_> = given
             .iter()
@@ -88,9 +94,9 @@ impl AnyDistribution {
         Ok(Self { inner, param_dtype, dtype })
     }
 
-    pub(super) fn of_engine(engine: Engine) -> Self {
-        let dtype = if engine.support().is_discrete() { DType::I32 } else { engine.dtype };
-        Self { param_dtype: engine.dtype, dtype, inner: Arc::new(engine) }
+    pub(super) fn of_instance(instance: Instance) -> Self {
+        let dtype = if instance.support().is_discrete() { DType::I32 } else { instance.dtype };
+        Self { param_dtype: instance.dtype, dtype, inner: Arc::new(instance) }
     }
 
     /// Erases the types of any distribution, your own too.
@@ -148,10 +154,20 @@ impl AnyDistribution {
 
     /// A copy of a built-in distribution that shares nothing with it.
     pub(super) fn rebuild(d: &dyn RawDistribution, float: DType) -> Result<Self> {
+        if let Some(instance) = d.structure().instance() {
+            let copy = |value: TensorRef<'_>| {
+                AnyTensor::converted(
+                    &value,
+                    if value.dtype().is_floating() { float } else { value.dtype() },
+                )
+            };
+            let values = named(d, || instance.tensors().into_iter().map(copy).collect())?;
+            return Instance::new(instance.form, values, float).map(Self::of_instance);
+        }
         let params = d.params();
         let copy = |name: &str, given: Given<&dyn RawDistribution>| {
             let bound = params.0.iter().find(|param| {
-                param.name == name && param.role == Role::Bound && param.form.is_none()
+                param.name == name && param.role == Role::Bound && param.origin.is_none()
             });
             Ok(match given {
                 // The wrapper rounds a bound itself, unless it is a count's.

@@ -4,11 +4,15 @@ use std::{fmt, ops::Range, sync::Arc};
 
 use rand::Rng;
 
+use crate::api::as_rand::AsRand;
+use crate::api::censoring::CensoredData;
+use crate::api::operations::{Moment, TailOp};
+use crate::api::pointers::forward_raw;
+use crate::api::printing::{display, outline};
+use crate::api::raw::RawDistribution;
+use crate::api::shell;
+use crate::api::shell::{between_shape, named, scored_shape};
 use crate::compose::{responsibilities_shape, write_responsibilities};
-use crate::distribution::shell::{self, between_shape, named, scored_shape};
-use crate::distribution::{
-    AsRand, CensoredData, Moment, RawDistribution, TailOp, display, forward_raw, outline,
-};
 use crate::divergence::{self, Estimate};
 use crate::dtype::{DType, Element, Scalar, with_element};
 use crate::error::{Result, error};

@@ -3,6 +3,7 @@
 mod construction;
 mod distribution;
 mod modelling;
+mod naming;
 mod registry;
 #[cfg(feature = "serde")]
 mod spec;

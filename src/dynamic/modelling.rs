@@ -2,8 +2,10 @@
 
 use super::wrappers::{Given, is_wrapper};
 use super::{AnyDistribution, FamilyInfo};
-use crate::distribution::gradient::{draw_with_gradient, drawn_score_gradient};
-use crate::distribution::{CensoredData, Grad, Gradient, Quantity};
+use crate::api::censoring::CensoredData;
+use crate::api::gradient::ext::{Grad, Gradient, draw_with_gradient, drawn_score_gradient};
+use crate::api::gradient::request::Quantity;
+use crate::drivers::instance::Form;
 use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::fit::{Fit, Fitted};
@@ -56,18 +58,18 @@ impl AnyDistribution {
     /// [`Fit::run`] for the family of this name, with f64 parameters unless the fit says otherwise.
     pub fn fit(family: &str, fit: &Fit<'_>) -> Result<Fitted<Self>> {
         fit.family(fittable(family)?, fit.dtype(None)?)?
-            .try_map(|engine| Ok(Self::of_engine(engine)))
+            .try_map(|instance| Ok(Self::of_instance(instance)))
     }
 
     /// The same of [`Fit::run_mixture`].
     pub fn fit_mixture(family: &str, components: usize, fit: &Fit<'_>) -> Result<Fitted<Self>> {
         fit.mixture(fittable(family)?, components, fit.dtype(None)?)?.try_map(
-            |(weights, engine)| {
+            |(weights, instance)| {
                 Self::assemble(
                     "mixture",
                     vec![
                         ("probs", Given::Tensor(weights)),
-                        ("components", Given::One(Self::of_engine(engine))),
+                        ("components", Given::One(Self::of_instance(instance))),
                     ],
                     DType::F64,
                 )
@@ -76,11 +78,11 @@ impl AnyDistribution {
     }
 }
 
-fn fittable(family: &str) -> Result<&'static str> {
+fn fittable(family: &str) -> Result<&'static [Form]> {
     match is_wrapper(family) {
         true => {
             Err(error!(Unsupported, "{family}: a wrapper is fitted from its spec, by `fit_spec`"))
         }
-        false => FamilyInfo::find(family).map(FamilyInfo::name),
+        false => FamilyInfo::find(family).map(|family| family.0),
     }
 }

@@ -1,14 +1,19 @@
 //! The list of families, and finding one by name.
 
+use super::naming::{arrange, signatures, suggestion};
 use std::fmt;
+use std::sync::{PoisonError, RwLock};
 
-use crate::distribution::{Engine, Form, Parameter, Support};
+use crate::api::constraint::Parameter;
+use crate::api::support::Support;
+use crate::define::typed::Declared;
+use crate::drivers::instance::{Form, Instance};
 use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::families::ALL;
 use crate::tensor::AnyTensor;
 
-/// A built-in family: its name, parameters and constraints.
+/// A family that is known by name, built-in or [registered](Self::register), with its parameters and constraints.
 ///
 /// ```
 /// let gamma = variate::FamilyInfo::find("gamma")?;
@@ -18,91 +23,38 @@ use crate::tensor::AnyTensor;
 /// # Ok::<(), variate::Error>(())
 /// ```
 #[derive(Clone, Copy)]
-pub struct FamilyInfo(&'static [Form]);
+pub struct FamilyInfo(pub(super) &'static [Form]);
 
-/// What other libraries call our families and parameters, where the spelling is no guide.
-const SYNONYMS: [(&str, &[&str]); 11] = [
-    ("normal", &["gaussian", "gauss"]),
-    ("student_t", &["t"]),
-    ("fisher_f", &["f"]),
-    ("chi_squared", &["chi2"]),
-    ("negative_binomial", &["nbinom"]),
-    ("generalized_extreme_value", &["gev"]),
-    ("loc", &["mean", "mu"]),
-    ("scale", &["sd", "std", "stddev", "sigma"]),
-    ("rate", &["lambda", "mu", "beta"]),
-    ("concentration", &["shape", "alpha", "a", "kappa"]),
-    ("total_count", &["n", "size", "trials"]),
-];
-
-/// "; did you mean `x`?", with the candidate nearest to `name`, if any is near.
-pub(super) fn suggestion<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> String {
-    let plain = |name: &str| -> String {
-        name.chars().filter(|c| c.is_alphanumeric()).take(64).collect::<String>().to_lowercase()
-    };
-    let typed = plain(name);
-    // A synonym, a slip of the fingers, or a name cut short or drawn out. Lower is nearer.
-    let distance = |candidate: &str| {
-        let own = plain(candidate);
-        let (edits, shorter) =
-            (strsim::damerau_levenshtein(&typed, &own), typed.len().min(own.len()));
-        let starts_alike = typed.chars().next() == own.chars().next();
-        let is_slip = edits <= (shorter / 3).min(2) && starts_alike || edits == 1 && shorter > 4;
-        let is_cut =
-            shorter >= 3 && (own.starts_with(&typed) || typed.starts_with(&own) && edits <= 2);
-        match SYNONYMS.iter().any(|(ours, theirs)| *ours == candidate && theirs.contains(&&*typed))
-        {
-            true => Some(0),
-            false => (is_slip || is_cut).then_some(edits),
-        }
-    };
-    let nearest = candidates.filter_map(|own| Some((distance(own)?, own))).min().map(|own| own.1);
-    nearest.map(|nearest| format!("; did you mean `{nearest}`?")).unwrap_or_default()
-}
-
-fn signatures<'a>(forms: &[impl AsRef<[&'a str]>]) -> String {
-    forms
-        .iter()
-        .map(|names| format!("({})", names.as_ref().join(", ")))
-        .collect::<Vec<_>>()
-        .join(" or ")
-}
-
-/// The place of the list of names that are exactly those given, and the values in its order.
-pub(super) fn arrange<'a, T>(
-    family: &str,
-    forms: &[impl AsRef<[&'a str]>],
-    mut given: Vec<(&str, T)>,
-) -> Result<(usize, Vec<T>)> {
-    let known = || forms.iter().flat_map(|names| names.as_ref().iter().copied());
-    let (takes, names) =
-        (|| signatures(forms), given.iter().map(|param| param.0).collect::<Vec<_>>());
-    if let Some(name) = names.iter().find(|name| !known().any(|known| known == **name)) {
-        return Err(error!(
-            Parameter,
-            "{family}: takes {}, not `{name}`{}",
-            takes(),
-            suggestion(name, known())
-        ));
-    }
-    let fits =
-        |form: &[&str]| form.len() == names.len() && form.iter().all(|name| names.contains(name));
-    let Some(place) = forms.iter().position(|form| fits(form.as_ref())) else {
-        return Err(error!(
-            Parameter,
-            "{family}: takes {}, but was given ({})",
-            takes(),
-            names.join(", ")
-        ));
-    };
-    given.sort_by_key(|given| forms[place].as_ref().iter().position(|name| *name == given.0));
-    Ok((place, given.into_iter().map(|param| param.1).collect()))
-}
+static REGISTERED: RwLock<Vec<FamilyInfo>> = RwLock::new(Vec::new());
 
 impl FamilyInfo {
-    /// Every family.
+    /// Every family: the built-in ones, and then those that have been registered.
     pub fn all() -> impl Iterator<Item = Self> {
-        ALL.iter().copied().map(Self)
+        let registered = REGISTERED.read().unwrap_or_else(PoisonError::into_inner).clone();
+        ALL.iter().map(|forms| Self(forms())).chain(registered)
+    }
+
+    /// Makes a family of [your own](crate::define) known by its name, in the whole process: to
+    /// [`AnyDistribution`](crate::AnyDistribution), to specs and to fits by name.
+    ///
+    /// To register it again does nothing. A name that another family or a wrapper has is an error.
+    pub fn register<D: Declared>() -> Result<Self> {
+        Self(D::forms()).enrol()
+    }
+
+    fn enrol(self) -> Result<Self> {
+        let mut registered = REGISTERED.write().unwrap_or_else(PoisonError::into_inner);
+        let known = ALL
+            .iter()
+            .map(|forms| Self(forms()))
+            .chain(registered.iter().copied())
+            .find(|known| *known == self);
+        match known {
+            Some(known) if known.0[0].is_related(&self.0[0]) => {}
+            None if !super::wrappers::is_wrapper(self.name()) => registered.push(self),
+            _ => return Err(error!(Family, "the name `{self}` is taken")),
+        }
+        Ok(self)
     }
 
     /// The family of this name. An unknown name is an error that suggests the nearest.
@@ -129,17 +81,17 @@ impl FamilyInfo {
 
     /// The set that its draws lie in.
     pub fn support(self) -> Support {
-        self.0[0].support(None)
+        self.0[0].support()
     }
 
     /// The axes of one draw: 0 for a scalar family, 1 for vectors and 2 for matrices.
     pub fn event_rank(self) -> usize {
-        self.0[0].rank()
+        self.0[0].driver.rank()
     }
 
     /// Whether its draws have derivatives in its parameters.
     pub fn is_reparameterized(self) -> bool {
-        self.0[0].is_reparameterized()
+        self.0[0].driver.is_reparameterized()
     }
 
     /// The parameters of each parameterisation, in order. The first is that of `new`.
@@ -150,7 +102,7 @@ impl FamilyInfo {
     /// The rules between parameters, in words.
     pub fn relations(self) -> impl Iterator<Item = String> {
         let form = &self.0[0];
-        form.relations().iter().map(|relation| relation.describe(form.params))
+        form.driver.relations().iter().map(|relation| relation.describe(form.params))
     }
 
     fn names(self) -> Vec<Vec<&'static str>> {
@@ -163,11 +115,11 @@ impl FamilyInfo {
     }
 
     /// Builds with the dtype of the float parameters, or `fallback` if there are none.
-    pub(super) fn build(self, given: Vec<(&str, AnyTensor)>, fallback: DType) -> Result<Engine> {
+    pub(super) fn build(self, given: Vec<(&str, AnyTensor)>, fallback: DType) -> Result<Instance> {
         let (form, values) = self.arrange(given)?;
         let float = form.params.iter().zip(&values).find(|pair| !pair.0.constraint.is_integer());
         let dtype = float.map_or(fallback, |pair| pair.1.dtype());
-        Engine::new(form, values, dtype)
+        Instance::new(form, values, dtype)
     }
 }
 

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::AnyDistribution;
-use super::registry::arrange;
+use super::naming::arrange;
+use crate::api::raw::RawDistribution;
+use crate::api::raw::{Kind, Part};
 use crate::compose::transforms::Transform;
 use crate::compose::{
     Censored, Hurdle, Independent, Mixture, Transformed, Truncated, ZeroInflated,
 };
-use crate::distribution::{Kind, Part, RawDistribution};
 use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::tensor::AnyTensor;
@@ -192,7 +193,7 @@ pub(super) fn arguments(
         None => {
             return Err(error!(
                 Unsupported,
-                "{}: only a built-in family has a spec, and can be rebuilt",
+                "{}: only a family that `family!` has declared has a spec, and can be rebuilt",
                 d.name()
             ));
         }

@@ -1,7 +1,7 @@
 //! Matrix parameters: their rules, and their Cholesky factors.
 
 use super::toolkit::*;
-use crate::error::error;
+
 use crate::linalg::{Definiteness, asymmetry, cholesky};
 use crate::tensor::shape::unravel;
 use crate::tensor::violations::describe;

@@ -1,22 +1,24 @@
 //! Pieces that several families' formulas share.
 
 use crate::random::{Draws, lanes};
-use crate::simd::{Lane, Mask, Real, scalar::ln};
+use crate::simd::{Mask, Number, Real, scalar::ln};
 use crate::special::Chance;
-use crate::special::logs::over;
+use crate::special::logs::div_or_zero;
 
 /// How a parameter gives a probability.
 pub(crate) trait Odds {
     fn lanes<R: Real>(parameter: R) -> Chance<R>;
     fn chance(parameter: f64) -> Chance;
+    /// The parameter that gives this probability.
+    fn parameter(probs: f64) -> f64;
     /// `q - p`, accurate near 0.
     fn lean(parameter: f64) -> f64;
     /// The derivative of `successes ln(p) + failures ln(q)`.
     fn slope<R: Real>(counts: [R; 2], chances: [R; 2]) -> R;
 }
 
-pub(super) struct Probs;
-pub(super) struct Logits;
+pub struct Probs;
+pub struct Logits;
 
 impl Odds for Probs {
     #[inline(always)]
@@ -30,7 +32,11 @@ impl Odds for Probs {
 
     #[inline(always)]
     fn slope<R: Real>([successes, failures]: [R; 2], [p, q]: [R; 2]) -> R {
-        over(successes, p) - over(failures, q)
+        div_or_zero(successes, p) - div_or_zero(failures, q)
+    }
+
+    fn parameter(probs: f64) -> f64 {
+        probs
     }
 
     fn lean(probs: f64) -> f64 {
@@ -53,6 +59,10 @@ impl Odds for Logits {
         successes.mul_add(q, -failures * p)
     }
 
+    fn parameter(probs: f64) -> f64 {
+        crate::special::logs::of::logit(probs)
+    }
+
     fn lean(logits: f64) -> f64 {
         0.0 - crate::special::logs::of::tanh(0.5 * logits)
     }
@@ -71,7 +81,7 @@ pub(super) fn standardize<R: Real>(x: R, loc: R, scale: R) -> R {
 
 /// The same of one f64.
 pub(super) fn standardize_one(x: f64, loc: f64, scale: f64) -> f64 {
-    standardize(Lane::<f64>(x), Lane(loc), Lane(scale)).0
+    standardize(Number::<f64>(x), Number(loc), Number(scale)).0
 }
 
 /// Each value over `unit`; if `FAST`, by one division.
@@ -107,7 +117,7 @@ pub(super) fn rarer<O: Odds, R: Real>(odds: R) -> R {
 pub(super) fn rarer_chance<O: Odds, D: Draws>(draws: &mut D, odds: D::Column) -> D::Column {
     lanes!(draws, |odds| {
         let Chance { p, q, .. } = O::lanes(odds);
-        p.le(q).pick(p.abs(), -q.max(if D::Real::SINGLE { 1e-30 } else { 1e-100 }))
+        p.le(q).pick(p.abs(), -q.max(if D::Real::IS_F32 { 1e-30 } else { 1e-100 }))
     })
 }
 
@@ -138,7 +148,7 @@ pub(super) fn half<R: Real>(df: R) -> R {
 
 /// The same of one f64.
 pub(super) fn half_of(df: f64) -> f64 {
-    half(Lane::<f64>(df)).0
+    half(Number::<f64>(df)).0
 }
 
 /// The support of a law on 0 to 1 that infinite logits push to one end.
@@ -150,5 +160,5 @@ pub(super) fn unit_bounds<R: Real>(logits: R) -> (R, R) {
 /// [`Odds::slope`] of one parameter.
 pub(super) fn odds_slope<O: Odds>(counts: [f64; 2], parameter: f64) -> f64 {
     let Chance { p, q, .. } = O::chance(parameter);
-    O::slope(counts.map(Lane::<f64>), [Lane(p), Lane(q)]).0
+    O::slope(counts.map(Number::<f64>), [Number(p), Number(q)]).0
 }

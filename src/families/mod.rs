@@ -1,11 +1,22 @@
 //! The built-in families: one file each, with its parameters, support and formulas.
 
+#![expect(
+    private_interfaces,
+    private_bounds,
+    missing_debug_implementations,
+    reason = "a family's formulas are public only as an associated type, which no user can hold"
+)]
+
+mod compiled;
+mod divergences;
 pub(crate) mod factors;
 mod forms;
 mod lattice;
+mod relative;
 mod squashed;
 mod standard;
 mod summaries;
+mod toolkit;
 pub(crate) mod weights;
 
 /// A family's plot, for its rustdoc. `examples/extras/plots` draws them.
@@ -95,48 +106,12 @@ pub(crate) use with_families;
 
 macro_rules! declare {
     ($($group:ident { $($file:ident::$type:ident $([$_draw:ident])?,)* })*) => {
-        $(mod $group { $(pub(super) mod $file;)* })*
+        $(pub(crate) mod $group { $(pub(crate) mod $file;)* })*
         $($(pub use $group::$file::$type;)*)*
         /// The forms of each family.
-        pub(crate) static ALL: &[&[crate::distribution::Form]] = &[$($($group::$file::FORMS),*),*];
+        pub(crate) static ALL: &[fn() -> &'static [crate::drivers::instance::Form]] =
+            &[$($(<$type as crate::define::typed::Declared>::forms),*),*];
     };
 }
 
 with_families!(declare);
-
-/// The forms of a built-in family, or none.
-pub(crate) fn forms_of(name: &str) -> &'static [crate::distribution::Form] {
-    ALL.iter().copied().find(|forms| forms[0].name == name).unwrap_or_default()
-}
-
-/// What a family's file needs.
-mod toolkit {
-    pub(super) use std::f64::consts::{FRAC_1_SQRT_2, LN_2, PI, SQRT_2, TAU};
-    pub(super) use std::marker::PhantomData;
-
-    pub(super) use super::forms::*;
-    pub(super) use super::summaries::*;
-    pub(super) use crate::distribution::Summary::{self, *};
-    pub(super) use crate::distribution::defaults::{exponentials, logarithms};
-    pub(super) use crate::distribution::gradient::{Smooth, weighted};
-    pub(super) use crate::distribution::joint::{At, Frame, Given, Joint, Tables, tabulate};
-    pub(super) use crate::distribution::precise::{Coordinate, Latent, Link};
-    pub(super) use crate::distribution::shortcut::{self, Shortcuts};
-    pub(super) use crate::distribution::{Bound, Closed, Family, Law, Relation, Support, family};
-    pub(super) use crate::error::Result;
-    pub(super) use crate::linalg::{
-        Lower, add_outer, below_diagonal, dot, length, scatter_matrix, squared_norms, transposed,
-    };
-    pub(super) use crate::random::{Draws, Noise, Source, Uniform as Signed, lanes};
-    pub(super) use crate::simd::scalar::*;
-    pub(super) use crate::simd::{Fma, Lane, Mask, Real, unroll};
-    pub(super) use crate::special::digamma::*;
-    pub(super) use crate::special::logs::*;
-    pub(super) use crate::special::saddle::*;
-    pub(super) use crate::special::{
-        Chance, Dual, EULER, HALF_LN_TAU, Level, Sum, Tail, Wide, is_negative,
-    };
-    pub(super) use crate::tensor::reduce::Extent;
-    pub(super) use crate::tensor::shape::Shape;
-    pub(super) use crate::tensor::{Dense, TryVec};
-}

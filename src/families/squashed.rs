@@ -1,7 +1,7 @@
 //! The moments of `sigmoid(loc + scale Z)` for a symmetric `Z`, by quadrature in log space.
 
 use super::summaries::dispersion;
-use crate::distribution::Summary::{self, *};
+use crate::api::operations::Summary::{self, *};
 use crate::simd::Fma;
 use crate::simd::scalar::{exp, ln};
 use crate::special::logs::of::{ln_1m_exp, ln_add_exp, sigmoid, softplus};

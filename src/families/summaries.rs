@@ -1,6 +1,6 @@
 //! Pieces that several families' moments share.
 
-use crate::distribution::Summary::{self, *};
+use crate::api::operations::Summary::{self, *};
 use crate::simd::Fma;
 use crate::simd::scalar::ln;
 use crate::special::growth::Growth;

@@ -2,17 +2,15 @@
 
 use super::discrete::binomial::signed_binomial;
 use super::toolkit::*;
-use crate::distribution::Form;
-use crate::error::error;
+
 use crate::random::gamma::with_gamma;
 use crate::simd::{Native, exponentiate, map_lanes};
+use crate::tensor::reduce;
 use crate::tensor::shape::{indexed, join, unravel};
-use crate::tensor::{TensorRef, reduce};
 
 /// Checks that each row of the last parameter, of weights or their logs, has some weight.
 pub(super) fn expect_weight<const LOG: bool>(
-    form: &Form,
-    values: &[TensorRef<'_>],
+    Given { params, values, .. }: &Given<'_>,
     extents: &[Extent],
 ) -> Result<()> {
     let (weights, nothing) = (&values[values.len() - 1], if LOG { f64::NEG_INFINITY } else { 0.0 });
@@ -25,7 +23,7 @@ pub(super) fn expect_weight<const LOG: bool>(
         batch.iter().product()
     };
     let Some(row) = (0..suspects).find(|&row| is_empty(row)) else { return Ok(()) };
-    let name = form.params[values.len() - 1].name;
+    let name = params[values.len() - 1].name;
     let place = indexed(name, &unravel(row, batch));
     Err(error!(
         Parameter,
@@ -64,7 +62,7 @@ pub(crate) fn normalize<const LOG: bool>(given: &[f64], weights: &mut [f64], log
 pub(super) fn masses<const LOG: bool>(given: &Given<'_>) -> Result<(Shape, Tables)> {
     let place = given.values.len() - 1;
     let (event, table) = (given.event(place)?, given.table(place)?);
-    expect_weight::<LOG>(given.form, given.values, &[])?;
+    expect_weight::<LOG>(given, &[])?;
     let (mut masses, mut logs) = (Dense::zeros(table.shape())?, Dense::zeros(table.shape())?);
     for ((row, masses), logs) in
         table.chunks(event[0]).zip(masses.chunks_mut(event[0])).zip(logs.chunks_mut(event[0]))
@@ -206,4 +204,25 @@ pub(super) fn take_counts(events: &mut [f64], weights: &[f64], width: usize) -> 
         .for_each(|(event, &weight)| add_outer(weight, &[1.0], event, &mut counts));
     events.fill(0.0);
     Ok(counts)
+}
+
+pub(super) fn between_classes(p: &Member<'_>, q: &Member<'_>) -> Result<f64> {
+    // A class that one of them lacks has no mass there.
+    let width = p.last().len().max(q.last().len());
+    let logs = |member: &Member<'_>| {
+        let (given, mut logs) = (member.last(), Dense::from_fn(&[width], |_| f64::NEG_INFINITY)?);
+        let normalize = if member.role().is_log() { normalize::<true> } else { normalize::<false> };
+        normalize(given, &mut Dense::zeros(&[given.len()])?, &mut logs[..given.len()]);
+        Ok::<_, crate::Error>(logs)
+    };
+    let (ln_p, ln_q) = (logs(p)?, logs(q)?);
+    Ok(between_masses(&ln_p, &ln_q, &|k| match (
+        p.role(),
+        q.role(),
+        p.last().len() == q.last().len(),
+    ) {
+        (Role::Weights, Role::Weights, true) => ln_ratio(q.last()[k], p.last()[k]),
+        (Role::LogWeights, Role::LogWeights, true) => q.last()[k] - p.last()[k],
+        _ => ln_q[k] - ln_p[k],
+    }))
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use ndarray::{Array, ArrayD, Dimension};
 
-use crate::distribution::shell::{named, sample_broadcast};
+use crate::api::shell::{named, sample_broadcast};
 use crate::error::error;
 use crate::tensor::shape::{Shape, broadcasts_to};
 use crate::tensor::{allocate, collect};

@@ -1,6 +1,6 @@
 //! One free number of a fit.
 
-use crate::distribution::Role;
+use crate::api::role::Role;
 
 use crate::simd::scalar::{exp, ln, ln_1p};
 use crate::special::logs::of::{logit, sigmoid};

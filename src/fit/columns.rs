@@ -1,102 +1,35 @@
 //! From a request to the fit of each column, and from those to one result.
 
-use super::observations::Observations;
-use super::{Demand, Fit, Fitted, closed, gamma, rounding, scalar, vectors};
-use crate::distribution::{CensoredData, Engine, Form, Parameter, RawDistribution, unsupported};
+use super::model::Model;
+use super::{Demand, Fit, Fitted, rounding, scalar};
+use crate::api::censoring::CensoredData;
+use crate::api::constraint::Parameter;
+use crate::api::raw::RawDistribution;
+use crate::define::observations::Observations;
+use crate::define::task::{Estimate, Solution, Task, build};
+use crate::drivers::instance::{Form, Instance};
 use crate::dtype::DType;
+use crate::error::unsupported;
 use crate::error::{Error, Result, error};
-use crate::families::forms_of;
+
 use crate::tensor::memory::try_reserved;
 use crate::tensor::shape::{broadcasts_to, join, split_event, unravel};
 use crate::tensor::violations::describe;
 use crate::tensor::{AnyTensor, Dense, TensorRef, TryVec};
 
-/// The fit of one column.
-pub(super) struct Estimate {
-    /// Each parameter, in order.
-    pub values: Vec<Dense>,
-    /// Those of the float parameters.
-    pub errors: Vec<Dense>,
-    pub covariance: Option<Dense>,
-    pub log_likelihood: f64,
-    /// The number of free parameters.
-    pub free: usize,
-    /// Why it is not a maximum, if it is none.
-    pub fault: Option<Error>,
-}
-
-/// What is to be fitted to one column.
-pub(super) struct Task<'a> {
-    pub form: &'static Form,
-    /// For each parameter.
-    pub fixed: &'a [Option<Dense>],
-    pub data: Observations<'a>,
-    /// The greatest value in any column.
-    pub greatest: &'a dyn Fn() -> f64,
-}
-
 impl Task<'_> {
-    pub(super) fn known(&self, name: &str) -> Option<&Dense> {
-        self.fixed[self.form.params.iter().position(|param| param.name == name)?].as_ref()
-    }
-
-    pub(super) fn build(&self, values: &[Dense]) -> Result<Engine> {
-        build(self.form, values, DType::F64)
-    }
-
-    /// The estimate with these values and standard errors, where the parameter is not fixed.
-    pub(super) fn conclude(
-        &self,
-        values: Vec<Dense>,
-        errors: Vec<Dense>,
-        free: usize,
-    ) -> Result<Estimate> {
-        let values = values
-            .into_iter()
-            .zip(self.fixed)
-            .map(|(own, fixed)| fixed.as_ref().map_or(Ok(own), Dense::try_clone))
-            .try_vec_ok()?;
-        let floats = self
-            .fixed
-            .iter()
-            .zip(self.form.params)
-            .filter(|pair| !pair.1.constraint.is_integer())
-            .zip(errors);
-        let errors = floats
-            .map(|((fixed, _), own)| {
-                fixed.as_ref().map_or(Ok(own), |fixed| Dense::zeros(fixed.shape()))
-            })
-            .collect::<Result<_>>()?;
-        let engine = self.build(&values)?;
-        match self.data.value(&engine)? {
-            log_likelihood if log_likelihood.is_finite() => {
-                Ok(Estimate { values, errors, covariance: None, log_likelihood, free, fault: None })
-            }
-            _ => Err(self.data.blame(&engine)?),
-        }
-    }
-
     pub(super) fn run(&self) -> Result<Estimate> {
-        if let Some(estimate) = gamma::in_one_pass(self)? {
-            return Ok(estimate);
-        }
-        self.data.check(self.form.support(None))?;
-        match self.form.name {
-            "multivariate_normal" => vectors::normal(self),
-            "dirichlet" => vectors::dirichlet(self),
-            _ => closed::fit(self)?.map_or_else(|| scalar::fit(self), Ok),
+        match self.form.estimator().map_or(Ok(None), |estimator| estimator(self))? {
+            Some(Solution::Found(estimate)) => Ok(estimate),
+            Some(Solution::Climb(values, place)) => {
+                let mut instance = self.build(&values)?;
+                let mut model = Model::new(&mut instance, &self.data)?;
+                model.free(place, false)?;
+                model.maximise()
+            }
+            None => self.check().and_then(|()| scalar::fit(self)),
         }
     }
-}
-
-pub(super) fn build(form: &'static Form, values: &[Dense], dtype: DType) -> Result<Engine> {
-    let typed = |(param, value): (&Parameter, &Dense)| {
-        AnyTensor::converted(
-            &value.tensor(),
-            if param.constraint.is_integer() { DType::I64 } else { dtype },
-        )
-    };
-    Engine::unnamed(form, form.params.iter().zip(values).map(typed).collect::<Result<_>>()?, dtype)
 }
 
 /// Tensors of one shape, along new first axes.
@@ -148,18 +81,16 @@ fn column(tensor: &TensorRef<'_>, columns: usize, index: usize, event: &[usize])
 
 impl Fit<'_> {
     /// The parameterisation that has all the parameters that are named.
-    pub(super) fn form(&self, family: &str) -> Result<&'static Form> {
-        let (forms, names) = (forms_of(family), || {
+    pub(super) fn form(&self, forms: &'static [Form]) -> Result<&'static Form> {
+        let names = || {
             self.fixed
                 .iter()
                 .map(|fixed| fixed.0)
                 .chain(self.named.iter().chain(&self.shared).copied())
-        });
-        if forms.first().is_none_or(|form| {
-            form.rank() > 0 && !["multivariate_normal", "dirichlet"].contains(&family)
-        }) {
+        };
+        if forms[0].estimator().is_none() {
             return Err(unsupported("fitting from data alone"));
-        } else if self.censored.is_some() && forms[0].rank() > 0 {
+        } else if self.censored.is_some() && forms[0].driver.rank() > 0 {
             return Err(unsupported("censoring a vector"));
         }
         forms
@@ -266,9 +197,9 @@ impl Fit<'_> {
         counted.map(least).filter(|x| x.is_finite()).fold(0.0, f64::max)
     }
 
-    fn columns(&self, family: &str, dtype: DType) -> Result<Fitted<Engine>> {
-        let form = self.form(family)?;
-        let (shape, event) = self.shapes(form.rank())?;
+    fn columns(&self, forms: &'static [Form], dtype: DType) -> Result<Fitted<Instance>> {
+        let form = self.form(forms)?;
+        let (shape, event) = self.shapes(form.driver.rank())?;
         let (weights, fixed, count) = (
             self.checked_weights(shape)?,
             self.fixed_values(form, shape, dtype)?,
@@ -311,7 +242,7 @@ impl Fit<'_> {
             let task = Task {
                 form,
                 fixed: &fixed,
-                data: data.for_events(form.rank(), dtype),
+                data: data.for_events(form.driver.rank(), dtype),
                 greatest: &|| *greatest,
             };
             let mut estimate = match task.run().and_then(|estimate| self.accept(estimate)) {
@@ -321,10 +252,10 @@ impl Fit<'_> {
                 result => result,
             }?;
             if dtype != DType::F64 {
-                let mut engine = task.build(&estimate.values)?;
+                let mut instance = task.build(&estimate.values)?;
                 estimate.log_likelihood =
-                    rounding::round(&mut engine, &task.data, dtype, estimate.log_likelihood)?;
-                estimate.values = engine.tensors().iter().map(Dense::of).try_vec_ok()?;
+                    rounding::round(&mut instance, &task.data, dtype, estimate.log_likelihood)?;
+                estimate.values = instance.tensors().iter().map(Dense::of).try_vec_ok()?;
             }
             Ok(estimate)
         };
@@ -342,12 +273,12 @@ impl Fit<'_> {
         let values = (0..form.params.len())
             .map(|j| stack(shape, all.iter().map(|own| &own.values[j])))
             .collect::<Result<Vec<_>>>()?;
-        let engine = build(form, &values, dtype)?;
-        gather(&engine, shape, all)?.try_map(|()| Ok(engine))
+        let instance = build(form, &values, dtype)?;
+        gather(&instance, shape, all)?.try_map(|()| Ok(instance))
     }
 
-    /// Fits a built-in family, with parameters of this dtype.
-    pub(crate) fn family(&self, family: &str, dtype: DType) -> Result<Fitted<Engine>> {
-        self.columns(family, dtype).map_err(|error| error.within(family))
+    /// Fits a family, with parameters of this dtype.
+    pub(crate) fn family(&self, forms: &'static [Form], dtype: DType) -> Result<Fitted<Instance>> {
+        self.columns(forms, dtype).map_err(|error| error.within(forms[0].name))
     }
 }

@@ -1,10 +1,10 @@
 //! Standard errors, from the curvature at a maximum.
 
 use super::axis::{Hold, State};
-use super::columns::Estimate;
 use super::model::Model;
 use super::newton::{FLAT, Summit};
-use crate::distribution::Role;
+use crate::api::role::Role;
+use crate::define::task::Estimate;
 use crate::error::Result;
 use crate::linalg::{dot, length};
 use crate::tensor::{Dense, TryVec};

@@ -4,7 +4,7 @@ use std::fmt;
 
 use ndarray::ArrayD;
 
-use crate::distribution::RawDistribution;
+use crate::api::raw::RawDistribution;
 use crate::error::{Result, error};
 use crate::tensor::AsTensor;
 

@@ -2,8 +2,10 @@
 
 use super::axis::{Axis, Chart};
 use super::model::Model;
-use crate::distribution::shell::sample_broadcast;
-use crate::distribution::{Grad, Quantity, Role};
+use crate::api::gradient::ext::Grad;
+use crate::api::gradient::request::Quantity;
+use crate::api::role::Role;
+use crate::api::shell::sample_broadcast;
 use crate::error::{Result, error};
 use crate::linalg::{add_outer, dot, length};
 use crate::random::Stream;

@@ -3,7 +3,9 @@
 use super::columns::gather;
 use super::model::Model;
 use super::{Fit, Fitted, rounding};
-use crate::distribution::{Bound, RawDistribution, Role};
+use crate::api::raw::RawDistribution;
+use crate::api::role::Role;
+use crate::api::support::Bound;
 use crate::dtype::DType;
 use crate::error::{Error, Result, error};
 use crate::tensor::AnyTensor;

@@ -2,10 +2,10 @@
 
 use super::axis::{Chart, Hold, Landmark, State};
 use super::model::Model;
-use crate::distribution::inversion::if_supported;
-use crate::distribution::precise::Feature;
+use crate::api::inversion::if_supported;
 use crate::error::Result;
 use crate::tensor::{Dense, TryVec};
+use crate::unrounded::landmarks::Feature;
 
 /// For an axis, the nearest numbers below and above at which its landmark meets the data, or NaN.
 pub(super) type Walls = [f64; 2];
@@ -29,7 +29,7 @@ impl Model<'_> {
         let is_smooth = d.nesting().is_periodic && self.data.censored.is_none();
         if is_smooth
             || d.support().is_atomic()
-            || d.structure().engine().is_some() && !d.event_shape().is_empty()
+            || d.structure().instance().is_some() && !d.event_shape().is_empty()
             || self.positions()?.is_empty()
         {
             return Ok(());

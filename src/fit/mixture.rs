@@ -2,12 +2,14 @@
 
 use rand::RngExt;
 
-use super::columns::{Estimate, Task, build, gather, stack};
+use super::columns::{gather, stack};
 use super::model::Model;
-use super::observations::{Observations, is_growth, is_stall, no_maximum, stalled};
 use super::{Fit, Fitted, rounding};
+use crate::api::support::{Bound, Support};
 use crate::compose::Mixture;
-use crate::distribution::{Bound, Engine, Support};
+use crate::define::observations::{Observations, is_growth, is_stall, no_maximum, stalled};
+use crate::define::task::{Estimate, Task, build};
+use crate::drivers::instance::{Form, Instance};
 use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::families::weights::softmax;
@@ -44,10 +46,16 @@ impl Em<'_> {
     /// Whether an end of each component's support is fitted. EM never moves one past a row.
     fn has_free_ends(&self) -> bool {
         let is_free = |bound: Bound| match bound {
-            Bound::Parameter(name) => self.task.known(name).is_none(),
+            Bound::Parameter(name) => self
+                .task
+                .form
+                .params
+                .iter()
+                .zip(self.task.fixed)
+                .any(|(param, fixed)| param.name == name && fixed.is_none()),
             _ => false,
         };
-        let (low, high) = self.task.form.support(None).bounds();
+        let (low, high) = self.task.form.support().bounds();
         is_free(low) || is_free(high)
     }
 
@@ -204,8 +212,11 @@ impl Em<'_> {
         // Among the values, which start with the weights.
         let float_places = || [0].into_iter().chain(floats().map(|place| place + 1));
         // A mixture of lists of outcomes is just another list, which EM finds at once.
-        let is_listed = matches!(form.support(None), Support::Atoms(_))
-            || form.params.iter().any(|param| param.rank > form.rank() && form.rank() == 0);
+        let is_listed = matches!(form.support(), Support::Atoms(_))
+            || form
+                .params
+                .iter()
+                .any(|param| param.rank > form.driver.rank() && form.driver.rank() == 0);
         let is_polished = state.free <= MAX_POLISHED && !is_listed;
         let state = if is_polished {
             self.iterate(state, if self.has_free_ends() { 0 } else { 200 }, 1e-6)?
@@ -245,7 +256,7 @@ impl Em<'_> {
     }
 
     /// Of the values of [`stacked`](Self::stacked), in f64.
-    fn mixture(&self, values: &[Dense]) -> Result<Mixture<Engine>> {
+    fn mixture(&self, values: &[Dense]) -> Result<Mixture<Instance>> {
         Mixture::of(
             ("probs", AnyTensor::copied(&values[0].tensor())?),
             (vec![self.task.build(&values[1..])?], true),
@@ -301,9 +312,14 @@ fn unless_out_of_memory<T>(result: Result<T>) -> Result<Option<T>> {
 }
 
 impl Fit<'_> {
-    fn em(&self, family: &str, count: usize, dtype: DType) -> Result<Fitted<(AnyTensor, Engine)>> {
-        let form = self.form(family)?;
-        let (columns, event) = self.shapes(form.rank())?;
+    fn em(
+        &self,
+        forms: &'static [Form],
+        count: usize,
+        dtype: DType,
+    ) -> Result<Fitted<(AnyTensor, Instance)>> {
+        let form = self.form(forms)?;
+        let (columns, event) = self.shapes(form.driver.rank())?;
         if !columns.is_empty() {
             return Err(error!(
                 Shape,
@@ -314,7 +330,7 @@ impl Fit<'_> {
         let (weights, fixed) = (self.checked_weights(&[])?, self.fixed_values(form, &[], dtype)?);
         let greatest = std::cell::LazyCell::new(|| self.greatest(weights.as_ref()));
         let data = self.observations(weights.as_ref());
-        data.check(form.support(None))?;
+        data.check(form.support())?;
         if count == 0 || count > data.rows().count() {
             return Err(error!(
                 Value,
@@ -324,7 +340,7 @@ impl Fit<'_> {
         let size: usize = event.iter().product();
         let mut points = Dense::from_fn(&[data.len(), size], |i| {
             if event.is_empty() {
-                data.stand_in(i, form.support(None))
+                data.stand_in(i, form.support())
             } else {
                 self.values.at(i).to_f64()
             }
@@ -343,7 +359,7 @@ impl Fit<'_> {
         let task = Task {
             form,
             fixed: &fixed,
-            data: data.for_events(form.rank(), dtype),
+            data: data.for_events(form.driver.rank(), dtype),
             greatest: &|| *greatest,
         };
         let em = Em {
@@ -371,25 +387,26 @@ impl Fit<'_> {
                 .map(|param| Dense::of(param.1))
                 .try_vec_ok()?;
         }
-        let (weights, engine) = (
+        let (weights, instance) = (
             AnyTensor::converted(&estimate.values[0].tensor(), dtype)?,
             build(form, &estimate.values[1..], dtype)?,
         );
         gather(
-            &Mixture::of(("probs", weights.try_clone()?), (vec![&engine], true), dtype)?,
+            &Mixture::of(("probs", weights.try_clone()?), (vec![&instance], true), dtype)?,
             &[],
             vec![estimate],
         )?
-        .try_map(|()| Ok((weights, engine)))
+        .try_map(|()| Ok((weights, instance)))
     }
 
-    /// The weights and the batch of components of a mixture of a built-in family.
+    /// The weights and the batch of components of a mixture of a family.
     pub(crate) fn mixture(
         &self,
-        family: &str,
+        forms: &'static [Form],
         count: usize,
         dtype: DType,
-    ) -> Result<Fitted<(AnyTensor, Engine)>> {
-        self.em(family, count, dtype).map_err(|error| error.within(&format!("mixture of {family}")))
+    ) -> Result<Fitted<(AnyTensor, Instance)>> {
+        self.em(forms, count, dtype)
+            .map_err(|error| error.within(&format!("mixture of {}", forms[0].name)))
     }
 }

@@ -1,33 +1,31 @@
 //! Maximum likelihood.
 
 mod axis;
-mod closed;
 mod columns;
 mod curvature;
 mod errors;
 mod fitted;
 mod freeing;
-mod gamma;
 mod given;
 mod landmarks;
 mod mixture;
 mod model;
 mod newton;
-mod observations;
 mod rounding;
 #[cfg(feature = "serde")]
 mod rows;
 mod scalar;
 mod search;
 mod starts;
-mod vectors;
 
 pub use self::fitted::Fitted;
 #[cfg(feature = "serde")]
 pub(crate) use self::rows::{Rows, is_of_search};
+use crate::api::censoring::CensoredData;
+use crate::api::gradient::ext::Gradients;
 use crate::compose::Mixture;
-use crate::distribution::{Builtin, CensoredData, Engine, Gradients, RawDistribution};
-use crate::dtype::{DType, Element, Float};
+use crate::define::typed::Estimable;
+use crate::dtype::{DType, Element};
 use crate::error::{Result, error};
 use crate::tensor::{AnyTensor, AsTensor, TensorRef};
 
@@ -77,47 +75,15 @@ enum Demand {
     message = "`{Self}` cannot be fitted from data alone",
     note = "`Fit::run_from` takes any distribution with gradients as a start"
 )]
-pub trait Fittable: RawDistribution + Sized {
+pub trait Fittable: Estimable {
     /// The maximum-likelihood fit to observations along a first axis. [`Fit`] has the settings.
     fn fit<V: Element>(values: impl AsTensor<V>) -> Result<Fitted<Self>> {
         Fit::of(values.as_tensor()).run()
     }
-
-    #[doc(hidden)]
-    fn blueprint() -> Blueprint<Self>;
 }
 
-/// How to make a family's type. Only this crate can make or read one.
-#[expect(missing_debug_implementations, reason = "no user can name it")]
-pub struct Blueprint<D> {
-    name: &'static str,
-    dtype: DType,
-    from_engine: fn(Engine) -> Option<D>,
-}
-
-impl<D> Blueprint<D> {
-    fn typed(&self, engine: Engine) -> Result<D> {
-        (self.from_engine)(engine)
-            .ok_or_else(|| error!(Family, "the fit is of another family than {}", self.name))
-    }
-}
-
-macro_rules! fittable {
-    (continuous $continuous:tt discrete $discrete:tt multivariate $_all:tt) => {
-        fittable!($continuous);
-        fittable!($discrete);
-        fittable!({ _a::Dirichlet, _b::MultivariateNormal, });
-    };
-    ({ $($_file:ident::$type:ident $([$draw:ident])?,)* }) => {$(
-        impl<P: Float $(, $draw: Element)?> Fittable for crate::$type<P $(, $draw)?> {
-            fn blueprint() -> Blueprint<Self> {
-                Blueprint { name: Self::name_of_family(), dtype: P::DTYPE, from_engine: Self::from_engine }
-            }
-        }
-    )*};
-}
-
-crate::families::with_families!(fittable);
+#[diagnostic::do_not_recommend]
+impl<D: Estimable> Fittable for D {}
 
 impl<'a> Fit<'a> {
     /// From exact observations.
@@ -195,25 +161,18 @@ impl<'a> Fit<'a> {
 
     /// Fits a family.
     pub fn run<D: Fittable>(&self) -> Result<Fitted<D>> {
-        let blueprint = D::blueprint();
-        self.family(blueprint.name, self.dtype(Some(blueprint.dtype))?)?
-            .try_map(|engine| blueprint.typed(engine))
+        self.family(D::forms(), self.dtype(Some(D::OWN_DTYPES[0]))?)?
+            .try_map(|instance| Ok(D::from_instance(instance)))
     }
 
     /// Fits a mixture of this many members of a family to one column, by expectation-maximisation from
     /// several fixed starts, and then Newton's method. The components are in the order of their means.
     #[doc(alias("em"))]
     pub fn run_mixture<D: Fittable>(&self, components: usize) -> Result<Fitted<Mixture<D>>> {
-        let blueprint = D::blueprint();
-        self.mixture(blueprint.name, components, self.dtype(Some(blueprint.dtype))?)?.try_map(
-            |(weights, engine)| {
-                Mixture::of(
-                    ("probs", weights),
-                    (vec![blueprint.typed(engine)?], true),
-                    blueprint.dtype,
-                )
-            },
-        )
+        let dtype = self.dtype(Some(D::OWN_DTYPES[0]))?;
+        self.mixture(D::forms(), components, dtype)?.try_map(|(weights, instance)| {
+            Mixture::of(("probs", weights), (vec![D::from_instance(instance)], true), dtype)
+        })
     }
 
     /// Climbs from any f64 distribution with gradients, a wrapper or your own, to the nearest maximum.

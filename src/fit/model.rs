@@ -1,9 +1,9 @@
 //! A log likelihood as a function of the free numbers.
 
 use super::axis::{Axis, Hold, State};
-use super::observations::Observations;
-use crate::distribution::RawDistribution;
-use crate::distribution::gradient::weighted;
+use crate::api::gradient::request::weighted;
+use crate::api::raw::RawDistribution;
+use crate::define::observations::Observations;
 use crate::error::{ErrorKind, Result};
 use crate::simd::scalar::ln_1p_minus;
 use crate::tensor::{Dense, TryVec};

@@ -1,8 +1,9 @@
 //! Rounding a fit's parameters to their dtype.
 
 use super::model::Model;
-use super::observations::Observations;
-use crate::distribution::{RawDistribution, Role};
+use crate::api::raw::RawDistribution;
+use crate::api::role::Role;
+use crate::define::observations::Observations;
 use crate::dtype::DType;
 use crate::error::{Result, error};
 

@@ -1,10 +1,11 @@
 //! The rows of a fit as tensors of its own, from which the parts of a wrapper get their starts.
 
 use super::{Demand, Fit};
-use crate::distribution::{CensoredData, Engine, Support};
+use crate::api::censoring::CensoredData;
+use crate::api::support::Support;
+use crate::drivers::instance::{Form, Instance};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::families::forms_of;
 use crate::tensor::{AnyTensor, Dense};
 
 pub(crate) struct Rows {
@@ -89,19 +90,19 @@ impl Rows {
     /// The fixed values are rounded to `dtype`.
     pub(crate) fn start(
         &self,
-        family: &'static str,
+        forms: &'static [Form],
         fixed: Vec<(&str, AnyTensor)>,
         dtype: DType,
-    ) -> Result<Engine> {
-        let ([low, high], form) = (&self.ends, &forms_of(family)[0]);
-        let (support, (least, most)) = (form.support(None), form.support(None).fixed_ends());
+    ) -> Result<Instance> {
+        let ([low, high], form) = (&self.ends, &forms[0]);
+        let (support, (least, most)) = (form.support(), form.support().fixed_ends());
         let is_possible = |k: usize| match low[k] {
-            _ if form.rank() > 0 => true,
+            _ if form.driver.rank() > 0 => true,
             x if x != high[k] => high[k] >= least && x < most,
             x if support.is_discrete() => x.fract() == 0.0 && (least..=most).contains(&x),
             x => least < x && x < most,
         };
-        let lead = &low.shape()[..low.shape().len().saturating_sub(form.rank()).max(1)];
+        let lead = &low.shape()[..low.shape().len().saturating_sub(form.driver.rank()).max(1)];
         let size = low.len() / lead.iter().product::<usize>().max(1);
         let weights =
             Dense::from_fn(
@@ -118,7 +119,7 @@ impl Rows {
             ..Fit::of(low.tensor())
         };
         let is_float = |name: &str| {
-            forms_of(family)
+            forms
                 .iter()
                 .flat_map(|form| form.params)
                 .any(|param| param.name == name && !param.constraint.is_integer())
@@ -127,12 +128,12 @@ impl Rows {
             Ok((name, if is_float(name) { value.cast(dtype)? } else { value }))
         });
         fit.fixing(rounded.collect::<Result<_>>()?)?
-            .family(family, DType::F64)
+            .family(forms, DType::F64)
             .map(|fitted| fitted.distribution)
     }
 }
 
 /// Whether an error is that of a search which could start.
 pub(crate) fn is_of_search(error: &crate::Error) -> bool {
-    super::observations::is_growth(error) || super::observations::is_stall(error)
+    crate::define::observations::is_growth(error) || crate::define::observations::is_stall(error)
 }

@@ -2,12 +2,12 @@
 //! density meets the data. An axis is held at such a place for as long as the likelihood falls away from it.
 
 use super::axis::{Axis, Chart, Hold, State};
-use super::columns::Estimate;
 use super::landmarks::Walls;
 use super::model::{Model, Point};
 use super::newton::{Outcome, Summit};
-use super::observations::{keeps_growing, no_maximum, stalled};
-use crate::distribution::Role;
+use crate::api::role::Role;
+use crate::define::observations::{keeps_growing, no_maximum, stalled};
+use crate::define::task::Estimate;
 use crate::error::{Error, Result};
 use crate::simd::scalar::ln;
 use crate::tensor::memory::try_push;
@@ -168,7 +168,7 @@ impl Model<'_> {
     /// The best other maximum with an axis's landmark at some number of the data, each of which may be a peak.
     fn scan(&mut self, from: &Summit, i: usize) -> Result<Option<Summit>> {
         let (state, count) = (&from.point.state, self.knots.len());
-        let is_family = self.d.structure().engine().is_some();
+        let is_family = self.d.structure().instance().is_some();
         let width = if is_family { ((1 << 20) / self.data.values.len()).max(16) } else { 24 };
         // Some evenly spread numbers, then those around the best of them, and so on.
         let (mut range, mut found) = (0..count, Vec::new());
@@ -241,7 +241,7 @@ impl Model<'_> {
         };
         let mut summit = self.settle(point, MAX_STEPS)?;
         // A family's likelihood has one peak in an end of its support, and in a location.
-        let is_family = self.d.structure().engine().is_some();
+        let is_family = self.d.structure().instance().is_some();
         let has_peaks = |i: &usize| {
             self.axes[*i].landmark.is_some() && (!is_family || self.axes[*i].role == Role::Kink)
         };
@@ -272,12 +272,9 @@ impl Model<'_> {
                 Some(keeps_growing("a pole of the density nears a row"))
             }
             (Outcome::Runaway(i, upwards), _) => {
-                let advice = match self.d.name() {
-                    "negative_binomial" if upwards => {
-                        "; counts whose variance is below their mean need a Poisson"
-                    }
-                    _ => "",
-                };
+                let family =
+                    self.d.structure().instance().and_then(|instance| instance.elementwise());
+                let advice = family.filter(|_| upwards).map_or("", |family| family.limit_advice);
                 Some(keeps_growing(&format!(
                     "`{}` {}{advice}",
                     self.names[self.axes[i].param],

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::job::Mode;
 use super::model::Model;
 use super::{Device, DeviceElement, DeviceInput, DeviceTensor};
-use crate::distribution::shell::plan_sample;
+use crate::api::shell::plan_sample;
 use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::tensor::shape::broadcast;
@@ -37,7 +37,7 @@ impl<S: DeviceElement> DeviceDistribution<S> {
                 raw.name()
             )
         };
-        Self::of(Model::from_engine(device, raw.structure().engine().ok_or_else(refusal)?)?)
+        Self::of(Model::from_instance(device, raw.structure().instance().ok_or_else(refusal)?)?)
     }
 
     /// A copy of a built-in scalar family.

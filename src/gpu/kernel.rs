@@ -1,14 +1,15 @@
 //! The kernels, and their source.
 
-use crate::distribution::lookup::Reading;
-use crate::distribution::{CHUNK, Elementwise};
+use crate::drivers::elementwise::table::FamilyTable;
+use crate::drivers::lookup::Reading;
+use crate::drivers::tabulated::chunks::CHUNK;
 use crate::simd::Real;
-use crate::simd::trace::{Traced, function};
+use crate::simd::trace::function;
 
 #[derive(Clone, Copy)]
 pub(super) enum Kernel {
-    Draw(&'static Elementwise),
-    Score(&'static Elementwise),
+    Draw(&'static FamilyTable),
+    Score(&'static FamilyTable),
     Table(Reading),
     Extent,
     Patch,
@@ -31,11 +32,11 @@ impl Kernel {
     }
 
     pub(super) fn source(self, threads: usize) -> String {
-        let exponential = || function("exponential", |[log]: [Traced<false>; 1]| log.exp());
-        let unused = |name| function(name, |row: [Traced<false>; 5]| row[4]);
+        let exponential = || function::<false>("exponential", 1, |log| log[0].exp());
+        let unused = |name| function::<false>(name, 5, |row| row[4]);
         let own = match self {
-            Self::Draw(family) => (family.shaders.draw)() + DRAW,
-            Self::Score(family) => (family.shaders.score)() + &exponential() + SCORE,
+            Self::Draw(family) => family.draw_shader() + DRAW,
+            Self::Score(family) => family.score_shader() + &exponential() + SCORE,
             Self::Table(Reading::Scores) => {
                 unused("outside") + &unused("density") + &exponential() + SCORE
             }

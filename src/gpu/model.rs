@@ -7,8 +7,10 @@ use super::job::{Job, extent};
 use super::kernel::Kernel;
 use super::pieces::Pieces;
 use super::{Device, DeviceTensor};
-use crate::distribution::lookup::{Lookup, Reading};
-use crate::distribution::{Elementwise, Engine, Form, Support};
+use crate::api::support::Support;
+use crate::drivers::elementwise::table::FamilyTable;
+use crate::drivers::instance::{Form, Instance};
+use crate::drivers::lookup::{Lookup, Reading};
 use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::tensor::AnyTensor;
@@ -31,19 +33,25 @@ pub(super) struct Model {
     /// Those that kernels read: none on the CPU, or for a family of tables.
     params: Vec<DeviceTensor>,
     /// Read back only when the CPU has to work on the whole distribution.
-    engine: OnceLock<Engine>,
+    instance: OnceLock<Instance>,
     /// For draws and for scores.
     tables: [OnceLock<Option<Table>>; 2],
 }
 
 fn expect_supported(form: &Form) -> Result<()> {
-    match form.scalar().is_none() || matches!(form.support(None), Support::Atoms("values")) {
+    if let Some(obstacle) = form.elementwise().and_then(FamilyTable::obstacle) {
+        return Err(error!(
+            Unsupported,
+            "{}: a family with {obstacle} is not supported on a device", form.name
+        ));
+    }
+    match form.driver.rank() > 0 || matches!(form.support(), Support::Atoms("values")) {
         true => Err(error!(Unsupported, "{}: this family is not supported on a device", form.name)),
         false => Ok(()),
     }
 }
 
-fn read_back(form: &'static Form, params: &[DeviceTensor]) -> Result<Engine> {
+fn read_back(form: &'static Form, params: &[DeviceTensor]) -> Result<Instance> {
     let values = form.params.iter().zip(params).map(|(param, given)| {
         let value = AnyTensor::from(given.to_array()?);
         if !param.constraint.is_integer() {
@@ -53,53 +61,53 @@ fn read_back(form: &'static Form, params: &[DeviceTensor]) -> Result<Engine> {
             error!(Parameter, "{}: `{}` must be {}", form.name, param.name, param.constraint)
         })
     });
-    Engine::new(form, values.collect::<Result<_>>()?, DType::F32)
+    Instance::new(form, values.collect::<Result<_>>()?, DType::F32)
 }
 
 /// Kernels read integer parameters as f32.
-fn expect_exact(engine: &Engine) -> Result<()> {
-    let mut params = engine.form.params.iter().zip(&engine.extents);
+fn expect_exact(instance: &Instance) -> Result<()> {
+    let mut params = instance.form.params.iter().zip(&instance.extents);
     if params.any(|(param, extent)| {
         param.constraint.is_integer() && extent.high.max(-extent.low) > f64::from(1 << 24)
     }) {
         return Err(error!(
             Unsupported,
-            "{}: integer parameters beyond 2^24 are not supported on a device", engine.form.name
+            "{}: integer parameters beyond 2^24 are not supported on a device", instance.form.name
         ));
     }
     Ok(())
 }
 
 impl Model {
-    pub(super) fn from_engine(device: &Device, engine: &Engine) -> Result<Self> {
-        let (form, name) = (engine.form, engine.form.name);
+    pub(super) fn from_instance(device: &Device, instance: &Instance) -> Result<Self> {
+        let (form, name) = (instance.form, instance.form.name);
         expect_supported(form)?;
-        if engine.dtype != DType::F32 {
+        if instance.dtype != DType::F32 {
             return Err(error!(
                 Unsupported,
-                "{name}: {} parameters are not supported on a device; use f32", engine.dtype
+                "{name}: {} parameters are not supported on a device; use f32", instance.dtype
             ));
         }
-        expect_exact(engine)?;
-        let is_read =
-            device.is_gpu() && form.scalar().is_some_and(|method| method.elementwise().is_some());
-        let params = engine
+        expect_exact(instance)?;
+        let is_read = device.is_gpu() && form.elementwise().is_some();
+        let params = instance
             .tensors()
             .into_iter()
             .filter(|_| is_read)
             .map(|param| DeviceTensor::copied(device, &param));
-        Ok(Self::of(device, engine.clone(), params.collect::<Result<_>>()?))
+        Ok(Self::of(device, instance.clone(), params.collect::<Result<_>>()?))
     }
 
-    fn of(device: &Device, engine: Engine, params: Vec<DeviceTensor>) -> Self {
-        let (form, batch, extents) = (engine.form, engine.batch.clone(), engine.extents.to_vec());
+    fn of(device: &Device, instance: Instance, params: Vec<DeviceTensor>) -> Self {
+        let (form, batch, extents) =
+            (instance.form, instance.batch.clone(), instance.extents.to_vec());
         Self {
             device: device.clone(),
             form,
             batch,
             extents,
             params,
-            engine: engine.into(),
+            instance: instance.into(),
             tables: Default::default(),
         }
     }
@@ -112,7 +120,7 @@ impl Model {
     ) -> Result<Self> {
         expect_supported(form)?;
         if let Some(context) = &device.0
-            && form.scalar().is_some_and(|method| method.elementwise().is_some())
+            && form.elementwise().is_some()
             && let Ok(batch) = broadcast_all(params.iter().map(DeviceTensor::shape))
         {
             let extents = params
@@ -123,34 +131,35 @@ impl Model {
                 let (low, high) = param.constraint.range();
                 !param.constraint.is_integer() && low <= extent.low && extent.high <= high
             });
-            if keeps_rule && form.relations().iter().all(|relation| relation.follows_from(&extents))
+            if keeps_rule
+                && form.driver.relations().iter().all(|relation| relation.follows_from(&extents))
             {
-                let (engine, tables) = Default::default();
+                let (instance, tables) = Default::default();
                 return Ok(Self {
                     device: device.clone(),
                     form,
                     batch,
                     extents,
                     params,
-                    engine,
+                    instance,
                     tables,
                 });
             }
         }
-        let engine = read_back(form, &params)?;
-        expect_exact(&engine).map(|()| Self::of(device, engine, params))
+        let instance = read_back(form, &params)?;
+        expect_exact(&instance).map(|()| Self::of(device, instance, params))
     }
 
-    pub(super) fn engine(&self) -> Result<&Engine> {
-        initialized(&self.engine, || read_back(self.form, &self.params))
+    pub(super) fn instance(&self) -> Result<&Instance> {
+        initialized(&self.instance, || read_back(self.form, &self.params))
     }
 
-    pub(super) fn family(&self) -> Option<&'static Elementwise> {
-        self.form.scalar()?.elementwise()
+    pub(super) fn family(&self) -> Option<&'static FamilyTable> {
+        self.form.elementwise()
     }
 
     pub(super) fn is_discrete(&self) -> bool {
-        self.form.support(None).is_discrete()
+        self.form.support().is_discrete()
     }
 
     /// The job of drawing or of scoring, with the parameters or the table as its operands.
@@ -167,7 +176,7 @@ impl Model {
                 return Ok(None);
             }
             let lookup = if is_score { Lookup::of_scores } else { Lookup::of_draws };
-            let Some(Lookup { reading, words, width, extra }) = lookup(self.engine()?)? else {
+            let Some(Lookup { reading, words, width, extra }) = lookup(self.instance()?)? else {
                 return Ok(None);
             };
             if reading != Reading::Alias && extra > 1 << 24 {

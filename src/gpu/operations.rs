@@ -8,9 +8,10 @@ use super::kernel::Kernel;
 use super::model::Model;
 use super::tensor::Target;
 use super::{DeviceElement, DeviceTensor};
-use crate::distribution::lookup::Reading;
-use crate::distribution::shell::{sample_broadcast, scored_shape};
-use crate::distribution::{RawDistribution, sampling};
+use crate::api::raw::RawDistribution;
+use crate::api::shell::{sample_broadcast, scored_shape};
+use crate::drivers::elementwise::sampling;
+use crate::drivers::lookup::Reading;
 use crate::error::Result;
 use crate::random::Source;
 use crate::simd::scalar::exp;
@@ -29,7 +30,7 @@ impl Model {
         self.device.expect_same(out.device())?;
         let (context, pieces) = match (out.target(shape)?, &self.device.0) {
             (Target::Gpu(pieces), Some(context)) => (context, pieces),
-            (Target::Host(out), _) => return sample_broadcast(self.engine()?, source, out),
+            (Target::Host(out), _) => return sample_broadcast(self.instance()?, source, out),
             (Target::Gpu(_), None) => unreachable!("the devices are the same"),
         };
         let mut job = Job {
@@ -46,7 +47,7 @@ impl Model {
         // A parameter that is infinite throughout would leave every element in doubt.
         let is_infinite = |extent: &Extent| extent.low == extent.high && extent.low.is_infinite();
         if (family.samples_in_f64)(&self.extents) || self.extents.iter().any(is_infinite) {
-            let draws = collect::<S>(shape, |out| sample_broadcast(self.engine()?, source, out))?;
+            let draws = collect::<S>(shape, |out| sample_broadcast(self.instance()?, source, out))?;
             context.repaired.fetch_add(draws.len() as u64, Relaxed);
             return pieces
                 .write(context, bytemuck::cast_slice(draws.as_slice().unwrap_or_default()));
@@ -80,10 +81,11 @@ impl Model {
     }
 
     /// The log density, in f64. A table's kernel has put it in place of the first parameter.
-    fn careful<V: DeviceElement>(&self, inputs: Inputs) -> f64 {
+    fn repaired<V: DeviceElement>(&self, inputs: Inputs) -> f64 {
         let (params, x) =
             (inputs.map(|bits| f32::from_bits(bits).into()), bytemuck::cast::<_, V>(inputs[VALUE]));
-        self.family().map_or(params[0], |family| (family.careful)(&params[..VALUE], x.to_f64()))
+        self.family()
+            .map_or(params[0], |family| (family.log_prob_repaired)(&params[..VALUE], x.to_f64()))
     }
 
     pub(super) fn score<V: DeviceElement>(
@@ -97,23 +99,23 @@ impl Model {
         match (out.target(&shape)?, &self.device.0) {
             (Target::Gpu(pieces), Some(context)) => {
                 self.score_job(context, mode, value, &shape)?.write(pieces, &|_, inputs| {
-                    let log = self.careful::<V>(inputs);
+                    let log = self.repaired::<V>(inputs);
                     Ok((if mode == Mode::Prob { exp(log) } else { log } as f32).to_bits())
                 })
             }
             (Target::Host(out), _) if mode == Mode::Prob => {
-                self.engine()?.write_prob(&value.host(), out)
+                self.instance()?.write_prob(&value.host(), out)
             }
-            (Target::Host(out), _) => self.engine()?.write_log_prob(&value.host(), out),
+            (Target::Host(out), _) => self.instance()?.write_log_prob(&value.host(), out),
             (Target::Gpu(_), None) => unreachable!("the devices are the same"),
         }
     }
 
     pub(super) fn sum<V: DeviceElement>(&self, value: &DeviceTensor<V>) -> Result<f64> {
         let Some(context) = &self.device.0 else {
-            return self.engine()?.sum_log_prob(&value.host());
+            return self.instance()?.sum_log_prob(&value.host());
         };
         let shape = self.scored_shape(value.shape())?;
-        self.score_job(context, Mode::Sum, value, &shape)?.sum(&|inputs| self.careful::<V>(inputs))
+        self.score_job(context, Mode::Sum, value, &shape)?.sum(&|inputs| self.repaired::<V>(inputs))
     }
 }

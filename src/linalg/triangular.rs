@@ -6,7 +6,7 @@
 use crate::error::Result;
 use crate::simd::Fma;
 use crate::simd::scalar::ln;
-use crate::simd::{fused, vectorized};
+use crate::simd::{vectorized, with_fma};
 use crate::tensor::Dense;
 
 /// The vectors that are worked on side by side.
@@ -31,7 +31,7 @@ fn products(a: &[f64], b: &[f64]) -> f64 {
 }
 
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    fused(
+    with_fma(
         #[inline(always)]
         || products(a, b),
     )

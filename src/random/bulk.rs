@@ -5,7 +5,9 @@ use super::draws::MAX_ATTEMPTS;
 use super::noise::{Address, normals, uniform};
 use super::{Draws, Noise, Source, Uniform, inversion, lanes};
 use crate::dtype::DType;
-use crate::simd::{BLOCK, Column, Lane, Mask, Native, Real, find_nans, map_lanes, vectorized};
+use crate::simd::{
+    BLOCK, Column, Lane, Mask, Native, Real, Sealed, find_nans, map_lanes, vectorized,
+};
 use crate::tensor::walk::{Block, Few};
 
 /// A parameter's column, or one in the scratch space.
@@ -37,7 +39,7 @@ pub(crate) struct Bulk<'a, T> {
 type Kernel<'a, T> = &'a dyn Fn(&[&[T]], &mut [T]) -> bool;
 
 impl<'a, T: Native> Bulk<'a, T> {
-    /// The scratch columns that the longest sampler needs.
+    /// The scratch columns that the longest compiled sampler needs.
     pub(crate) const COLUMNS: usize = 64;
 
     pub(crate) fn new(source: Source, block: Block<'a, T>, dtype: DType) -> Self {
@@ -79,7 +81,7 @@ impl<'a, T: Native> Bulk<'a, T> {
     }
 
     #[inline(never)]
-    fn apply(&mut self, slots: &[Slot], kernel: Kernel<'_, T>) -> Slot {
+    pub(super) fn apply(&mut self, slots: &[Slot], kernel: Kernel<'_, T>) -> Slot {
         let shared = slots.iter().all(|slot| slot.shared);
         let slot = self.push(slots, |columns, out, _| {
             if !shared {
@@ -97,7 +99,12 @@ impl<'a, T: Native> Bulk<'a, T> {
     }
 
     #[inline(never)]
-    fn retry(&mut self, slots: &[Slot], kinds: &[Noise], kernels: [Kernel<'_, T>; 2]) -> Slot {
+    pub(super) fn retry(
+        &mut self,
+        slots: &[Slot],
+        kinds: &[Noise],
+        kernels: [Kernel<'_, T>; 2],
+    ) -> Slot {
         let mut all = Few::from_slice(slots);
         kinds.iter().for_each(|&kind| all.push(self.noise(kind)));
         let (address, position, [squeeze, attempt]) = (self.next_address(), self.position, kernels);
@@ -214,6 +221,8 @@ fn fresh_noise<T: Native>(
         }
     }
 }
+
+impl<T> Sealed for Bulk<'_, T> {}
 
 impl<T: Native> Draws for Bulk<'_, T> {
     type Real = Lane<T>;

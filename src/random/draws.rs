@@ -2,34 +2,38 @@
 
 use super::Noise;
 use crate::dtype::DType;
-use crate::simd::Real;
+use crate::simd::{Real, Sealed};
 
 /// A rejection sampler gives up after this many attempts. Each that we have accepts a fifth of
 /// them or more, so only a fault in one could get there.
 pub(super) const MAX_ATTEMPTS: u16 = 1000;
 
-/// Draws for a set of elements: a block of a bulk call, or the one element of `sample_one`.
+/// The operations that a sampler is written in, on columns with a number for each element that is drawn.
 ///
-/// A sampler is written once, on columns of values. Each operation takes the next address, so a
-/// sampler must make the same calls whatever its values, and branch with [`Draws::either`].
-pub(crate) trait Draws: Sized {
+/// Each operation takes the next address in the stream, which is what makes a draw independent of threads and
+/// shards. So a sampler makes the same calls whatever its values, and branches with [`either`](Self::either). It makes
+/// at most 31 calls for noise in each branch, and has branches at most 8 deep.
+pub trait Draws: Sealed + Sized {
+    /// The numbers that formulas run on.
     type Real: Real;
+    /// A number for each element.
     type Column: Copy;
 
     /// The dtype that the draws are rounded to in the end.
     fn dtype(&self) -> DType;
 
+    /// Independent random numbers.
     fn noise(&mut self, kind: Noise) -> Self::Column;
 
-    /// `formula` must be `#[inline(always)]`, here and below; [`lanes`] sees to it.
+    /// A formula of some columns.
     fn map<const N: usize>(
         &mut self,
         columns: [Self::Column; N],
         formula: impl Fn([Self::Real; N]) -> Self::Real,
     ) -> Self::Column;
 
-    /// Repeats `attempt` with new noise until it gives a number, not NaN. It is skipped where the
-    /// cheaper `squeeze` gives that number already.
+    /// Repeats `attempt` with new noise, of at most four kinds, until it gives a number and not NaN. It is skipped
+    /// where the cheaper `squeeze` gives that number already. After 1,000 attempts the draw is an error.
     fn reject<const N: usize, const M: usize>(
         &mut self,
         columns: [Self::Column; N],
@@ -38,7 +42,7 @@ pub(crate) trait Draws: Sized {
         attempt: impl Fn([Self::Real; N], [Self::Real; M]) -> Self::Real,
     ) -> Self::Column;
 
-    /// The same without a squeeze.
+    /// Like [`reject`](Self::reject), without a squeeze.
     fn reject_plainly<const N: usize, const M: usize>(
         &mut self,
         columns: [Self::Column; N],
@@ -65,10 +69,12 @@ pub(crate) trait Draws: Sized {
 
     /// Inverts the distribution with `P(0) = first` and `P(k) = P(k - 1) (a/k + b)`, whose mean
     /// is at most 32.
+    #[doc(hidden)]
     fn invert(&mut self, first: Self::Column, a: Self::Column, b: Self::Column) -> Self::Column;
 }
 
-/// `lanes!(draws, |a, b| a * b)` maps the columns named `a` and `b` to a new one.
+/// `lanes!(draws, |a, b| a * b)` maps the columns named `a` and `b` to a new one. A compiled sampler
+/// needs the formula inlined, which this sees to.
 macro_rules! lanes {
     ($draws:expr, |$($column:ident),+| $formula:expr) => {
         $draws.map([$($column),+], #[inline(always)] |[$($column),+]| $formula)

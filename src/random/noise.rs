@@ -4,12 +4,13 @@ use super::chacha::{Key, TILE, Tile};
 use crate::simd::{Lane, Mask, Native, Real, Twin, vectorized};
 
 /// The kinds of raw random number that samplers start from.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Noise {
-    /// A [`Uniform`] from 64 bits; in f32, the same as `Coarse`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Noise {
+    /// A uniform `u` from 64 bits, given as `u` up to 1/2 and as `u - 1` above, so that both ends are resolved
+    /// finely. It is never 0. In f32 it is the same as `Coarse`.
     Uniform,
-    /// A [`Uniform`] from 32 bits, and 32 more near either end: enough to compare with a
-    /// probability.
+    /// Such a number from 32 bits, and 32 more near either end: enough to compare with a probability.
     Coarse,
     /// A standard normal.
     Normal,
@@ -44,8 +45,8 @@ const WORD: f64 = 1.0 / (1u64 << 32) as f64;
 /// The [`Uniform`] of two words.
 #[inline(always)]
 pub(super) fn uniform<T: Native>(high: u32, low: u32) -> Lane<T> {
-    let (high, low) = (Lane(T::from_i32(high.cast_signed())), low >> if T::SINGLE { 9 } else { 1 });
-    let step = if T::SINGLE { 512.0 * WORD } else { 2.0 * WORD };
+    let (high, low) = (Lane(T::from_i32(high.cast_signed())), low >> if T::IS_F32 { 9 } else { 1 });
+    let step = if T::IS_F32 { 512.0 * WORD } else { 2.0 * WORD };
     (high + Lane(T::from_i32(low.cast_signed())).mul_add(step, step / 2.0)) * WORD
 }
 
@@ -100,7 +101,7 @@ impl Address {
         let mut high = [0; TILE];
         self.words(0, tile, &mut high);
         let low = |low: &mut Tile| self.words(1, tile, low);
-        uniforms(&high, low, T::SINGLE || kind == Noise::Coarse, out);
+        uniforms(&high, low, T::IS_F32 || kind == Noise::Coarse, out);
         if kind == Noise::Exponential {
             vectorized(
                 out,
@@ -191,7 +192,7 @@ mod tests {
 
     fn of_words<T: Native>(high: u32, low: u32) -> Lane<T> {
         let mut out = [T::default(); TILE];
-        uniforms(&[high; TILE], |words| words.fill(low), T::SINGLE, &mut out);
+        uniforms(&[high; TILE], |words| words.fill(low), T::IS_F32, &mut out);
         Lane(out[0])
     }
 

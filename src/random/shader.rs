@@ -1,15 +1,14 @@
-//! [`Draws`] as WGSL. The addresses are those of `Bulk`, and so are the random words.
+//! A recorded sampler as WGSL. The addresses are those of `Bulk`, and so are the random words.
 
 use super::draws::MAX_ATTEMPTS;
 use super::noise::normals;
-use super::{Draws, Noise, Source, Uniform};
-use crate::dtype::DType;
-use crate::simd::trace::{Traced, function};
-
-type Real = Traced<false>;
+use super::recorded::{Branch, Operation, Sampler};
+use super::{Noise, Source, Uniform};
+use crate::simd::trace::function;
+use crate::tape::Tape;
 
 /// A sampler that is being written. Its columns are the numbers of its variables.
-pub(crate) struct Shader {
+struct Shader {
     declarations: String,
     body: String,
     /// What runs once for a thread's sixteen elements.
@@ -27,31 +26,54 @@ fn list(columns: &[usize]) -> String {
     columns.iter().map(|column| format!("c{column}, ")).collect()
 }
 
-impl Shader {
-    /// The functions `start_thread` and `draw`, for a sampler of `N` parameters.
-    pub(crate) fn write<const N: usize>(
-        sampler: impl FnOnce(&mut Self, [usize; N]) -> usize,
-    ) -> String {
+impl Sampler<f32> {
+    /// The functions `start_thread` and `draw`.
+    pub(crate) fn to_wgsl(&self) -> String {
         let declarations = [
-            function("exponential_of", |[u]: [Real; 1]| Uniform(u).exponential()),
-            function("cosine_normal", |[radius, angle]: [Real; 2]| normals(radius, angle).0),
-            function("sine_normal", |[radius, angle]: [Real; 2]| normals(radius, angle).1),
+            function::<false>("exponential_of", 1, |u| Uniform(u[0]).exponential()),
+            function::<false>("cosine_normal", 2, |row| normals(row[0], row[1]).0),
+            function::<false>("sine_normal", 2, |row| normals(row[0], row[1]).1),
             include_str!("shader.wgsl").into(),
         ];
-        let body = (0..N).map(|i| format!("let c{i} = lane(inputs[{i}]);\n")).collect();
-        let mut shader = Self {
+        let body = (0..self.params).map(|i| format!("let c{i} = lane(inputs[{i}]);\n")).collect();
+        let mut shader = Shader {
             declarations: declarations.concat(),
             body,
             opening: String::new(),
-            count: N,
+            count: self.params,
             path: 0,
         };
-        let result = sampler(&mut shader, std::array::from_fn(|i| i));
-        let Self { declarations, body, opening, .. } = shader;
+        let result = shader.branch(&self.body, &mut (0..self.columns).collect::<Vec<_>>());
+        let Shader { declarations, body, opening, .. } = shader;
         format!(
             "{declarations}fn start_thread() {{\n{opening}}}\n\
              fn draw(inputs: Inputs, slot: u32, position: Wide) -> Lane {{\n{body}return c{result};\n}}\n"
         )
+    }
+}
+
+impl Shader {
+    /// Writes some operations. `variables` has the variable of each of the sampler's columns.
+    fn branch(&mut self, branch: &Branch<f32>, variables: &mut [usize]) -> usize {
+        for (column, inputs, operation) in &branch.steps {
+            let inputs: Vec<_> = inputs.iter().map(|&input| variables[input]).collect();
+            variables[*column] = match operation {
+                Operation::Noise(kind) => self.noise(*kind),
+                Operation::Map(formula) => {
+                    let call = self.call(&inputs, &formula.tape);
+                    self.assign(&call)
+                }
+                Operation::Reject(kinds, [squeeze, attempt]) => {
+                    self.reject(inputs, kinds, [&squeeze.tape, &attempt.tape])
+                }
+                Operation::Either(branches) => self.either(inputs[0], branches, variables),
+                Operation::Invert => {
+                    let u = self.noise(Noise::Coarse);
+                    self.assign(&format!("invert({}c{u})", list(&inputs)))
+                }
+            };
+        }
+        variables[branch.result]
     }
 
     fn next_column(&mut self) -> usize {
@@ -66,14 +88,10 @@ impl Shader {
     }
 
     /// Declares a formula, and gives its call on these columns.
-    fn call<const N: usize>(
-        &mut self,
-        arguments: &str,
-        formula: impl FnOnce([Real; N]) -> Real,
-    ) -> String {
+    fn call(&mut self, columns: &[usize], tape: &Tape) -> String {
         let name = format!("formula{}", self.next_column());
-        self.declarations += &function(&name, formula);
-        format!("{name}({arguments})")
+        self.declarations += &function::<false>(&name, columns.len(), |row| tape.replay(row, 0));
+        format!("{name}({})", list(columns))
     }
 
     fn assign(&mut self, expression: &str) -> usize {
@@ -83,28 +101,17 @@ impl Shader {
     }
 
     /// Runs `branch` under the addresses below `parent`, and keeps its result in `result`.
-    fn nested(&mut self, parent: u64, result: usize, branch: impl FnOnce(&mut Self) -> usize) {
+    fn nested(
+        &mut self,
+        parent: u64,
+        result: usize,
+        branch: &Branch<f32>,
+        variables: &mut [usize],
+    ) {
         let outer = std::mem::replace(&mut self.path, parent * 32);
-        let column = branch(self);
+        let column = self.branch(branch, variables);
         self.body += &format!("c{result} = c{column};\n");
         self.path = outer;
-    }
-}
-
-fn name_of(kind: Noise) -> &'static str {
-    match kind {
-        Noise::Uniform | Noise::Coarse => "uniform",
-        Noise::Normal => "normal",
-        Noise::Exponential => "exponential",
-    }
-}
-
-impl Draws for Shader {
-    type Real = Real;
-    type Column = usize;
-
-    fn dtype(&self) -> DType {
-        DType::F32
     }
 
     fn noise(&mut self, kind: Noise) -> usize {
@@ -121,34 +128,13 @@ impl Draws for Shader {
         self.assign(&format!("sure(noise{id}[slot])"))
     }
 
-    fn map<const N: usize>(
-        &mut self,
-        columns: [usize; N],
-        formula: impl Fn([Real; N]) -> Real,
-    ) -> usize {
-        let call = self.call(&list(&columns), formula);
-        self.assign(&call)
-    }
-
-    fn reject<const N: usize, const M: usize>(
-        &mut self,
-        columns: [usize; N],
-        kinds: [Noise; M],
-        squeeze: impl Fn([Real; N], [Real; M]) -> Real,
-        attempt: impl Fn([Real; N], [Real; M]) -> Real,
-    ) -> usize {
-        const WIDTH: usize = 12;
-        const { assert!(N + M <= WIDTH) };
-        let (noise, nonce) = (kinds.map(|kind| self.noise(kind)), self.next_nonce());
-        let arguments = list(&columns) + &list(&noise) + &"Lane(), ".repeat(WIDTH - N - M);
-        let mut call = |formula: &dyn Fn([Real; N], [Real; M]) -> Real| {
-            self.call(&arguments, |row: [Real; WIDTH]| {
-                formula(std::array::from_fn(|i| row[i]), std::array::from_fn(|i| row[N + i]))
-            })
-        };
-        let (squeeze, attempt) = (call(&squeeze), call(&attempt));
+    fn reject(&mut self, mut columns: Vec<usize>, kinds: &[Noise], formulas: [&Tape; 2]) -> usize {
+        let noise: Vec<_> = kinds.iter().map(|&kind| self.noise(kind)).collect();
+        columns.extend(&noise);
+        let (nonce, [squeeze, attempt]) =
+            (self.next_nonce(), formulas.map(|tape| self.call(&columns, tape)));
         let result = self.assign(&squeeze);
-        let fresh: String = (0..M)
+        let fresh: String = (0..kinds.len())
             .map(|j| format!("c{} = fresh_{}(words[{j}]);\n", noise[j], name_of(kinds[j])))
             .collect();
         self.body += &format!(
@@ -162,21 +148,24 @@ impl Draws for Shader {
     fn either(
         &mut self,
         test: usize,
-        positive: impl FnOnce(&mut Self) -> usize,
-        other: impl FnOnce(&mut Self) -> usize,
+        [positive, other]: &[Branch<f32>; 2],
+        variables: &mut [usize],
     ) -> usize {
         let result = self.assign(&format!("c{test}"));
         self.path += 2;
         self.body += &format!("if c{test}.doubt {{}} else if c{test}.value > 0f {{\n");
-        self.nested(self.path - 1, result, positive);
+        self.nested(self.path - 1, result, positive, variables);
         self.body += "} else {\n";
-        self.nested(self.path, result, other);
+        self.nested(self.path, result, other, variables);
         self.body += "}\n";
         result
     }
+}
 
-    fn invert(&mut self, first: usize, a: usize, b: usize) -> usize {
-        let u = self.noise(Noise::Coarse);
-        self.assign(&format!("invert({})", list(&[first, a, b, u])))
+fn name_of(kind: Noise) -> &'static str {
+    match kind {
+        Noise::Uniform | Noise::Coarse => "uniform",
+        Noise::Normal => "normal",
+        Noise::Exponential => "exponential",
     }
 }

@@ -6,7 +6,7 @@ use super::draws::MAX_ATTEMPTS;
 use super::noise::uniform;
 use super::{Draws, Noise, Uniform, inversion, ziggurat};
 use crate::dtype::DType;
-use crate::simd::{Lane, fused};
+use crate::simd::{Lane, Number, Sealed, with_fma};
 
 pub(crate) struct Single<'a> {
     pub rng: &'a mut dyn Rng,
@@ -14,80 +14,89 @@ pub(crate) struct Single<'a> {
 }
 
 #[inline(always)]
-fn of(bits: u64) -> Lane<f64> {
+fn uniform_of(bits: u64) -> Lane<f64> {
     uniform((bits >> 32) as u32, bits as u32)
 }
 
-impl Draws for Single<'_> {
-    type Real = Lane<f64>;
-    type Column = Lane<f64>;
+fn from_bits(kind: Noise, bits: u64) -> f64 {
+    match kind {
+        Noise::Exponential => with_fma(
+            #[inline(always)]
+            move || Uniform(uniform_of(bits)).exponential().0,
+        ),
+        _ => with_fma(
+            #[inline(always)]
+            move || uniform_of(bits).0,
+        ),
+    }
+}
 
+impl Sealed for Single<'_> {}
+
+impl Draws for Single<'_> {
+    type Real = Number;
+    type Column = Number;
+
+    #[inline]
     fn dtype(&self) -> DType {
         self.dtype
     }
 
     #[inline(always)]
-    fn noise(&mut self, kind: Noise) -> Lane<f64> {
-        if kind == Noise::Normal {
-            return Lane(ziggurat::normal(self.rng));
-        }
-        let bits = self.rng.next_u64();
-        fused(
-            #[inline(always)]
-            || if kind == Noise::Exponential { Uniform(of(bits)).exponential() } else { of(bits) },
-        )
+    fn noise(&mut self, kind: Noise) -> Number {
+        Number(if kind == Noise::Normal {
+            ziggurat::normal(self.rng)
+        } else {
+            from_bits(kind, self.rng.next_u64())
+        })
     }
 
+    #[inline(always)]
     fn map<const N: usize>(
         &mut self,
-        row: [Lane<f64>; N],
-        formula: impl Fn([Lane<f64>; N]) -> Lane<f64>,
-    ) -> Lane<f64> {
-        fused(
-            #[inline(always)]
-            || formula(row),
-        )
+        row: [Number; N],
+        formula: impl Fn([Number; N]) -> Number,
+    ) -> Number {
+        formula(row)
     }
 
     #[inline(always)]
     fn reject<const N: usize, const M: usize>(
         &mut self,
-        row: [Lane<f64>; N],
+        row: [Number; N],
         kinds: [Noise; M],
-        squeeze: impl Fn([Lane<f64>; N], [Lane<f64>; M]) -> Lane<f64>,
-        attempt: impl Fn([Lane<f64>; N], [Lane<f64>; M]) -> Lane<f64>,
-    ) -> Lane<f64> {
-        let (squeeze, attempt) = (&squeeze, &attempt);
-        let mut attempts = (0..MAX_ATTEMPTS).map(|_| {
-            let mut noise = [Lane(0.0); M];
-            for (slot, kind) in noise.iter_mut().zip(kinds) {
-                *slot = self.noise(kind);
+        squeeze: impl Fn([Number; N], [Number; M]) -> Number,
+        attempt: impl Fn([Number; N], [Number; M]) -> Number,
+    ) -> Number {
+        for _ in 0..MAX_ATTEMPTS {
+            let mut noise = [Number(0.0); M];
+            for j in 0..M {
+                noise[j] = self.noise(kinds[j]);
             }
-            fused(
-                #[inline(always)]
-                move || {
-                    let quick = squeeze(row, noise);
-                    if quick.0.is_nan() { attempt(row, noise) } else { quick }
-                },
-            )
-        });
-        attempts.find(|draw| !draw.0.is_nan()).unwrap_or(Lane(f64::NAN))
+            let quick = squeeze(row, noise);
+            let draw = if quick.0.is_nan() { attempt(row, noise) } else { quick };
+            if !draw.0.is_nan() {
+                return draw;
+            }
+        }
+        Number(f64::NAN)
     }
 
+    #[inline(always)]
     fn either(
         &mut self,
-        test: Lane<f64>,
-        positive: impl FnOnce(&mut Self) -> Lane<f64>,
-        other: impl FnOnce(&mut Self) -> Lane<f64>,
-    ) -> Lane<f64> {
+        test: Number,
+        positive: impl FnOnce(&mut Self) -> Number,
+        other: impl FnOnce(&mut Self) -> Number,
+    ) -> Number {
         if test.0 > 0.0 { positive(self) } else { other(self) }
     }
 
-    fn invert(&mut self, first: Lane<f64>, a: Lane<f64>, b: Lane<f64>) -> Lane<f64> {
-        let u = self.noise(Noise::Coarse);
-        Lane(fused(
+    fn invert(&mut self, first: Number, a: Number, b: Number) -> Number {
+        let element = [first, a, b, self.noise(Noise::Coarse)].map(|number| Lane(number.0));
+        Number(with_fma(
             #[inline(always)]
-            || inversion::invert_one([first, a, b, u]),
+            move || inversion::invert_one(element),
         ))
     }
 }

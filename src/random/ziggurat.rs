@@ -28,22 +28,37 @@ static STEPS: LazyLock<[(f64, f64); LAYERS + 1]> = LazyLock::new(|| {
 });
 
 /// The top 52 bits, as a number in (0, 1).
+#[inline(always)]
 fn unit(bits: u64) -> f64 {
-    ((bits >> 12) as f64 + 0.5) * f64::EPSILON
+    ((bits >> 12).cast_signed() as f64 + 0.5) * f64::EPSILON
 }
 
+#[inline(always)]
 pub(super) fn normal(rng: &mut dyn Rng) -> f64 {
-    let steps = &*STEPS;
+    let (bits, steps) = (rng.next_u64(), &*STEPS);
+    let layer = bits as usize % LAYERS;
+    let x = unit(bits) * steps[layer].0;
+    if x < steps[layer + 1].0 { x.copysign(sign(bits)) } else { outside_core(rng, bits) }
+}
+
+#[inline(always)]
+fn sign(bits: u64) -> f64 {
+    f64::from_bits(bits >> 8 << 63)
+}
+
+/// Goes on from bits whose point may be above the density.
+#[cold]
+fn outside_core(rng: &mut dyn Rng, mut bits: u64) -> f64 {
     loop {
-        let bits = rng.next_u64();
-        let (layer, sign) = (bits as usize % LAYERS, f64::from_bits(bits >> 8 << 63));
-        let ((width, floor), (inner, ceiling)) = (steps[layer], steps[layer + 1]);
+        let layer = bits as usize % LAYERS;
+        let ((width, floor), (inner, ceiling)) = (STEPS[layer], STEPS[layer + 1]);
         let x = unit(bits) * width;
         if x < inner || layer > 0 && floor + unit(rng.next_u64()) * (ceiling - floor) < height(x) {
-            return x.copysign(sign);
+            return x.copysign(sign(bits));
         } else if layer == 0 {
-            return tail(rng).copysign(sign);
+            return tail(rng).copysign(sign(bits));
         }
+        bits = rng.next_u64();
     }
 }
 

@@ -88,7 +88,7 @@ pub(crate) fn vectorized<O: ?Sized, R>(out: &mut O, body: impl FnOnce(&mut O) ->
 
 /// Runs scalar code with `mul_add` as one instruction, where the CPU has it, instead of a call.
 #[inline(always)]
-pub(crate) fn fused<R>(body: impl FnOnce() -> R) -> R {
+pub(crate) fn with_fma<R>(body: impl FnOnce() -> R) -> R {
     #[cfg(x86_levels)]
     if Level::current() >= Level::Avx2 {
         // SAFETY: the current level is never above the detected one.

@@ -1,11 +1,12 @@
-//! [`Real`] on the machine's floats, and the loops that run a formula over columns.
+//! [`Real`] on the machine's floats, for loops that the compiler vectorises.
 
 use std::cell::RefCell;
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-use super::{Fma, Mask, Real, vectorized};
+use super::opaque::{self, Opaque};
+use super::{Fma, Mask, Real, Sealed, vectorized};
 use crate::dtype::{Element, Float};
 
 /// The elements that a kernel takes at a time: a few columns of them stay in the L1 cache.
@@ -32,7 +33,7 @@ pub(crate) trait Native:
     + Mul<Output = Self>
     + Div<Output = Self>
 {
-    const SINGLE: bool;
+    const IS_F32: bool;
 
     fn sqrt(self) -> Self;
     fn abs(self) -> Self;
@@ -51,7 +52,7 @@ pub(crate) trait Native:
     /// An element as a kernel takes it: NaN, to be repaired, if it is an integer that does not fit.
     #[inline(always)]
     fn load<E: Element>(value: E) -> Self {
-        if Self::SINGLE {
+        if Self::IS_F32 {
             Self::from_f32(value.to_f32_or_nan())
         } else {
             Self::from_f64(value.to_f64())
@@ -62,7 +63,7 @@ pub(crate) trait Native:
 macro_rules! native {
     ($float:ident, $bits:ty, $signed:ty, $($forward:ident),*) => {
         impl Native for $float {
-            const SINGLE: bool = $float::MANTISSA_DIGITS == 24;
+            const IS_F32: bool = $float::MANTISSA_DIGITS == 24;
 
             $(#[inline(always)]
             fn $forward(self) -> Self { $float::$forward(self) })*
@@ -131,6 +132,13 @@ pub(crate) struct Lane<T, const FAST: bool = false>(pub T);
 #[derive(Clone, Copy)]
 pub(crate) struct Flag<R>(pub bool, PhantomData<R>);
 
+impl<R> Flag<R> {
+    #[inline(always)]
+    pub(super) fn new(holds: bool) -> Self {
+        Self(holds, PhantomData)
+    }
+}
+
 macro_rules! operators {
     ($($trait:ident $method:ident),*; $($logic:ident $connective:ident),*) => {
         $(impl<T: Native, const FAST: bool> $trait for Lane<T, FAST> {
@@ -196,9 +204,11 @@ macro_rules! forward {
     };
 }
 
+impl<T, const FAST: bool> Sealed for Lane<T, FAST> {}
+
 impl<T: Native, const FAST: bool> Real for Lane<T, FAST> {
     type Mask = Flag<Self>;
-    const SINGLE: bool = T::SINGLE;
+    const IS_F32: bool = T::IS_F32;
     const FAST: bool = FAST;
 
     forward!(sqrt = sqrt, abs = abs, floor = floor, round = round_ties_even,
@@ -219,160 +229,13 @@ impl<T: Native, const FAST: bool> Real for Lane<T, FAST> {
         let (mantissa, exponent) = self.0.decompose();
         (Self(mantissa), Self(exponent))
     }
-}
 
-/// The first `N` columns cut to `len`, so that indexing them needs no bounds checks.
-#[inline(always)]
-fn cut<'a, T, const N: usize>(columns: &[&'a [T]], len: usize) -> [&'a [T]; N] {
-    let mut cut: [&[T]; N] = [&[]; N];
-    for j in 0..N {
-        cut[j] = &columns[j][..len];
+    crate::simd::elementary::methods!();
+
+    fn or_opaque<const N: usize>(self, args: [Self; N], function: Opaque<N>) -> Self {
+        if !self.0.is_nan() || args.iter().any(|arg| arg.0.is_nan()) {
+            return self;
+        }
+        opaque::evaluate(function, args.map(|arg| arg.0.to_f64())).into()
     }
-    cut
-}
-
-#[inline(always)]
-fn row<T: Native, const FAST: bool, const N: usize>(
-    columns: &[&[T]; N],
-    i: usize,
-) -> [Lane<T, FAST>; N] {
-    let mut row = [Lane(T::default()); N];
-    for j in 0..N {
-        row[j] = Lane(columns[j][i]);
-    }
-    row
-}
-
-/// Runs `formula` on each row of the columns, which it takes as groups of `N`, `M` and `L`.
-/// Says whether any result is NaN.
-#[inline(always)]
-pub(crate) fn map_lanes<
-    T: Native,
-    const FAST: bool,
-    const N: usize,
-    const M: usize,
-    const L: usize,
->(
-    columns: &[&[T]],
-    out: &mut [T],
-    formula: impl Fn([Lane<T, FAST>; N], [Lane<T, FAST>; M], [Lane<T, FAST>; L]) -> Lane<T, FAST>,
-) -> bool {
-    vectorized(
-        out,
-        #[inline(always)]
-        |out| {
-            let len = out.len();
-            let (a, b, c) =
-                (cut(columns, len), cut(&columns[N..], len), cut(&columns[N + M..], len));
-            let mut any_nan = 0u32;
-            #[expect(clippy::needless_range_loop, reason = "one index for all the columns")]
-            for i in 0..len {
-                out[i] = formula(row(&a, i), row(&b, i), row(&c, i)).0;
-                any_nan |= u32::from(out[i].is_nan());
-            }
-            any_nan != 0
-        },
-    )
-}
-
-/// Lists the positions of the NaNs in a block, and gives their number.
-pub(crate) fn find_nans<T: Native>(values: &[T], positions: &mut [u16; BLOCK]) -> usize {
-    let mut count = 0;
-    vectorized(
-        positions,
-        #[inline(always)]
-        |positions| {
-            for (group, first) in values.chunks(64).zip((0..).step_by(64)) {
-                let mut halves = [0u32; 2];
-                for (half, lanes) in halves.iter_mut().zip(group.chunks(32)) {
-                    for (j, value) in lanes.iter().enumerate() {
-                        *half |= u32::from(value.is_nan()) << j;
-                    }
-                }
-                let mut mask = u64::from(halves[1]) << 32 | u64::from(halves[0]);
-                while mask != 0 {
-                    positions[count] = first + mask.trailing_zeros() as u16;
-                    (count, mask) = (count + 1, mask & (mask - 1));
-                }
-            }
-        },
-    );
-    count
-}
-
-/// Like [`map_lanes`], for a formula with `K` results.
-#[inline(always)]
-pub(crate) fn map_lanes_to<
-    T: Native,
-    const FAST: bool,
-    const N: usize,
-    const M: usize,
-    const K: usize,
->(
-    columns: &[&[T]],
-    len: usize,
-    out: &mut [Column<T>],
-    formula: impl Fn([Lane<T, FAST>; N], [Lane<T, FAST>; M]) -> [Lane<T, FAST>; K],
-) {
-    vectorized(
-        out,
-        #[inline(always)]
-        |out| {
-            let (len, out) = (len.min(BLOCK), &mut out[..K]);
-            let (first, second) = (cut(columns, len), cut(&columns[N..], len));
-            for i in 0..len {
-                let results = formula(row(&first, i), row(&second, i));
-                for k in 0..K {
-                    out[k].0[i] = results[k].0;
-                }
-            }
-        },
-    );
-}
-
-/// Like [`map_lanes`], for a formula that gives a value, its derivative in the last column, and those
-/// in the first `N`. The value is NaN unless all are finite. Says whether any is.
-#[inline(always)]
-pub(crate) fn map_derivatives<T: Native, const N: usize, const K: usize>(
-    columns: &[&[T]],
-    len: usize,
-    out: &mut [Column<T>],
-    formula: impl Fn(
-        [[Lane<T, true>; N]; 2],
-        [Lane<T, true>; K],
-        Lane<T, true>,
-    ) -> ([Lane<T, true>; 2], [Lane<T, true>; N]),
-) -> bool {
-    vectorized(
-        out,
-        #[inline(always)]
-        |out| {
-            let (len, out, mut any_nan) = (len.min(BLOCK), &mut out[..N + 2], 0u32);
-            let (a, b, c) =
-                (cut(columns, len), cut(&columns[N..], len), cut(&columns[N + K..], len));
-            let last = &columns[2 * N + K][..len];
-            #[expect(clippy::needless_range_loop, reason = "one index for all the columns")]
-            for i in 0..len {
-                let ([value, mut all], slopes) =
-                    formula([row(&a, i), row(&c, i)], row(&b, i), Lane(last[i]));
-                out[1].0[i] = all.0;
-                for k in 0..N {
-                    (out[k + 2].0[i], all) = (slopes[k].0, all + slopes[k]);
-                }
-                out[0].0[i] = all.mul_add(0.0, value).0;
-                any_nan |= u32::from(out[0].0[i].is_nan());
-            }
-            any_nan != 0
-        },
-    )
-}
-
-/// Writes the exponential of each log.
-pub(crate) fn exponentiate(logs: &[f64], out: &mut [f64]) {
-    map_lanes(
-        &[logs],
-        out,
-        #[inline(always)]
-        |[log]: [Lane<f64>; 1], [], []| log.exp(),
-    );
 }

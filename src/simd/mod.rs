@@ -1,14 +1,17 @@
 //! The SIMD level in use.
 //!
-//! Every kernel is compiled for each [`Level`], and the best that the CPU has is chosen at run
-//! time. All levels give the same bits.
+//! The loops are compiled for each [`Level`], and the best that the CPU has is chosen at run time. All levels give
+//! the same bits.
 
 pub(crate) mod coefficients;
 mod dispatch;
-mod elementary;
+pub(crate) mod elementary;
 mod fma;
 mod lane;
-mod real;
+mod loops;
+mod number;
+pub(crate) mod opaque;
+pub(crate) mod real;
 pub(crate) mod scalar;
 #[cfg(test)]
 mod tests;
@@ -17,11 +20,11 @@ pub(crate) mod trace;
 mod twin;
 
 pub use dispatch::Level;
-pub(crate) use dispatch::{fused, vectorized};
+pub(crate) use dispatch::{vectorized, with_fma};
 pub(crate) use elementary::HALF_LN_TAU;
 pub(crate) use fma::Fma;
-pub(crate) use lane::{
-    BLOCK, Column, Lane, Native, exponentiate, find_nans, map_derivatives, map_lanes, map_lanes_to,
-};
-pub(crate) use real::{Mask, Real, unroll};
+pub(crate) use lane::{BLOCK, Column, Lane, Native};
+pub(crate) use loops::{exponentiate, find_nans, for_each_row, map_lanes, map_lanes_to};
+pub(crate) use number::Number;
+pub(crate) use real::{Mask, Real, Sealed, unroll};
 pub(crate) use twin::{Quad, SPAN, Twin, map_bundles};

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-use super::elementary;
+use super::opaque::Opaque;
 
 /// A loop written out. The compiler does not unroll a long one, and then cannot vectorise the loop
 /// over lanes around it.
@@ -16,19 +16,24 @@ macro_rules! unroll {
 pub(crate) use unroll;
 
 /// The result of a comparison.
-pub(crate) trait Mask<R>:
+pub trait Mask<R>:
     Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self>
 {
     /// `yes` where the comparison held, else `no`. Both are always computed.
     fn pick(self, yes: impl Into<R>, no: impl Into<R>) -> R;
 }
 
-/// One lane of real numbers.
+/// Keeps [`Real`] to this crate's types, so that it can gain methods.
+pub trait Sealed {}
+
+/// The numbers that formulas are written in: f32 or f64, in a vector, on a tape or in a shader.
 ///
-/// A formula over this trait cannot branch on a value, so a loop over it vectorises, and it has
-/// only correctly rounded operations, so it gives the same bits on every CPU.
-pub(crate) trait Real:
-    Copy
+/// A formula cannot branch on a value. It compares, and chooses with [`Mask::pick`]. A constant goes on the right
+/// of an operator, or through `R::from`. Each operation is made of correctly rounded ones, so a formula gives the
+/// same bits on every CPU.
+pub trait Real:
+    Sealed
+    + Copy
     + From<f64>
     + Neg<Output = Self>
     + Add<Output = Self>
@@ -40,64 +45,82 @@ pub(crate) trait Real:
     + Mul<f64, Output = Self>
     + Div<f64, Output = Self>
 {
+    /// The result of a comparison.
     type Mask: Mask<Self>;
 
     /// Whether this is f32 rather than f64.
-    const SINGLE: bool;
+    const IS_F32: bool;
     /// Whether an operation may give NaN for an extreme argument, to have its lane repaired.
+    #[doc(hidden)]
     const FAST: bool;
+    /// The least positive number with all its digits.
     const MIN_POSITIVE: f64 =
-        if Self::SINGLE { f32::MIN_POSITIVE as f64 } else { f64::MIN_POSITIVE };
+        if Self::IS_F32 { f32::MIN_POSITIVE as f64 } else { f64::MIN_POSITIVE };
 
     /// `self * a + b`, rounded once.
     fn mul_add(self, a: impl Into<Self>, b: impl Into<Self>) -> Self;
+    /// The square root.
     fn sqrt(self) -> Self;
+    /// The absolute value.
     fn abs(self) -> Self;
+    /// The greatest integer that is not above it.
     fn floor(self) -> Self;
     /// To nearest, ties to even.
     fn round(self) -> Self;
+    /// Its size, with the sign of another.
     fn copysign(self, sign: Self) -> Self;
+    /// `self < other`.
     fn lt(self, other: impl Into<Self>) -> Self::Mask;
+    /// `self <= other`.
     fn le(self, other: impl Into<Self>) -> Self::Mask;
+    /// `self == other`.
     fn eq(self, other: impl Into<Self>) -> Self::Mask;
     /// `(m, k)` with `self = m 2^k` and `1/sqrt(2) <= m < sqrt(2)`, for a positive normal number.
+    #[doc(hidden)]
     fn decompose(self) -> (Self, Self);
     /// `2^self`, for an integer in the range of normal exponents.
+    #[doc(hidden)]
     fn power_of_two(self) -> Self;
 
+    /// `self > other`.
     #[inline(always)]
     fn gt(self, other: impl Into<Self>) -> Self::Mask {
         other.into().lt(self)
     }
 
+    /// `self >= other`.
     #[inline(always)]
     fn ge(self, other: impl Into<Self>) -> Self::Mask {
         other.into().le(self)
     }
 
+    /// Whether it is neither infinite nor NaN.
     #[inline(always)]
     fn is_finite(self) -> Self::Mask {
         self.abs().lt(f64::INFINITY)
     }
 
-    /// Keeps a NaN in `self`, as does `max`.
+    /// The lesser of the two. Keeps a NaN in `self`.
     #[inline(always)]
     fn min(self, other: impl Into<Self>) -> Self {
         let other = other.into();
         other.lt(self).pick(other, self)
     }
 
+    /// The greater of the two. Keeps a NaN in `self`.
     #[inline(always)]
     fn max(self, other: impl Into<Self>) -> Self {
         let other = other.into();
         self.lt(other).pick(other, self)
     }
 
+    /// `1 / self`.
     #[inline(always)]
     fn recip(self) -> Self {
         Self::from(1.0) / self
     }
 
+    /// `self * self`.
     #[inline(always)]
     fn square(self) -> Self {
         self * self
@@ -109,7 +132,7 @@ pub(crate) trait Real:
         self.eq(0.0).pick(0.0, self * log)
     }
 
-    /// The polynomial with these coefficients, from the constant term up.
+    /// The polynomial with these coefficients, from the constant term up. It has at most 28.
     #[inline(always)]
     fn polynomial<const N: usize>(self, coefficients: &[f64; N]) -> Self {
         // Long ones run as two chains in the square, which halves the latency.
@@ -125,78 +148,84 @@ pub(crate) trait Real:
         if step == 2 { chains[1].mul_add(self, chains[0]) } else { chains[0] }
     }
 
+    /// The ratio of two polynomials.
     #[inline(always)]
     fn rational<const N: usize, const M: usize>(self, ratio: &([f64; N], [f64; M])) -> Self {
         self.polynomial(&ratio.0) / self.polynomial(&ratio.1)
     }
 
-    #[inline(always)]
-    fn ln(self) -> Self {
-        elementary::ln(self)
-    }
+    /// The natural logarithm.
+    fn ln(self) -> Self;
 
     /// `ln`, of a number known to be positive, normal and finite.
-    #[inline(always)]
-    fn ln_normal(self) -> Self {
-        let (mantissa, exponent) = self.decompose();
-        elementary::ln_reduced(mantissa - 1.0, exponent)
-    }
+    #[doc(hidden)]
+    fn ln_normal(self) -> Self;
 
-    #[inline(always)]
-    fn ln_1p(self) -> Self {
-        elementary::ln_1p(self)
-    }
+    /// `ln(1 + self)`, accurate near 0.
+    fn ln_1p(self) -> Self;
 
     /// `ln(1 + self) - self`.
-    #[inline(always)]
-    fn ln_1p_minus(self) -> Self {
-        elementary::ln_1p_minus(self)
-    }
+    fn ln_1p_minus(self) -> Self;
 
-    #[inline(always)]
-    fn exp(self) -> Self {
-        elementary::exp(self)
-    }
+    /// The exponential.
+    fn exp(self) -> Self;
 
     /// `factor exp(self)`, also where the exponential alone is out of range.
-    #[inline(always)]
-    fn exp_times(self, factor: Self) -> Self {
-        elementary::exp_times(self, factor)
-    }
+    fn exp_times(self, factor: Self) -> Self;
 
-    #[inline(always)]
-    fn exp_m1(self) -> Self {
-        elementary::exp_m1(self)
-    }
+    /// `exp(self) - 1`, accurate near 0.
+    fn exp_m1(self) -> Self;
 
-    /// NaN beyond 2^16 in f32 and 2^40 in f64; `scalar::sin_cos` takes any argument.
-    #[inline(always)]
-    fn sin_cos(self) -> (Self, Self) {
-        elementary::sin_cos(self)
-    }
+    /// The sine and cosine: NaN beyond 2^16 in f32 and 2^40 in f64.
+    fn sin_cos(self) -> (Self, Self);
 
     /// The sine and cosine of `pi * self`.
-    #[inline(always)]
-    fn sin_cos_pi(self) -> (Self, Self) {
-        let quadrant = (self * 2.0).round();
-        let angle = self.mul_add(2.0, -quadrant) * std::f64::consts::FRAC_PI_2;
-        elementary::sin_cos_reduced(angle, quadrant)
-    }
+    fn sin_cos_pi(self) -> (Self, Self);
 
-    #[inline(always)]
-    fn atan(self) -> Self {
-        elementary::atan(self)
-    }
+    /// The arctangent.
+    fn atan(self) -> Self;
 
-    /// For `self >= 0`.
-    #[inline(always)]
-    fn ln_gamma(self) -> Self {
-        elementary::ln_gamma(self)
-    }
+    /// The log of the gamma function, for `self >= 0`.
+    fn ln_gamma(self) -> Self;
 
     /// `ln_gamma(x) - (x - 1/2) ln(x) + x - ln(2 pi)/2`, for `x >= 1`.
+    fn stirling_remainder(self) -> Self;
+
+    /// `self` to a power, for `self >= 0`. Its error in ulps grows as the size of its logarithm.
     #[inline(always)]
-    fn stirling_remainder(self) -> Self {
-        elementary::stirling_remainder(self)
+    fn powf(self, power: impl Into<Self>) -> Self {
+        power.into().times_log(self.ln()).exp()
+    }
+
+    /// The result of ordinary code, such as a series, which runs in f64 on each element.
+    ///
+    /// A call whose arguments are parameters alone runs once for all the values that share them. Its derivatives
+    /// are extrapolated differences, good to about ten digits. A GPU cannot run it.
+    #[inline(always)]
+    fn call<const N: usize>(args: [Self; N], function: fn([f64; N]) -> f64) -> Self {
+        Self::from(f64::NAN).or_call(args, function)
+    }
+
+    /// `self`, or where that is NaN, the result of [`call`](Self::call).
+    #[inline(always)]
+    fn or_call<const N: usize>(self, args: [Self; N], function: fn([f64; N]) -> f64) -> Self {
+        self.or_opaque(args, Opaque { function, derivative: None })
+    }
+
+    #[doc(hidden)]
+    fn or_opaque<const N: usize>(self, args: [Self; N], function: Opaque<N>) -> Self;
+
+    /// A sum whose terms have this total size, if it is finite and meets the accuracy contract. Else NaN.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn unless_cancelled(self, size: Self) -> Self {
+        // Infinity times 0 is NaN.
+        let (finite, result) = (self.mul_add(0.0, self), self.abs());
+        // In f64 the second limit keeps the exponential, `prob`, within 1e-12 as well.
+        let limit = match Self::IS_F32 {
+            true => result.max(1.0) * 48.0,
+            false => (result.max(1.0) * 200.0).min(result.mul_add(3.0, 1000.0)),
+        };
+        size.le(limit).pick(finite, f64::NAN)
     }
 }

@@ -2,15 +2,15 @@
 //! systems, so the library never calls them.
 
 use super::coefficients::{HALF_PI_64, TWO_OVER_PI};
-use super::{Lane, Real, elementary, fused};
+use super::{Lane, Real, elementary, with_fma};
 use crate::simd::Fma;
 
 /// Defines f64 functions from formulas on lanes.
 macro_rules! scalars {
     ($($(#[$doc:meta])* $name:ident($($argument:ident),+) = $formula:expr;)*) => {$(
         $(#[$doc])*
-        pub(crate) fn $name($($argument: f64),+) -> f64 {
-            $crate::simd::fused(#[inline(always)] move || {
+        pub fn $name($($argument: f64),+) -> f64 {
+            $crate::simd::with_fma(#[inline(always)] move || {
                 $formula($($crate::simd::Lane::<f64>($argument)),+).0
             })
         }
@@ -19,13 +19,19 @@ macro_rules! scalars {
 pub(crate) use scalars;
 
 scalars! {
+    /// The natural logarithm.
     ln(x) = Real::ln;
+    /// `ln(1 + x)`, accurate near 0.
     ln_1p(x) = Real::ln_1p;
     /// `ln(1 + x) - x`.
     ln_1p_minus(x) = Real::ln_1p_minus;
+    /// The exponential.
     exp(x) = Real::exp;
+    /// `exp(x) - 1`, accurate near 0.
     exp_m1(x) = Real::exp_m1;
+    /// The arctangent.
     atan(x) = Real::atan;
+    /// The log of the gamma function, for `x >= 0`.
     ln_gamma(x) = Real::ln_gamma;
     /// `ln_gamma(2 + z)`, for `-1/2 <= z <= 6`.
     ln_gamma_2p(z) = elementary::ln_gamma_2p;
@@ -53,8 +59,8 @@ fn reduce(x: f64) -> (f64, f64) {
 }
 
 /// The sine and cosine, for an argument of any size.
-pub(crate) fn sin_cos(x: f64) -> (f64, f64) {
-    let (sin, cos) = fused(
+pub fn sin_cos(x: f64) -> (f64, f64) {
+    let (sin, cos) = with_fma(
         #[inline(always)]
         || Lane::<f64>(x).sin_cos(),
     );

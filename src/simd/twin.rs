@@ -5,7 +5,8 @@
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-use super::{Lane, Mask, Native, Real, vectorized};
+use super::opaque::Opaque;
+use super::{Lane, Mask, Native, Real, Sealed, vectorized};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Twin<R>(pub R, pub R);
@@ -60,9 +61,11 @@ macro_rules! forward {
     };
 }
 
+impl<R> Sealed for Twin<R> {}
+
 impl<R: Real> Real for Twin<R> {
     type Mask = Twin<R::Mask>;
-    const SINGLE: bool = R::SINGLE;
+    const IS_F32: bool = R::IS_F32;
     const FAST: bool = R::FAST;
 
     forward!(sqrt, abs, floor, round, power_of_two; lt, le, eq);
@@ -82,6 +85,15 @@ impl<R: Real> Real for Twin<R> {
     fn decompose(self) -> (Self, Self) {
         let (first, second) = (self.0.decompose(), self.1.decompose());
         (Self(first.0, second.0), Self(first.1, second.1))
+    }
+
+    crate::simd::elementary::methods!();
+
+    fn or_opaque<const N: usize>(self, args: [Self; N], function: Opaque<N>) -> Self {
+        Self(
+            self.0.or_opaque(args.map(|arg| arg.0), function),
+            self.1.or_opaque(args.map(|arg| arg.1), function),
+        )
     }
 }
 

@@ -9,7 +9,7 @@ const SWITCH: f64 = 8.0;
 #[inline(always)]
 pub(crate) fn i0e<R: Real>(x: R) -> R {
     let (t, u) = (x * x * 0.25, x.recip().mul_add(2.0 * SWITCH, -1.0));
-    let (near, far) = match R::SINGLE {
+    let (near, far) = match R::IS_F32 {
         true => (t.polynomial(&I0_NEAR_32), u.polynomial(&I0_FAR_32)),
         false => (t.polynomial(&I0_NEAR_64), u.polynomial(&I0_FAR_64)),
     };

@@ -1,9 +1,9 @@
 //! A probability and its complement, each with full relative accuracy.
 
-use super::saddle::Point;
+use super::extended::ExtendedFloat;
 use crate::simd::Fma;
 use crate::simd::scalar::ln_1p;
-use crate::simd::{Lane, Mask, Real, fused};
+use crate::simd::{Lane, Mask, Real, with_fma};
 
 /// `p`, `q = 1 - p` and their logarithms, which survive when `p` or `q` underflows.
 #[derive(Clone, Copy, Debug)]
@@ -52,7 +52,7 @@ impl Chance {
     /// Runs a formula on lanes for one value.
     #[inline(always)]
     pub(crate) fn scalar(formula: impl FnOnce() -> Chance<Lane<f64>>) -> Self {
-        let Chance { p, q, ln_p, ln_q, .. } = fused(formula);
+        let Chance { p, q, ln_p, ln_q, .. } = with_fma(formula);
         Self::new([p.0, q.0], [ln_p.0, ln_q.0])
     }
 
@@ -64,7 +64,7 @@ impl Chance {
     }
 
     /// From `p/q`.
-    pub(crate) fn from_odds(odds: Point) -> Self {
+    pub(crate) fn from_odds(odds: ExtendedFloat) -> Self {
         if !(1e-300..1e300).contains(&odds.value) {
             return Self::from_logit(odds.ln());
         }

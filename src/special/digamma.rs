@@ -5,10 +5,10 @@ use crate::simd::{Mask, Real, unroll};
 
 /// `digamma(x) - ln(x + 1)`, for `x > 0`.
 #[inline(always)]
-pub(crate) fn digamma_lift<R: Real>(x: R) -> R {
+pub(crate) fn digamma_minus_ln_1p<R: Real>(x: R) -> R {
     let w = (x + 1.0).recip();
     let rest =
-        if R::SINGLE { w.polynomial(&DIGAMMA_REST_32) } else { w.rational(&DIGAMMA_REST_64) };
+        if R::IS_F32 { w.polynomial(&DIGAMMA_REST_32) } else { w.rational(&DIGAMMA_REST_64) };
     -w.mul_add(w.mul_add(rest, 0.5), x.recip())
 }
 
@@ -26,7 +26,7 @@ fn divided<R: Real>(coefficients: &[f64; 9], u: R, v: R) -> (R, R) {
 #[inline(always)]
 fn lift_gap<R: Real>(x: R, step: R) -> R {
     let (u, v) = ((x + 1.0).recip(), (x + step + 1.0).recip());
-    let (rest, slope) = if R::SINGLE {
+    let (rest, slope) = if R::IS_F32 {
         divided(&DIGAMMA_REST_32, u, v)
     } else {
         let ((top, top_slope), (bottom, bottom_slope)) =
@@ -48,7 +48,7 @@ pub(crate) fn digamma_gap<R: Real>(x: R, step: R) -> R {
 #[inline(always)]
 pub(crate) fn excess_gap<R: Real>(x: R, step: R) -> R {
     // The log is dwarfed by 1/x long before its argument rounds to 0.
-    (-step / (x + step) / (x + 1.0)).max(if R::SINGLE { 1e-7 - 1.0 } else { 2e-16 - 1.0 }).ln_1p()
+    (-step / (x + step) / (x + 1.0)).max(if R::IS_F32 { 1e-7 - 1.0 } else { 2e-16 - 1.0 }).ln_1p()
         + lift_gap(x, step)
 }
 

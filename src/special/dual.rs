@@ -4,10 +4,13 @@ use std::ops::{Add, Div, Mul, Neg};
 
 use crate::simd::scalar::ln;
 
+/// The most parameters that a scalar family has.
+pub(crate) const MAX_PARAMETERS: usize = 6;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Dual {
     pub value: f64,
-    pub slopes: [f64; 4],
+    pub slopes: [f64; MAX_PARAMETERS],
 }
 
 impl Dual {
@@ -34,7 +37,7 @@ impl Dual {
 
 impl From<f64> for Dual {
     fn from(value: f64) -> Self {
-        Self { value, slopes: [0.0; 4] }
+        Self { value, slopes: [0.0; MAX_PARAMETERS] }
     }
 }
 

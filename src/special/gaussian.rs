@@ -6,7 +6,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, PI, SQRT_2, TAU};
 use super::coefficients::{DEVIATE_32, DEVIATE_64, ERF, ERFCX_32, ERFCX_64, NODES_5, WEIGHTS_5};
 use super::quadrature::{gauss, integrate_outward};
 use super::solve::solve;
-use super::{HALF_LN_TAU, Level, Tail};
+use super::{HALF_LN_TAU, Tail, TailMass};
 use crate::simd::scalar::{atan, exp, ln};
 use crate::simd::{Lane, Mask, Real, unroll};
 
@@ -18,7 +18,7 @@ pub(crate) const SQRT_HALF_PI: f64 = SQRT_2 / FRAC_2_SQRT_PI;
 pub(crate) fn erfcx<R: Real>(x: R) -> R {
     let w = (x + 3.0).recip();
     let u = w.mul_add(6.0, -1.0);
-    w * if R::SINGLE { u.polynomial(&ERFCX_32) } else { u.polynomial(&ERFCX_64) }
+    w * if R::IS_F32 { u.polynomial(&ERFCX_32) } else { u.polynomial(&ERFCX_64) }
 }
 
 /// Mills's ratio: the normal's upper tail over its density, for `z >= 0`.
@@ -55,7 +55,7 @@ pub(crate) fn erf_tail<R: Real>(x: R) -> Tail<R> {
 #[inline(always)]
 pub(crate) fn deviate<R: Real>(hazard: R) -> R {
     let root = (hazard + LN_2).sqrt();
-    let (reach, ratio) = match R::SINGLE {
+    let (reach, ratio) = match R::IS_F32 {
         true => (4.5, root.rational(&DEVIATE_32)),
         false => (27.5, root.rational(&DEVIATE_64)),
     };
@@ -63,8 +63,8 @@ pub(crate) fn deviate<R: Real>(hazard: R) -> R {
 }
 
 #[inline(always)]
-pub(crate) fn normal_quantile<R: Real>(level: Level<R>) -> R {
-    if R::SINGLE {
+pub(crate) fn normal_quantile<R: Real>(level: TailMass<R>) -> R {
+    if R::IS_F32 {
         return level.signed(deviate(-(level.mass.abs() * 2.0).ln()));
     }
     // Near the median, -ln(1 - inner) as a series keeps the relative accuracy.
@@ -75,7 +75,7 @@ pub(crate) fn normal_quantile<R: Real>(level: Level<R>) -> R {
 
 /// The quantile of the size of a standard normal.
 #[inline(always)]
-pub(crate) fn half_normal_quantile<R: Real>(level: Level<R>) -> R {
+pub(crate) fn half_normal_quantile<R: Real>(level: TailMass<R>) -> R {
     deviate(level.hazard())
 }
 
@@ -158,7 +158,7 @@ pub(crate) fn mills_gap(z: f64, width: f64) -> f64 {
 }
 
 /// A standard normal's quantile; to a few digits, as a first guess, below the least f64.
-pub(crate) fn normal_quantile_at(level: Level) -> f64 {
+pub(crate) fn normal_quantile_at(level: TailMass) -> f64 {
     let z = of::deviate(-level.ln_mass - LN_2);
     let far = || SQRT_2 * (-level.ln_mass - HALF_LN_TAU - 0.5 * (LN_2 + ln(-level.ln_mass))).sqrt();
     (if z.is_nan() { far() } else { z }).copysign(-level.mass)

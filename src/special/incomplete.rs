@@ -3,13 +3,14 @@
 //! Near the centre of a large shape they use Temme's uniform expansion. Everywhere else a power
 //! series or a continued fraction converges within about a hundred terms.
 
+use super::extended::ExtendedFloat;
 use std::f64::consts::{LN_2, TAU};
 
 use super::gaussian::{erfcx_at, normal_quantile_at};
 use super::logs::of::sigmoid;
 use super::saddle::*;
 use super::solve::invert;
-use super::{Chance, Level, Tail};
+use super::{Chance, Tail, TailMass};
 use crate::simd::scalar::{exp, exp_m1, ln, ln_1p, ln_gamma};
 
 const LARGE_SHAPE: f64 = 100.0;
@@ -98,7 +99,7 @@ fn from_power_series(shape: f64, exponent: f64, sum: f64) -> Tail {
 }
 
 /// The tail of a gamma distribution with rate 1.
-pub(crate) fn gamma_tail(a: f64, y: Point) -> Tail {
+pub(crate) fn gamma_tail(a: f64, y: ExtendedFloat) -> Tail {
     if y.value == f64::INFINITY {
         return Tail::upper(0.0, 0.0);
     }
@@ -187,7 +188,10 @@ pub(crate) fn beta_tail(a: f64, b: f64, x: Chance) -> Tail {
     });
     let exponent = match a < 1.0 {
         true => {
-            a * Point::new(if x.p.is_normal() { b * x.p } else { 0.0 }, 0.0, || ln(b) + x.ln_p).ln()
+            a * ExtendedFloat::new(if x.p.is_normal() { b * x.p } else { 0.0 }, 0.0, || {
+                ln(b) + x.ln_p
+            })
+            .ln()
                 + ln_rising_excess(b, a)
                 - ln_gamma_1p(a)
         }
@@ -197,7 +201,7 @@ pub(crate) fn beta_tail(a: f64, b: f64, x: Chance) -> Tail {
 }
 
 /// A first guess at a gamma quantile: Wilson and Hilferty's, or the first term of the nearer tail.
-pub(crate) fn gamma_guess(a: f64, level: Level) -> f64 {
+pub(crate) fn gamma_guess(a: f64, level: TailMass) -> f64 {
     let base = 1.0 - 1.0 / (9.0 * a) + normal_quantile_at(level) / (3.0 * a.sqrt());
     let cube = a * base * base * base;
     if a >= 1.0 && level.ln_mass > -5.0 && base > 0.5 {
@@ -213,7 +217,7 @@ pub(crate) fn gamma_guess(a: f64, level: Level) -> f64 {
 }
 
 /// A first guess at the log odds of a beta quantile.
-pub(crate) fn beta_guess(a: f64, b: f64, level: Level) -> f64 {
+pub(crate) fn beta_guess(a: f64, b: f64, level: TailMass) -> f64 {
     let central = ln_ratio(a, b) + normal_quantile_at(level) * (1.0 / a + 1.0 / b).sqrt();
     let ln_beta = ln_beta(a, b);
     // From the first term of either end's series, if that end is near.
@@ -228,13 +232,15 @@ pub(crate) fn beta_guess(a: f64, b: f64, level: Level) -> f64 {
     }
 }
 
-pub(crate) fn gamma_inverse(a: f64, level: Level) -> f64 {
-    let (tail, density) =
-        (|y| gamma_tail(a, Point::exact(y)), |y| ln_gamma_density(a, Point::exact(y)));
+pub(crate) fn gamma_inverse(a: f64, level: TailMass) -> f64 {
+    let (tail, density) = (
+        |y| gamma_tail(a, ExtendedFloat::exact(y)),
+        |y| ln_gamma_density(a, ExtendedFloat::exact(y)),
+    );
     invert(level, (0.0, f64::INFINITY), gamma_guess(a, level), &tail, &density)
 }
 
-pub(crate) fn beta_inverse(a: f64, b: f64, level: Level) -> f64 {
+pub(crate) fn beta_inverse(a: f64, b: f64, level: TailMass) -> f64 {
     let (tail, density) = (
         |x| beta_tail(a, b, Chance::from_prob(x)),
         |x| ln_beta_density(a, b, Chance::from_prob(x)),

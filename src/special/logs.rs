@@ -52,7 +52,7 @@ pub(crate) fn ln_1m_exp<R: Real>(x: R) -> R {
 #[inline(always)]
 pub(crate) fn ln_quotient<R: Real>(a: R, b: R) -> R {
     let plain = a / b;
-    let shift = match R::FAST || R::SINGLE {
+    let shift = match R::FAST || R::IS_F32 {
         true => R::from(0.0),
         false => (plain.lt(1e-290) & a.gt(0.0))
             .pick(540.0, (plain.gt(1e290) & b.gt(0.0)).pick(-540.0, 0.0)),
@@ -81,7 +81,7 @@ pub(crate) fn ln_product<R: Real>(a: R, b: R) -> R {
 
 /// `a/b`, with 0/0 = 0.
 #[inline(always)]
-pub(crate) fn over<R: Real>(a: R, b: R) -> R {
+pub(crate) fn div_or_zero<R: Real>(a: R, b: R) -> R {
     a.eq(0.0).pick(0.0, a / b)
 }
 

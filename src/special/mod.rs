@@ -17,27 +17,33 @@ mod chance;
 pub(crate) mod coefficients;
 pub(crate) mod digamma;
 mod dual;
+pub(crate) mod extended;
+pub(crate) mod gaps;
 pub(crate) mod gaussian;
 pub(crate) mod growth;
 pub(crate) mod incomplete;
 pub(crate) mod logs;
 mod on_tensors;
 pub(crate) mod ordinary_gamma;
+pub(crate) mod outward;
+pub(crate) mod peaks;
 pub(crate) mod polygamma;
 mod precise;
 pub(crate) mod quadrature;
 pub(crate) mod saddle;
 pub(crate) mod solve;
-mod sum;
-mod tail;
+pub(crate) mod sum;
+pub(crate) mod tail;
+mod tangent;
 pub(crate) mod velocity;
 
 pub(crate) use chance::Chance;
-pub(crate) use dual::Dual;
+pub(crate) use dual::{Dual, MAX_PARAMETERS};
 pub use on_tensors::*;
 pub(crate) use precise::{Precise, Wide};
 pub(crate) use sum::Sum;
-pub(crate) use tail::{Level, Tail, is_negative, settled};
+pub(crate) use tail::{Tail, TailMass, is_negative, settled};
+pub(crate) use tangent::Tangent;
 
 pub(crate) use crate::simd::HALF_LN_TAU;
 

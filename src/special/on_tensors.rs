@@ -4,10 +4,11 @@ use std::f64::consts::{FRAC_1_SQRT_2, PI};
 
 use ndarray::ArrayD;
 
+use super::extended::ExtendedFloat;
 use super::gaussian::{self, erf_tail, normal_tail};
 use super::incomplete::{beta_inverse, beta_tail, gamma_inverse, gamma_tail};
-use super::saddle::{self, Point};
-use super::{Chance, Level, bessel, logs, polygamma};
+use super::saddle::{self};
+use super::{Chance, TailMass, bessel, logs, polygamma};
 use crate::dtype::Float;
 use crate::error::{Result, error};
 use crate::simd::scalar::{self, ln};
@@ -117,26 +118,26 @@ functions! {
     normal_log_cdf(x: ANY) lanes normal_tail(x).log(LOWER);
     /// The inverse of [`normal_cdf`].
     #[doc(alias("ndtri", "probit"))]
-    normal_quantile(p: UNIT) lanes gaussian::normal_quantile(Level::of_plain(p, LOWER)), scalar (p - 0.5) * f64::INFINITY;
+    normal_quantile(p: UNIT) lanes gaussian::normal_quantile(TailMass::of_plain(p, LOWER)), scalar (p - 0.5) * f64::INFINITY;
     /// Owen's T function: the integral of `exp(-h²(1 + x²)/2) / (2π(1 + x²))` from 0 to `a`.
     owens_t(h: ANY, a: ANY), scalar gaussian::owens_t(h, a);
 
     /// The regularised lower incomplete gamma function, `P(a, x)`.
     #[doc(alias = "gammainc")]
-    gamma_p(a: POSITIVE, x: NON_NEGATIVE), scalar gamma_tail(a, Point::exact(x)).value(false);
+    gamma_p(a: POSITIVE, x: NON_NEGATIVE), scalar gamma_tail(a, ExtendedFloat::exact(x)).value(false);
     /// The regularised upper incomplete gamma function, `Q(a, x) = 1 - P(a, x)`.
     #[doc(alias = "gammaincc")]
-    gamma_q(a: POSITIVE, x: NON_NEGATIVE), scalar gamma_tail(a, Point::exact(x)).value(true);
+    gamma_q(a: POSITIVE, x: NON_NEGATIVE), scalar gamma_tail(a, ExtendedFloat::exact(x)).value(true);
     /// The log of [`gamma_p`].
-    ln_gamma_p(a: POSITIVE, x: NON_NEGATIVE), scalar gamma_tail(a, Point::exact(x)).ln(false);
+    ln_gamma_p(a: POSITIVE, x: NON_NEGATIVE), scalar gamma_tail(a, ExtendedFloat::exact(x)).ln(false);
     /// The log of [`gamma_q`].
-    ln_gamma_q(a: POSITIVE, x: NON_NEGATIVE), scalar gamma_tail(a, Point::exact(x)).ln(true);
+    ln_gamma_q(a: POSITIVE, x: NON_NEGATIVE), scalar gamma_tail(a, ExtendedFloat::exact(x)).ln(true);
     /// The `x` at which [`gamma_p`] is `p`.
     #[doc(alias = "gammaincinv")]
-    gamma_p_inv(a: POSITIVE, p: UNIT), scalar gamma_inverse(a, Level::new(p, false));
+    gamma_p_inv(a: POSITIVE, p: UNIT), scalar gamma_inverse(a, TailMass::new(p, false));
     /// The `x` at which [`gamma_q`] is `q`.
     #[doc(alias = "gammainccinv")]
-    gamma_q_inv(a: POSITIVE, q: UNIT), scalar gamma_inverse(a, Level::new(q, true));
+    gamma_q_inv(a: POSITIVE, q: UNIT), scalar gamma_inverse(a, TailMass::new(q, true));
 
     /// The regularised incomplete beta function, `I_x(a, b)`.
     #[doc(alias("betainc", "ibeta"))]
@@ -150,10 +151,10 @@ functions! {
     ln_beta_q(a: POSITIVE, b: POSITIVE, x: UNIT), scalar beta_tail(a, b, Chance::from_prob(x)).ln(true);
     /// The `x` at which [`beta_p`] is `p`.
     #[doc(alias = "betaincinv")]
-    beta_p_inv(a: POSITIVE, b: POSITIVE, p: UNIT), scalar beta_inverse(a, b, Level::new(p, false));
+    beta_p_inv(a: POSITIVE, b: POSITIVE, p: UNIT), scalar beta_inverse(a, b, TailMass::new(p, false));
     /// The `x` at which [`beta_q`] is `q`.
     #[doc(alias = "betainccinv")]
-    beta_q_inv(a: POSITIVE, b: POSITIVE, q: UNIT), scalar beta_inverse(a, b, Level::new(q, true));
+    beta_q_inv(a: POSITIVE, b: POSITIVE, q: UNIT), scalar beta_inverse(a, b, TailMass::new(q, true));
 
     /// `exp(-|x|) I0(x)`, the scaled modified Bessel function of order 0.
     #[doc(alias = "i0e")]

@@ -2,7 +2,7 @@
 
 use super::gaussian::normal_quantile;
 use super::saddle::poisson_mass;
-use super::{Level, Tail};
+use super::{Tail, TailMass};
 use crate::simd::{BLOCK, Lane, Mask, Native, Real, map_lanes, map_lanes_to, unroll};
 use crate::tensor::walk::{redo_nans, with_columns};
 
@@ -12,9 +12,9 @@ pub(crate) fn tail<R: Real>(a: R, y: R) -> Tail<R> {
     // Both are kept as a numerator and a denominator, from the last term back, to divide once.
     let (mut top, mut bottom, square) = (R::from(1.0), R::from(1.0), y * y);
     let excess = y - a;
-    let (mut near, mut far) = (excess + if R::SINGLE { 25.0 } else { 53.0 }, R::from(1.0));
+    let (mut near, mut far) = (excess + if R::IS_F32 { 25.0 } else { 53.0 }, R::from(1.0));
     unroll!(step in [26 25 24 23 22 21 20 19 18 17 16 15 14 13 12 11 10 9 8 7 6 5 4 3 2 1] {
-        if const { step <= 12 || !R::SINGLE } {
+        if const { step <= 12 || !R::IS_F32 } {
             let n = step as f64;
             (near, far) = ((excess + (2.0 * n - 1.0)).mul_add(near, (a - n) * n * far), near);
             let wider = (a + 2.0 * n) * bottom;
@@ -23,9 +23,9 @@ pub(crate) fn tail<R: Real>(a: R, y: R) -> Tail<R> {
         }
     });
     // Where the two truncation errors meet: 5e-7 in f32.
-    let lower = if R::SINGLE { y.lt(a.mul_add(0.88, 1.0)) } else { excess.lt(3.0) };
+    let lower = if R::IS_F32 { y.lt(a.mul_add(0.88, 1.0)) } else { excess.lt(3.0) };
     let factor = lower.pick(top, -a * far) / lower.pick(bottom, near);
-    let (least, most) = if R::SINGLE { (1e-30, 200.0) } else { (1e-290, 1e6) };
+    let (least, most) = if R::IS_F32 { (1e-30, 200.0) } else { (1e-290, 1e6) };
     let is_ordinary = a.ge(0.5) & a.le(20.0) & y.lt(most) & y.gt(least);
     Tail::lower(is_ordinary.pick(factor, f64::NAN), poisson_mass(a, y).value)
 }
@@ -33,7 +33,7 @@ pub(crate) fn tail<R: Real>(a: R, y: R) -> Tail<R> {
 /// Wilson and Hilferty's cube, or near 0 the first terms of the series, inverted.
 #[inline(always)]
 fn guess<R: Real>(a: R, mass: R) -> R {
-    let (level, ninth) = (Level { mass, ln_mass: mass }, (a * 9.0).recip());
+    let (level, ninth) = (TailMass { mass, ln_mass: mass }, (a * 9.0).recip());
     let base = normal_quantile(level).mul_add(ninth.sqrt(), -ninth + 1.0);
     let ln_lower = level.in_upper().pick(mass + 1.0, mass).ln();
     let first = ((ln_lower + (a + 1.0).ln_gamma()) / a).exp();
@@ -56,7 +56,7 @@ fn step<R: Real>(a: R, mass: R, y: R) -> [R; 2] {
     let third = s.mul_add(s * 2.0, t) * (1.0 / 6.0);
     let rest = fifth.mul_add(1.0 / 120.0, fourth.mul_add(-1.0 / 24.0, third));
     let next = (d * (s.mul_add(-0.5, rest) + 1.0)).exp_times(y);
-    let reach: f64 = if R::SINGLE { 0.08 } else { 0.002 };
+    let reach: f64 = if R::IS_F32 { 0.08 } else { 0.002 };
     let is_settled = s.mul_add(s, t + d * d).lt(reach * reach) & at.is_accurate();
     [is_settled.pick(next, f64::NAN), next]
 }
@@ -90,7 +90,7 @@ pub(crate) fn quantiles<T: Native>(a: &[T], p: &[T], side: T, out: &mut [T]) {
         &[p],
         mass,
         #[inline(always)]
-        |[p]: [Lane<T>; 1], [], []| Level::of_plain(p, Lane(side)).mass,
+        |[p]: [Lane<T>; 1], [], []| TailMass::of_plain(p, Lane(side)).mass,
     );
     // In f64 too the search starts in f32, which leaves one step.
     let [shapes, masses, guesses, found] = narrow.each_mut().map(|column| &mut column[..len]);
@@ -104,7 +104,7 @@ pub(crate) fn quantiles<T: Native>(a: &[T], p: &[T], side: T, out: &mut [T]) {
     );
     settle(&[shapes, masses, guesses], 3, found);
     out.iter_mut().zip(&*found).for_each(|(slot, &y)| *slot = T::from_f32(y));
-    if !T::SINGLE {
+    if !T::IS_F32 {
         let mut start = [T::default(); BLOCK];
         start[..len].copy_from_slice(out);
         settle(&[a, mass, &start[..len]], 1, out);

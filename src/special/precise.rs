@@ -87,7 +87,7 @@ impl Wide {
         }
     }
 
-    pub(crate) fn over(self, other: Self) -> Self {
+    pub(crate) fn div_or_zero(self, other: Self) -> Self {
         match self.value / other.value {
             ratio if [ratio, self.value, other.value].map(f64::is_normal) == [true; 3] => {
                 Self::of(ratio)
@@ -130,7 +130,7 @@ pub(crate) fn two_sum(a: f64, b: f64) -> (f64, f64) {
 
 /// A step from `x` as a share of it, if that is small.
 fn relative(x: f64, step: Wide) -> Option<Wide> {
-    let share = if step.is_zero() { step } else { step.over(Wide::of(x)) };
+    let share = if step.is_zero() { step } else { step.div_or_zero(Wide::of(x)) };
     (x.is_normal() && share.value.abs() < 0.5).then_some(share)
 }
 
@@ -216,8 +216,9 @@ impl Precise {
 
     /// Times `factor`, or divided by it.
     pub(crate) fn scaled(self, factor: f64, divide: bool) -> Self {
-        let wide =
-            |x: Wide| if divide { x.over(Wide::of(factor)) } else { x.times(Wide::of(factor)) };
+        let wide = |x: Wide| {
+            if divide { x.div_or_zero(Wide::of(factor)) } else { x.times(Wide::of(factor)) }
+        };
         let (anchor, shift) = (wide(Wide::of(self.anchor)), wide(Wide::of(self.shift)));
         if anchor.is_out_of_range() || shift.is_out_of_range() {
             return Self::beside(0.0, wide(self.gap_from(0.0)));
@@ -288,11 +289,12 @@ impl Precise {
         self.through(
             |x| (1.0 / x, (-1.0 / x).fma(x, 1.0) / x),
             |x, step| {
-                relative(x, step).map(|share| -share.through(|r| r / (1.0 + r)).over(Wide::of(x)))
+                relative(x, step)
+                    .map(|share| -share.through(|r| r / (1.0 + r)).div_or_zero(Wide::of(x)))
             },
             |x| {
                 let x = x.gap_from(0.0);
-                if x.is_zero() { Wide::of(f64::INFINITY) } else { Wide::ONE.over(x) }
+                if x.is_zero() { Wide::of(f64::INFINITY) } else { Wide::ONE.div_or_zero(x) }
             },
         )
     }

@@ -4,6 +4,7 @@
 //! small remainder and a deviance that vanishes at the mode (Loader, 2000). The forms on lanes are
 //! fast and report their cancellation; those on f64 hold for every argument.
 
+use super::extended::ExtendedFloat;
 use crate::simd::Fma;
 use std::f64::consts::TAU;
 
@@ -113,50 +114,8 @@ pub(crate) fn remainder(x: f64) -> f64 {
     }
 }
 
-/// A number with the extra digits, and the logarithm, that its float lacks.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Point {
-    pub value: f64,
-    /// The true number less `value`.
-    pub rest: f64,
-    /// Set where `value` has overflowed or underflowed.
-    ln: Option<f64>,
-}
-
-impl Point {
-    pub(crate) fn exact(value: f64) -> Self {
-        Self { value, rest: 0.0, ln: None }
-    }
-
-    pub(crate) fn new(value: f64, rest: f64, ln: impl FnOnce() -> f64) -> Self {
-        match value.is_normal() {
-            true => Self { value, rest, ln: None },
-            false => Self { value, rest: 0.0, ln: Some(ln()) },
-        }
-    }
-
-    pub(crate) fn product(a: f64, b: f64) -> Self {
-        Self::new(a * b, a.fma(b, -(a * b)), || ln(a) + ln(b))
-    }
-
-    pub(crate) fn quotient(a: f64, b: f64) -> Self {
-        Self::new(a / b, (-(a / b)).fma(b, a) / b, || ln(a) - ln(b))
-    }
-
-    pub(crate) fn ln(self) -> f64 {
-        self.ln.unwrap_or_else(|| {
-            ln(self.value) + if self.rest == 0.0 { 0.0 } else { self.rest / self.value }
-        })
-    }
-
-    /// This less `x`.
-    pub(crate) fn minus(self, x: f64) -> f64 {
-        self.value - x + self.rest
-    }
-}
-
 /// `k ln(k/mean) + mean - k`, given `excess = mean - k` accurately.
-pub(crate) fn deviance(k: f64, mean: Point, excess: f64) -> f64 {
+pub(crate) fn deviance(k: f64, mean: ExtendedFloat, excess: f64) -> f64 {
     match excess / k {
         _ if k == 0.0 || excess == f64::INFINITY => excess,
         t @ -0.5..1.0 => -k * ln_1p_minus(t),
@@ -166,7 +125,7 @@ pub(crate) fn deviance(k: f64, mean: Point, excess: f64) -> f64 {
 }
 
 /// `ln(y^k exp(-y) / gamma(k + 1))`, for any real `k >= 0`.
-pub(crate) fn ln_poisson(k: f64, y: Point) -> f64 {
+pub(crate) fn ln_poisson(k: f64, y: ExtendedFloat) -> f64 {
     if y.value == f64::INFINITY {
         return f64::NEG_INFINITY;
     }
@@ -177,7 +136,7 @@ pub(crate) fn ln_poisson(k: f64, y: Point) -> f64 {
 }
 
 /// `ln(y^(a - 1) exp(-y) / gamma(a))`.
-pub(crate) fn ln_gamma_density(a: f64, y: Point) -> f64 {
+pub(crate) fn ln_gamma_density(a: f64, y: ExtendedFloat) -> f64 {
     match a {
         _ if y.value == f64::INFINITY => f64::NEG_INFINITY,
         ..8.0 => times_log(a - 1.0, y.ln()) - y.value - ln_gamma(a),
@@ -247,7 +206,7 @@ pub(crate) fn binomial_deviance(a: f64, b: f64, x: Chance, excess: f64) -> f64 {
         let mean = if p.is_normal() { a * p + b * p } else { 0.0 };
         deviance(
             k,
-            Point::new(mean, 0.0, || ln(a.max(b)) + ln_1p(a.min(b) / a.max(b)) + ln_p),
+            ExtendedFloat::new(mean, 0.0, || ln(a.max(b)) + ln_1p(a.min(b) / a.max(b)) + ln_p),
             excess,
         )
     };

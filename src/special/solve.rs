@@ -1,13 +1,13 @@
 //! Root finding and searching that always end: each keeps a bracket, and can halve its floats.
 
-use super::{Level, Tail};
+use super::{Tail, TailMass};
 use crate::simd::scalar::{exp, exp_m1};
 
 /// Convergence is quadratic, so after a relative step this small the next is lost in rounding.
 pub(crate) const SETTLED: f64 = 1e-7;
 
 /// The float halfway between two, counting floats.
-fn middle_float(low: f64, high: f64) -> f64 {
+pub(super) fn middle_float(low: f64, high: f64) -> f64 {
     let flip = |bits: i64| if bits < 0 { i64::MIN - bits } else { bits };
     let rank = |x: f64| flip(x.to_bits().cast_signed());
     f64::from_bits(flip(rank(low).midpoint(rank(high))).cast_unsigned())
@@ -110,7 +110,7 @@ pub(crate) fn solve(ends: (f64, f64), guess: f64, f: &mut dyn FnMut(f64) -> (f64
 
 /// The value and the slope whose root is the quantile at `level`, from the log of the tail on its
 /// side and the log density.
-pub(crate) fn miss(level: Level, ln_tail: f64, ln_density: impl FnOnce() -> f64) -> (f64, f64) {
+pub(crate) fn miss(level: TailMass, ln_tail: f64, ln_density: impl FnOnce() -> f64) -> (f64, f64) {
     // Further out, the difference of these logs has no digits left.
     let slope = if ln_tail > -1e7 { exp(ln_density() - ln_tail) } else { f64::NAN };
     (if level.is_upper() { level.ln_mass - ln_tail } else { ln_tail - level.ln_mass }, slope)
@@ -118,7 +118,7 @@ pub(crate) fn miss(level: Level, ln_tail: f64, ln_density: impl FnOnce() -> f64)
 
 /// The quantile of a continuous distribution: the root of the log of its smaller tail.
 pub(crate) fn invert(
-    level: Level,
+    level: TailMass,
     ends: (f64, f64),
     guess: f64,
     tail: &dyn Fn(f64) -> Tail,

@@ -4,31 +4,34 @@ use std::ops::{Add, Sub};
 
 use crate::simd::{Mask, Real};
 
-/// A log density, and the total size of the terms in it. Each term is good to about two ulps, so
-/// that size bounds the error.
-#[derive(Clone, Copy)]
-pub(crate) struct Sum<R> {
-    pub value: R,
-    size: R,
+/// A log density, as a sum that knows the total size of its terms: `Sum::of(a) + b - c`.
+///
+/// Each term is good to about two ulps, so that size bounds the error. Where it is too great for f32, the element
+/// is computed again in f64.
+#[derive(Clone, Copy, Debug)]
+pub struct Sum<R> {
+    pub(crate) value: R,
+    pub(crate) size: R,
     /// Known at compile time, so that a sum that cannot cancel pays for no test.
     may_cancel: bool,
 }
 
 impl<R: Real> Sum<R> {
+    /// A sum of one term.
     #[inline(always)]
-    pub(crate) fn of(term: R) -> Self {
+    pub fn of(term: R) -> Self {
         Self { value: term, size: term.abs(), may_cancel: true }
     }
 
     /// A result that loses no more to cancellation than to the rounding of its inputs.
     #[inline(always)]
-    pub(crate) fn exact(value: R) -> Self {
+    pub fn exact(value: R) -> Self {
         Self { value, size: R::from(0.0), may_cancel: false }
     }
 
     /// `-exp(x)`, whose error is that of `x`, magnified.
     #[inline(always)]
-    pub(crate) fn minus_exp(x: R) -> Self {
+    pub fn minus_exp(x: R) -> Self {
         let power = x.exp();
         Self::of(-power).widened(power * x.max(0.0))
     }
@@ -37,7 +40,7 @@ impl<R: Real> Sum<R> {
     /// wider float could do better, and the inputs' own rounding is magnified alike.
     #[inline(always)]
     pub(crate) fn widened(self, size: R) -> Self {
-        if R::SINGLE {
+        if R::IS_F32 {
             Self { size: self.size + size.abs(), may_cancel: true, ..self }
         } else {
             self
@@ -52,7 +55,7 @@ impl<R: Real> Sum<R> {
 
     /// `other` where `mask` holds.
     #[inline(always)]
-    pub(crate) fn unless(self, mask: R::Mask, other: Self) -> Self {
+    pub fn unless(self, mask: R::Mask, other: Self) -> Self {
         let (value, size) = (mask.pick(other.value, self.value), mask.pick(other.size, self.size));
         Self { value, size, may_cancel: self.may_cancel | other.may_cancel }
     }
@@ -61,13 +64,11 @@ impl<R: Real> Sum<R> {
     #[inline(always)]
     pub(crate) fn checked(self) -> R {
         // Infinity times 0 is NaN.
-        let (finite, result) = (self.value.mul_add(0.0, self.value), self.value.abs());
-        // In f64 the second limit keeps the exponential, `prob`, within 1e-12 as well.
-        let limit = match R::SINGLE {
-            true => result.max(1.0) * 48.0,
-            false => (result.max(1.0) * 200.0).min(result.mul_add(3.0, 1000.0)),
-        };
-        if self.may_cancel { self.size.le(limit).pick(finite, f64::NAN) } else { finite }
+        if self.may_cancel {
+            self.value.unless_cancelled(self.size)
+        } else {
+            self.value.mul_add(0.0, self.value)
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::f64::consts::LN_2;
 
 use super::Chance;
 use super::logs::times_exp;
-use crate::simd::{Lane, Mask, Real, fused};
+use crate::simd::{Lane, Mask, Number, Real, with_fma};
 
 /// Below this a probability is close to underflow, and is held as its logarithm.
 const FAINT: f64 = 1e-290;
@@ -15,36 +15,40 @@ pub(crate) fn is_negative<R: Real>(x: R) -> R::Mask {
     R::from(1.0).copysign(x).lt(0.0)
 }
 
-/// One tail, `|factor| exp(exponent)`: the upper if `factor` is negative. It is the smaller, or
-/// at least not near 1.
+/// The two tails at a point, held as one of them in the form `factor exp(exponent)`, which cannot underflow.
+///
+/// That one is the smaller, or at least is not near 1, since the other is found as 1 less it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Tail<R = f64> {
-    pub factor: R,
-    pub exponent: R,
+pub struct Tail<R = f64> {
+    /// Negative for the upper tail.
+    pub(crate) factor: R,
+    pub(crate) exponent: R,
     /// The other tail, where that is known to the last bit; else NaN.
-    pub rest: R,
+    pub(crate) rest: R,
 }
 
 impl<R: From<f64> + std::ops::Neg<Output = R>> Tail<R> {
+    /// From the cdf, which is `factor exp(exponent)`.
     #[inline(always)]
-    pub(crate) fn lower(factor: impl Into<R>, exponent: impl Into<R>) -> Self {
+    pub fn lower(factor: impl Into<R>, exponent: impl Into<R>) -> Self {
         Self { factor: factor.into(), exponent: exponent.into(), rest: f64::NAN.into() }
     }
 
+    /// From the sf, which is `factor exp(exponent)`.
     #[inline(always)]
-    pub(crate) fn upper(factor: impl Into<R>, exponent: impl Into<R>) -> Self {
+    pub fn upper(factor: impl Into<R>, exponent: impl Into<R>) -> Self {
         Self::lower(factor, exponent).flipped()
     }
 
     /// For another method to compute.
     #[inline(always)]
-    pub(crate) fn unknown() -> Self {
+    pub fn unknown() -> Self {
         Self::lower(f64::NAN, 0.0)
     }
 
     /// The same probability on the other side.
     #[inline(always)]
-    pub(crate) fn flipped(self) -> Self {
+    pub fn flipped(self) -> Self {
         Self { factor: -self.factor, ..self }
     }
 }
@@ -65,9 +69,9 @@ impl<R: Real> Tail<R> {
         Self { factor: lower.pick(factor, -factor), exponent, rest: lower.pick(q, p) }
     }
 
-    /// From `-ln(sf)`. Its log is read only where it has underflowed.
+    /// From the cumulative hazard, `-ln(sf)`, and its log, which is read only where the hazard has underflowed.
     #[inline(always)]
-    pub(crate) fn of_hazard(hazard: R, ln_hazard: R) -> Self {
+    pub fn of_hazard(hazard: R, ln_hazard: R) -> Self {
         Self::lower(-(-hazard).exp_m1(), 0.0)
             .unless(hazard.lt(FAINT), Self::lower(1.0, ln_hazard))
             .unless(hazard.gt(LN_2), Self::upper(1.0, -hazard))
@@ -75,12 +79,13 @@ impl<R: Real> Tail<R> {
 
     /// From `ln(cdf/sf)`.
     #[inline(always)]
-    pub(crate) fn of_logit(z: R) -> Self {
+    pub fn of_logit(z: R) -> Self {
         Self::beyond(z, ((-z.abs()).exp() + 1.0).recip(), -z.abs())
     }
 
+    /// `other` where `mask` holds.
     #[inline(always)]
-    pub(crate) fn unless(self, mask: R::Mask, other: Self) -> Self {
+    pub fn unless(self, mask: R::Mask, other: Self) -> Self {
         let (factor, exponent) =
             (mask.pick(other.factor, self.factor), mask.pick(other.exponent, self.exponent));
         Self { factor, exponent, rest: mask.pick(other.rest, self.rest) }
@@ -89,7 +94,7 @@ impl<R: Real> Tail<R> {
     /// In f32 the rounding of a large exponent takes the tail past its error bound.
     #[inline(always)]
     pub(crate) fn is_accurate(self) -> R::Mask {
-        self.exponent.ge(if R::SINGLE { -12.0 } else { f64::NEG_INFINITY })
+        self.exponent.ge(if R::IS_F32 { -12.0 } else { f64::NEG_INFINITY })
     }
 
     #[inline(always)]
@@ -128,6 +133,13 @@ impl<R: Real> Tail<R> {
     }
 }
 
+impl Tail<Number> {
+    #[inline]
+    pub(crate) fn values(self) -> Tail {
+        Tail { factor: self.factor.0, exponent: self.exponent.0, rest: self.rest.0 }
+    }
+}
+
 impl Tail {
     pub(crate) fn is_upper(self) -> bool {
         self.factor.is_sign_negative()
@@ -140,7 +152,7 @@ impl Tail {
     /// Runs a formula on lanes for one value.
     #[inline(always)]
     pub(crate) fn scalar(formula: impl FnOnce() -> Tail<Lane<f64>>) -> Self {
-        let Tail { factor, exponent, rest } = fused(formula);
+        let Tail { factor, exponent, rest } = with_fma(formula);
         Self { factor: factor.0, exponent: exponent.0, rest: rest.0 }
     }
 
@@ -163,14 +175,14 @@ impl Tail {
 
     /// The cdf or the sf, with the bits of the vector form.
     pub(crate) fn value(self, upper: bool) -> f64 {
-        fused(
+        with_fma(
             #[inline(always)]
             || self.lanes().plain(Lane(if upper { -1.0 } else { 1.0 })).0,
         )
     }
 
     pub(crate) fn ln(self, upper: bool) -> f64 {
-        fused(
+        with_fma(
             #[inline(always)]
             || self.lanes().log(Lane(if upper { -1.0 } else { 1.0 })).0,
         )
@@ -199,23 +211,25 @@ pub(crate) fn settled(own: f64) -> f64 {
     is_binary.pick(binary, is_decimal.pick(decimal, own)).0
 }
 
-/// The argument of a quantile, as the smaller tail: its mass, negative for the upper tail, and
-/// the log of its size.
+/// The argument of a quantile, held as the smaller of its two tails.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Level<R = f64> {
+#[non_exhaustive]
+pub struct TailMass<R = f64> {
+    /// The mass of that tail: negative if it is the upper one.
     pub mass: R,
+    /// The log of its size, which survives where the mass underflows.
     pub ln_mass: R,
 }
 
-impl<R: std::ops::Neg<Output = R>> Level<R> {
+impl<R: std::ops::Neg<Output = R>> TailMass<R> {
     /// The same mass on the other side.
     #[inline(always)]
-    pub(crate) fn flipped(self) -> Self {
+    pub fn flipped(self) -> Self {
         Self { mass: -self.mass, ..self }
     }
 }
 
-impl<R: Real> Level<R> {
+impl<R: Real> TailMass<R> {
     /// From the lower tail, or with a negative `side` the upper.
     #[inline(always)]
     pub(crate) fn of_plain(p: R, side: R) -> Self {
@@ -229,14 +243,15 @@ impl<R: Real> Level<R> {
         Self { mass: large.pick(-rest, ln_p.exp()) * side, ln_mass: large.pick(rest.ln(), ln_p) }
     }
 
-    /// A signed uniform is a level already.
+    /// From [`Noise::Uniform`](crate::define::Noise::Uniform), for a draw by inversion.
     #[inline(always)]
-    pub(crate) fn of_uniform(u: R) -> Self {
+    pub fn of_uniform(u: R) -> Self {
         Self { mass: u, ln_mass: u.abs().ln_normal() }
     }
 
+    /// Whether the smaller tail is the upper one.
     #[inline(always)]
-    pub(crate) fn in_upper(self) -> R::Mask {
+    pub fn in_upper(self) -> R::Mask {
         is_negative(self.mass)
     }
 
@@ -257,18 +272,18 @@ impl<R: Real> Level<R> {
 
     /// `-ln(sf)` at the quantile.
     #[inline(always)]
-    pub(crate) fn hazard(self) -> R {
+    pub fn hazard(self) -> R {
         -self.chance().ln_q
     }
 
     /// `ln(cdf/sf)` at the quantile.
     #[inline(always)]
-    pub(crate) fn logit(self) -> R {
+    pub fn logit(self) -> R {
         self.signed((-self.mass.abs()).ln_1p() - self.ln_mass)
     }
 }
 
-impl Level {
+impl TailMass {
     /// From the lower or the upper tail.
     pub(crate) fn new(p: f64, upper: bool) -> Self {
         let mass = if p > 0.5 { -(1.0 - p) } else { p.abs() };
@@ -280,9 +295,9 @@ impl Level {
 
     /// From the log of the lower or the upper tail.
     pub(crate) fn from_log(ln_p: f64, upper: bool) -> Self {
-        let Level { mass, ln_mass } = fused(
+        let TailMass { mass, ln_mass } = with_fma(
             #[inline(always)]
-            || Level::of_log(Lane::<f64>(ln_p), Lane(if upper { -1.0 } else { 1.0 })),
+            || TailMass::of_log(Lane::<f64>(ln_p), Lane(if upper { -1.0 } else { 1.0 })),
         );
         Self { mass: mass.0, ln_mass: ln_mass.0 }
     }

@@ -4,18 +4,19 @@
 //! the implicit reparameterisation of Figurnov, Mohamed and Mnih (2018).
 
 use super::Chance;
+use super::extended::ExtendedFloat;
 use super::incomplete::beta_tail;
 use super::logs::of::softplus;
 use super::polygamma::{digamma, digamma_excess, polygamma_gap};
 use super::quadrature::{integrate_outward, integrate_outward_noisy};
-use super::saddle::{Point, ln_ratio};
+use super::saddle::ln_ratio;
 use crate::simd::scalar::{exp, exp_m1, ln, ln_1p, ln_1p_minus};
 
 /// Above this concentration the series and the fraction are longer than the integral.
 const LARGE_SHAPE: f64 = 1e4;
 
 /// `d ln(y)/da` for a gamma with rate 1.
-pub(crate) fn gamma_velocity(a: f64, y: Point) -> f64 {
+pub(crate) fn gamma_velocity(a: f64, y: ExtendedFloat) -> f64 {
     let (value, excess) = (y.value, y.minus(a));
     let score = || if value.is_normal() { ln_ratio(value, a) + y.rest / value } else { y.ln() - ln(a) } - digamma_excess(a);
     if value == f64::INFINITY {

@@ -75,6 +75,12 @@ impl AnyTensor {
         each!(Owned, &self.array, array => array.shape() == shape && array.is_standard_layout())
     }
 
+    /// The elements, if they are f64 in row-major order.
+    #[inline]
+    pub(crate) fn as_f64_slice(&self) -> Option<&[f64]> {
+        if let Owned::F64(array) = &self.array { array.as_slice() } else { None }
+    }
+
     /// Takes the values of `source` in place. This tensor is row-major, of the same shape.
     pub(crate) fn overwrite(&mut self, source: &TensorRef<'_>) -> Result<()> {
         let slice = each!(Owned, &mut self.array, array => array.as_slice_mut().map(Erase::erase_mut), _ => None);

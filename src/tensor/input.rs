@@ -1,11 +1,11 @@
 //! Borrowed tensors, and the types that can be given as one.
 
-use std::{borrow::Cow, fmt, sync::Arc};
+use std::{fmt, sync::Arc};
 
 use ndarray::{ArrayBase, ArrayD, ArrayRef, ArrayViewD, Data, Dimension};
 
 use super::shape::{Shape, position, unravel};
-use super::{AnyTensor, allocate, convert};
+
 use crate::dtype::erased::{Elements, Layout, each};
 use crate::dtype::{DType, Element, HasDType, Scalar};
 use crate::error::Result;
@@ -74,24 +74,10 @@ impl<'a> TensorRef<'a> {
         }
     }
 
-    /// A copy as `T`. Floats round to nearest. A fraction or NaN as an integer, or a finite value
-    /// beyond the range of `T`, is an error.
-    pub fn to_array<T: Element>(&self) -> Result<ArrayD<T>> {
-        allocate(self.shape(), |data| convert(self, T::erase_mut(data)))
-    }
-
     /// The elements, if they are of type `T` and in row-major order.
     #[inline]
     pub(crate) fn as_flat<T: Element>(&self) -> Option<&'a [T]> {
         if let Layout::Flat(data) = T::layout(&self.elements)? { Some(data) } else { None }
-    }
-
-    /// The elements in row-major order as `T`, copied only if they must be.
-    pub(crate) fn to_row_major<T: Element>(&self) -> Result<Cow<'a, [T]>> {
-        match self.as_flat() {
-            Some(data) => Ok(Cow::Borrowed(data)),
-            None => Ok(Cow::Owned(self.to_array()?.into_raw_vec_and_offset().0)),
-        }
     }
 
     /// The element at a row-major position.
@@ -172,6 +158,13 @@ pub trait AsTensor<T: Element> {
     {
         self.as_tensor().to_array()
     }
+
+    /// Its element, if its type is a plain number.
+    #[doc(hidden)]
+    #[inline]
+    fn as_number(&self) -> Option<T> {
+        None
+    }
 }
 
 // One blanket impl, so that the type of a literal is inferred from its use.
@@ -184,6 +177,11 @@ impl<T: Element> AsTensor<T> for T {
     #[inline]
     fn into_array(self) -> Result<ArrayD<T>> {
         Ok(ndarray::arr0(self).into_dyn())
+    }
+
+    #[inline]
+    fn as_number(&self) -> Option<T> {
+        Some(*self)
     }
 }
 
@@ -220,6 +218,7 @@ macro_rules! tensors {
     )+};
     (@@ [$($generics:tt)*] $x:ident => $tensor:expr; $rust:ty) => {
         impl<T: Element, $($generics)*> AsTensor<T> for $rust {
+            #[inline]
             fn as_tensor(&self) -> TensorRef<'_> {
                 let $x = self;
                 $tensor
@@ -245,36 +244,4 @@ tensors! {
     [S: Data<Elem = T>, D: Dimension] &ArrayBase<S, D> | &&ArrayBase<S, D> | &mut ArrayBase<S, D>,
         x => TensorRef::of_array(x);
     [D: Dimension] &ArrayRef<T, D>, x => TensorRef::of_array(x);
-}
-
-/// A tensor whose dtype may be known only at run time: an [`AnyTensor`], a reference to one, or
-/// any [`AsTensor`]. `Kind` is inferred.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a tensor")]
-pub trait AnyInput<Kind> {
-    /// Borrows the elements. Complex numbers and strings are an error.
-    fn try_as_tensor(&self) -> Result<TensorRef<'_>>;
-}
-
-impl<T: Element, A: AsTensor<T>> AnyInput<T> for A {
-    fn try_as_tensor(&self) -> Result<TensorRef<'_>> {
-        Ok(self.as_tensor())
-    }
-}
-
-macro_rules! run_time_inputs {
-    ($($rust:ty, $x:ident => $tensor:expr;)*) => {$(
-        impl AnyInput<()> for $rust {
-            fn try_as_tensor(&self) -> Result<TensorRef<'_>> {
-                let $x = self;
-                $tensor
-            }
-        }
-    )*};
-}
-
-run_time_inputs! {
-    AnyTensor, x => x.as_tensor();
-    &AnyTensor, x => x.as_tensor();
-    TensorRef<'_>, x => Ok(x.clone());
-    &TensorRef<'_>, x => Ok((*x).clone());
 }

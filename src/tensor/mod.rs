@@ -1,17 +1,20 @@
 //! Inputs, outputs, broadcasting, casts and reductions.
 
 mod any;
+mod any_input;
 pub mod check;
 mod constant;
 mod dense;
 pub(crate) mod gather;
 mod input;
+pub(crate) mod logs;
 pub(crate) mod memory;
 mod output;
 pub(crate) mod parallel;
 pub(crate) mod reduce;
 #[cfg(any(test, feature = "gpu"))]
 pub(crate) mod runs;
+mod scatter;
 pub(crate) mod shape;
 mod slab;
 mod sparse;
@@ -20,13 +23,14 @@ pub(crate) mod violations;
 pub(crate) mod walk;
 
 pub use any::AnyTensor;
+pub use any_input::AnyInput;
 pub use constant::{Constant, constant};
 pub(crate) use dense::Dense;
-pub(crate) use gather::scatter;
-pub use input::{AnyInput, AsTensor, TensorRef};
+pub use input::{AsTensor, TensorRef};
 pub(crate) use memory::TryVec;
 pub use output::{AsTensorMut, TensorMut};
 pub(crate) use output::{allocate, collect};
+pub(crate) use scatter::scatter;
 pub use shape::AsShape;
 pub(crate) use slab::{Slab, Slabs};
 pub use sparse::sparse_to_dense;

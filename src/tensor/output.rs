@@ -1,5 +1,8 @@
 //! Tensors to be written, and the types that can be given as one.
 
+use std::borrow::Cow;
+
+use super::convert;
 use ndarray::{ArrayBase, ArrayD, ArrayRef, DataMut, Dimension};
 
 use super::parallel::{self, TASK};
@@ -269,4 +272,20 @@ pub(crate) fn collect<T: Element>(
     write: impl FnOnce(TensorMut<'_>) -> Result<()>,
 ) -> Result<ArrayD<T>> {
     allocate(shape, |data| write(TensorMut::flat(data, shape)))
+}
+
+impl<'a> TensorRef<'a> {
+    /// A copy as `T`. Floats round to nearest. A fraction or NaN as an integer, or a finite value
+    /// beyond the range of `T`, is an error.
+    pub fn to_array<T: Element>(&self) -> Result<ArrayD<T>> {
+        allocate(self.shape(), |data| convert(self, T::erase_mut(data)))
+    }
+
+    /// The elements in row-major order as `T`, copied only if they must be.
+    pub(crate) fn to_row_major<T: Element>(&self) -> Result<Cow<'a, [T]>> {
+        match self.as_flat() {
+            Some(data) => Ok(Cow::Borrowed(data)),
+            None => Ok(Cow::Owned(self.to_array()?.into_raw_vec_and_offset().0)),
+        }
+    }
 }

@@ -43,7 +43,7 @@ impl Slabs {
     }
 
     /// The slabs of some positions, which start and end at cuts.
-    pub(crate) fn over(&self, range: Range<usize>) -> impl Iterator<Item = Slab<'_>> {
+    pub(crate) fn div_or_zero(&self, range: Range<usize>) -> impl Iterator<Item = Slab<'_>> {
         range.clone().step_by(self.rows * self.period).map(move |start| {
             let mut shape = self.whole.clone();
             if let Some((last, others)) = shape[..self.lead].split_last_mut() {
@@ -55,13 +55,13 @@ impl Slabs {
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = Slab<'_>> {
-        self.over(0..self.whole.iter().product())
+        self.div_or_zero(0..self.whole.iter().product())
     }
 
     /// The sum of the results of `job`, in an order that depends on the shapes alone.
     pub(crate) fn sum(&self, job: &Job<'_>) -> Result<f64> {
         parallel::sum(0..self.whole.iter().product(), self.period, &|range| {
-            self.over(range).map(|slab| Ok(super::reduce::sum(&job(&slab)?))).sum()
+            self.div_or_zero(range).map(|slab| Ok(super::reduce::sum(&job(&slab)?))).sum()
         })
     }
 }
@@ -115,7 +115,7 @@ impl TensorMut<'_> {
         self.fill_rows(slabs.period * size, (4 * weight / size).max(4), &|mut part| {
             let range = part.range();
             slabs
-                .over(range.start / size..range.end / size)
+                .div_or_zero(range.start / size..range.end / size)
                 .try_for_each(|slab| part.store(slab.start * size, &job(&slab)?))
         })
     }

@@ -72,13 +72,13 @@ fn store<T: Native, E: Element>(values: &[T], out: &mut [E], counts: bool) -> Re
             for (slot, &value) in out.iter_mut().zip(values) {
                 let wide = value.to_f64();
                 if E::DTYPE.is_floating() {
-                    *slot = if T::SINGLE {
+                    *slot = if T::IS_F32 {
                         E::from_f32(value.to_f32_or_nan())
                     } else {
                         E::from_f64(wide)
                     };
                     settled &= !counts | ((T::load(*slot) == value) & wide.is_finite());
-                } else if T::SINGLE {
+                } else if T::IS_F32 {
                     let (narrow, limit) = (value.to_f32_or_nan(), SINGLE_SHIFTER / 3.0);
                     let bits =
                         (narrow + SINGLE_SHIFTER).to_bits().wrapping_sub(SINGLE_SHIFTER.to_bits());

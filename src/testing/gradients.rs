@@ -4,9 +4,10 @@ use rand::RngExt;
 
 use super::report::require;
 use super::{Outcome, Report};
+use crate::api::params::Entry;
+use crate::api::role::Role;
+use crate::api::shell::{plan_sample, sample_into};
 use crate::compose::transforms::onto_support;
-use crate::distribution::params::Entry;
-use crate::distribution::shell::{plan_sample, sample_into};
 use crate::linalg::dot;
 use crate::simd::scalar::exp;
 use crate::tensor::Dense;
@@ -147,13 +148,12 @@ fn check(
     };
 
     // A mass at a point that a parameter moves has no difference.
-    let is_pinned = |name: &str| {
+    let is_pinned = |role: Role| {
         matches!(d.support(), Support::Atoms(_))
-            || matches!(d.support(), Support::Mixed(..))
-                && (name.ends_with("low") || name.ends_with("high"))
+            || matches!(d.support(), Support::Mixed(..)) && role == Role::Bound
     };
     for (param, (name, slopes)) in
-        d.params().floats().zip(params).filter(|pair| !is_pinned(&pair.0.name))
+        d.params().floats().zip(params).filter(|pair| !is_pinned(pair.0.role))
     {
         let value = Dense::of(&param.value)?;
         let direction = direction(param, &value, stream)?;

@@ -16,11 +16,13 @@ mod fit;
 mod gradients;
 mod masses;
 mod report;
+mod settings;
 mod subject;
 
 pub use dtypes::check_dtype_contract;
 pub use gradients::{check_gradients, check_gradients_any};
 pub use report::{Outcome, Report};
+pub use settings::Harness;
 use subject::Subject;
 
 use crate::{AnyDistribution, DType, Distribution, Element, Float, RawDistribution};
@@ -34,22 +36,8 @@ pub fn check<P: Float, S: Element>(distribution: &(impl Distribution<P, S> + ?Si
 /// here for the tests that pin them.
 #[doc(hidden)]
 pub fn table_of_draws(distribution: &dyn RawDistribution) -> crate::Result<Option<Vec<u32>>> {
-    let Some(engine) = distribution.structure().engine() else { return Ok(None) };
-    Ok(crate::distribution::lookup::Lookup::of_draws(engine)?.map(|table| table.words))
-}
-
-/// The settings of the checks.
-#[derive(Clone, Copy, Debug)]
-pub struct Harness {
-    draws: usize,
-    false_alarm: f64,
-    seed: u64,
-}
-
-impl Default for Harness {
-    fn default() -> Self {
-        Self { draws: 500_000, false_alarm: 1e-6, seed: 0 }
-    }
+    let Some(instance) = distribution.structure().instance() else { return Ok(None) };
+    Ok(crate::drivers::lookup::Lookup::of_draws(instance)?.map(|table| table.words))
 }
 
 impl Harness {

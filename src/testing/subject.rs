@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Harness;
-use crate::distribution::shell::{plan_sample, sample_into, scored_shape};
+use crate::api::shell::{plan_sample, sample_into, scored_shape};
 use crate::tensor::collect;
 use crate::{AnyTensor, DType, RawDistribution, Result, Source, Stream, TensorMut, TensorRef};
 

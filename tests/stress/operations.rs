@@ -3,7 +3,7 @@
 use rand::RngExt;
 use variate::ndarray::ArrayD;
 use variate::prelude::*;
-use variate::{Fit, Moment, Quantity, Result, TailOp};
+use variate::{Fit, Gradient, Moment, Quantity, Result, TailOp};
 
 use crate::inputs::*;
 
@@ -22,6 +22,13 @@ fn no_nan(what: impl std::fmt::Display, result: Result<AnyTensor>) -> Verdict {
             Err(format!("{what}: {error}"))
         }
         _ => Ok(()),
+    }
+}
+
+fn no_nan_slope(what: &str, gradient: &Gradient<f64>) -> Verdict {
+    match gradient.params.iter().find(|param| param.1.iter().any(|slope| slope.is_nan())) {
+        Some((name, slopes)) => Err(format!("the derivative in {name} of {what} is {slopes:?}")),
+        None => Ok(()),
     }
 }
 
@@ -54,7 +61,12 @@ fn draw(d: &AnyDistribution, rng: &mut Stream) -> Verdict {
     no_nan("a range", d.sample_range(rng, &dims, 1..2))?;
     no_nan("one draw", d.sample_one(rng).map(|draw| draw.to_f64().into()))?;
     no_nan("a draw's score", d.sample_and_log_prob(rng, &dims).map(|pair| pair.1))?;
-    drop(d.sample_with_grad(rng, &dims));
+    if let Ok((x, gradient)) = d.sample_with_grad(&mut stream(), &dims) {
+        same("the draws of sample_with_grad", Ok(x.clone()), d.sample(&mut stream(), &dims))?;
+        if wide(&x).iter().all(|x| x.is_finite()) {
+            no_nan_slope("a draw", &gradient)?;
+        }
+    }
     let Ok(x) = d.sample(&mut stream(), &dims) else { return Ok(()) };
     let mut out = tensor(rng, &wide(&x).mapv(|_| 0.0), x.dtype());
     same("sample_into", d.sample_into(&mut stream(), &mut out).map(|()| out), Ok(x.clone()))?;
@@ -74,15 +86,31 @@ fn score(d: &AnyDistribution, x: &AnyTensor, rng: &mut Stream) -> Verdict {
         no_nan(format!("{op} of {x:?}"), d.tail(*op, x))?;
     }
     no_nan(format!("log_prob_between of {x:?}"), d.log_prob_between(x, pick(rng, &ODD[1..])))?;
-    drop(
-        d.grad(
-            pick(rng, &[Quantity::LogProb, Quantity::LogProb, Quantity::LogCdf, Quantity::LogSf]),
-            x,
-        )
-        .and_then(|grad| grad.sum()),
-    );
-    if let Ok(x) = x.view::<f64>() {
-        drop(AnyDistribution::fit(d.name(), &Fit::new(&x)));
+    let of = pick(rng, &[Quantity::LogProb, Quantity::LogProb, Quantity::LogCdf, Quantity::LogSf]);
+    // At a pole there is no derivative.
+    if let Some(gradient) =
+        d.grad(of, x).and_then(|grad| grad.each()).ok().filter(|own| own.total < f64::INFINITY)
+    {
+        no_nan_slope(&format!("{of:?} of {x:?}"), &gradient)?;
+    }
+    if let Ok(x) = x.view::<f64>()
+        && let Ok(fit) = AnyDistribution::fit(d.name(), &Fit::new(&x))
+    {
+        // A maximum is no worse than the distribution in hand, where that is fitted to the same columns.
+        let (best, again) = (
+            fit.log_likelihood.sum(),
+            fit.distribution.log_prob_sum(&x).map_err(|error| error.to_string())?,
+        );
+        let is_alike = d.batch_shape().is_empty()
+            && d.params().iter().all(|param| param.1.dtype() == DType::F64);
+        let own =
+            d.log_prob_sum(&x).ok().filter(|own| is_alike && own.is_finite()).unwrap_or(f64::MIN);
+        let slack = 1e-6 * (1.0 + best.abs());
+        if !best.is_finite() || (best - again).abs() > slack || own > best + slack {
+            return Err(format!(
+                "the fit to {x:?} is {fit}: its scores add up to {again}, and those in hand to {own}"
+            ));
+        }
     }
     Ok(())
 }

@@ -281,7 +281,11 @@ fn a_spike_between_two_floats_counts_for_its_mass() -> Result<()> {
     let is_right = |got: f64, want: f64| (got - want).abs() < 1e-12;
     let spike = GeneralizedExtremeValue::new(-1e59, 1e18, -2e37)?;
     assert!(is_right(spike.log_prob_between(-1e245, -1e59)?[[]], -80.47767445741879));
-    assert!(Truncated::above(spike, -1e245)?.log_cdf_one(-1e59)? < -20.0);
+    // The mass above the location is 1 - 1/e.
+    assert!(is_right(
+        Truncated::above(spike, -1e245)?.log_cdf_one(-1e59)?,
+        -80.47767445741879 - (-(-1f64).exp_m1()).ln()
+    ));
 
     let loc = 1e30f64;
     let spike = StudentT::new(1e-40, loc, 0.5)?;
@@ -295,8 +299,15 @@ fn a_spike_between_two_floats_counts_for_its_mass() -> Result<()> {
         let got = spike.log_prob_between(low, high)?[[]];
         assert!(is_right(got, want), "from {low} to {high}: {got}");
     }
-    let draws = Truncated::new(spike, -1e35, 1e32)?.sample(&mut Stream::new(1), 12)?;
+    let draws = Truncated::new(spike, -1e35, 1e32)?.sample(&mut Stream::new(1), 400)?;
     assert!(draws.iter().all(|x| (-1e35..=1e32).contains(x)));
+    // The draws below the location have at least the mass up to the float before it.
+    let [least, most] = [
+        (-87.94429812619265f64).exp() - (-88.41432536408864f64).exp(),
+        (-87.94429812619265f64).exp(),
+    ]
+    .map(|mass| mass / (-87.2785393112131f64).exp());
+    assert_eq!(misfit(draws.as_slice().unwrap(), loc.next_down(), least, most), None);
     Ok(())
 }
 
@@ -319,10 +330,9 @@ fn buffers_get_what_arrays_do() -> Result<()> {
 #[test]
 fn a_moment_of_searches_of_integrals_ends() -> Result<()> {
     let steps = Truncated::above(BinConcrete::new(2e-34, -4e9)?, 1e-300)?;
-    match steps.variance_one() {
-        Ok(variance) => assert!((0.0..=0.25).contains(&variance)),
-        Err(error) => assert_eq!(error.kind(), ErrorKind::Unsupported),
-    }
+    // The logit is exponential from `ln(1e-300)` at the rate of the temperature, and `(1 - x)^2` integrates to 1 less
+    // than that distance.
+    assert!((steps.variance_one()? / (2e-34 * (300.0 * 10f64.ln() - 1.0)) - 1.0).abs() < 1e-9);
     // Beyond a far `a`, the mean of a standard normal is `a + 1/a - 2/a^3 + ...`.
     let excess = Truncated::above(Normal::new(0.0f64, 1.0)?, 1e3)?.mean_one()? - 1e3;
     assert!((excess - (1e-3 - 2e-9)).abs() < 1e-12);

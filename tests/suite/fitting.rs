@@ -148,7 +148,7 @@ fn textbook_estimates_and_errors() -> Result<()> {
     );
     assert_eq!(Uniform::<f32>::fit(x)?.distribution, Uniform::new(1.0, 9.0)?);
     assert_eq!(Bernoulli::<f64>::fit([false; 3])?.distribution, Bernoulli::new(0.0)?);
-    assert_eq!(Poisson::<f64>::fit([3, 3])?.distribution.param("rate")?[[]].round(), 3.0);
+    assert_near(&Poisson::<f64>::fit([3, 3])?.distribution.param("rate")?, &[3.0], 1e-15);
     assert_eq!(Empirical::<f64>::fit(x)?.distribution, Empirical::new(x)?);
     // The total time over the number of events.
     let lives = CensoredData::right(x, [false, true, false, true])?;

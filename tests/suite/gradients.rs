@@ -102,7 +102,9 @@ fn check_table(name: &str) {
                         .collect();
                 // A sum crosses zero among terms of the size of its neighbours.
                 let floor = if op.ends_with("_sum") {
-                    1e-3 * got.iter().fold(0.0, |top, slope| slope.abs().max(top))
+                    let known = wants.as_array().unwrap().iter().filter(|want| !want.is_null());
+                    let sizes = known.map(|want| number(want.get(0).unwrap_or(want)).abs());
+                    1e-3 * sizes.filter(|size| size.is_finite()).fold(0.0, f64::max)
                 } else {
                     0.0
                 };
@@ -184,6 +186,18 @@ fn every_transform_has_its_gradients() -> Result<()> {
     Ok(())
 }
 
+/// The total size of the derivatives of a wrapper's base at the same values, in one of its parameters.
+fn size_in_base(d: &AnyDistribution, name: &str, x: &AnyTensor) -> f64 {
+    let spec: Value = serde_json::from_str(&d.to_json().unwrap()).unwrap();
+    let Some(name) =
+        name.strip_prefix("base.").filter(|_| ["truncated", "hurdle"].contains(&d.name()))
+    else {
+        return 0.0;
+    };
+    let each = build(&spec["params"]["base"]).grad(Quantity::LogProb, x).unwrap().each().unwrap();
+    each[name].iter().map(|term| term.abs()).sum()
+}
+
 #[test]
 fn a_sum_is_the_weighted_sum_of_its_terms() -> Result<()> {
     for d in subjects() {
@@ -198,17 +212,15 @@ fn a_sum_is_the_weighted_sum_of_its_terms() -> Result<()> {
             "{d:?}"
         );
         for ((_, sum), (name, each)) in sum.params.into_iter().zip(each.params) {
-            // Under truncation a term is a difference, of numbers up to 1e8 for the hurdles here.
-            let floor = [("hurdle(", 1e6), ("truncated(", 1.0)]
-                .into_iter()
-                .find(|own| format!("{d:?}").contains(own.0))
-                .map_or(0.0, |own| own.1);
-            let size: f64 = each.iter().map(|term| term.abs() + floor).sum();
+            // Under truncation a term is a difference of the base's own and another.
+            let size =
+                each.iter().map(|term| term.abs()).sum::<f64>() + size_in_base(&d, &name, &x);
             let mut reduced = each;
             (sum.ndim()..reduced.ndim()).for_each(|_| reduced = reduced.sum_axis(Axis(0)));
             (0..sum.ndim())
                 .filter(|&axis| sum.shape()[axis] == 1)
                 .for_each(|axis| reduced = reduced.sum_axis(Axis(axis)).insert_axis(Axis(axis)));
+            assert!(size.is_finite(), "{name} of {d:?}");
             assert!((reduced - sum).iter().all(|gap| gap.abs() <= 1e-12 * size), "{name} of {d:?}");
         }
     }

@@ -50,23 +50,23 @@ pub fn misses(got: &[f64], wants: &Value, dtype: DType, [bound, floor]: [f64; 2]
     got.iter().zip(wants).enumerate().filter(|pair| !pair.1.1.is_null()).filter_map(judge).collect()
 }
 
-/// The allowance of `docs/accuracy.md` for a truncated law's density: the rounding of the base's logs.
-fn rounding(spec: &Value, op: &str) -> f64 {
-    let bound = |name: &str, none: f64| spec["params"].get(name).map_or(none, number);
-    if spec["family"] != "truncated"
-        || ["low", "high"].iter().any(|name| spec["params"][name].is_array())
+/// The allowance of `docs/accuracy.md` for a truncated law's density: the rounding of the base's logs. On no line of the
+/// tables may it reach 3e-10.
+fn rounding(line: &Value, op: &str) -> f64 {
+    let params = &line["spec"]["params"];
+    if line["spec"]["family"] != "truncated"
+        || !["log_prob", "prob"].contains(&op)
+        || params["low"].is_array()
+        || params["high"].is_array()
     {
         return 0.0;
     }
+    let bound = |name: &str, none: f64| params.get(name).map_or(none, number);
     let (low, high) = (bound("low", f64::NEG_INFINITY), bound("high", f64::INFINITY));
-    let ln_kept = || {
-        values(&build(&spec["params"]["base"]).log_prob_between(low.next_down(), high).unwrap())[0]
-    };
-    match op {
-        "log_prob" | "prob" => -f64::EPSILON * ln_kept(),
-
-        _ => 0.0,
-    }
+    let ln_kept =
+        values(&build(&params["base"]).log_prob_between(low.next_down(), high).unwrap())[0];
+    assert!(ln_kept > -1e6, "{}: a wrong mass must not excuse a wrong density", line["spec"]);
+    -f64::EPSILON * ln_kept
 }
 
 fn check_table(name: &str) {
@@ -86,7 +86,7 @@ fn check_table(name: &str) {
                 _ if check["x"].is_null() => [1e-11, 0.0],
                 _ => [1e-12, 0.0],
             };
-            let bound = [bound[0] + rounding(&line["spec"], op), bound[1]];
+            let bound = [bound[0] + rounding(line, op), bound[1]];
             let found = evaluate(&d, check).map_or_else(
                 |error| vec![error.to_string()],
                 |got| misses(&values(&got), &check["want"], d.param_dtype(), bound),

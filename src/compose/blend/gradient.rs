@@ -1,8 +1,8 @@
 //! The derivatives of a mixture: those of its components, weighted by their responsibilities.
 
 use super::{Blend, List};
+use crate::api::inversion::pull_draws;
 use crate::compose::toolkit::*;
-use crate::distribution::inversion::pull_draws;
 
 impl Blend {
     /// The place of the weights among the sums: the first if they have an axis, else the last.

@@ -7,12 +7,13 @@ mod unrounded;
 
 use super::expectation;
 use super::toolkit::*;
-use crate::distribution::defaults::{exponentials, logarithms};
-use crate::distribution::inversion::{if_supported, invert};
-use crate::distribution::{Engine, outline};
+use crate::api::inversion::{if_supported, invert};
+use crate::api::printing::outline;
+use crate::drivers::instance::Instance;
 use crate::families::weights::softmax;
 use crate::linalg::transposed;
 use crate::special::settled;
+use crate::tensor::logs::{exponentials, logarithms};
 use crate::tensor::reduce::sum;
 
 /// Above this many numbers in the batch times the components, a family's components are taken one
@@ -23,7 +24,7 @@ const MAX_TOGETHER: usize = 1 << 14;
 /// `batched`, one distribution whose last batch axis runs over them.
 pub(crate) struct Blend {
     /// The distribution of the component's index.
-    pub chooser: Engine,
+    pub chooser: Instance,
     /// In the chooser's batch shape, then the components.
     pub weights: Dense,
     pub ln_weights: Dense,
@@ -68,7 +69,7 @@ fn union(a: Support, b: Support) -> Option<Support> {
 
 impl Blend {
     pub(super) fn new(
-        chooser: Engine,
+        chooser: Instance,
         count: usize,
         parts: List<'_>,
         batched: bool,
@@ -168,7 +169,7 @@ impl Blend {
         let rows: usize = self.batch.iter().product();
         match parts[0]
             .structure()
-            .engine()
+            .instance()
             .filter(|_| rows > self.count() && rows.saturating_mul(self.count()) > MAX_TOGETHER)
         {
             Some(family) => (0..self.count()).try_for_each(|k| {
@@ -451,7 +452,7 @@ impl Blend {
         if matches!(moment, Moment::Entropy | Moment::Median | Moment::Mode) {
             return expectation::moment(whole, moment);
         }
-        let (pooled, is_blurred) = pooling::moment(self, parts, moment)?;
+        let (pooled, is_blurred) = self.pooled_moment(parts, moment)?;
         // A wrapper's mean may have saturated, and the gaps between such means are then lost.
         let has_wrappers = parts.iter().any(|part| part.structure().composite().is_some());
         if is_blurred && has_wrappers && self.event.is_empty() {

@@ -3,11 +3,12 @@
 use std::ops::DerefMut;
 
 use super::{Blend, List};
+use crate::api::raw::Kind;
 use crate::compose::independent::Grouping;
 use crate::compose::toolkit::*;
-use crate::distribution::precise::Leaf;
-use crate::distribution::{Engine, Kind};
+use crate::drivers::instance::Instance;
 use crate::tensor::shape::position;
+use crate::unrounded::leaf::Leaf;
 
 /// Draws, which are rounded or not.
 pub(super) trait Drawn: DerefMut<Target = [Self::Number]> + Sized {
@@ -19,7 +20,7 @@ pub(super) trait Drawn: DerefMut<Target = [Self::Number]> + Sized {
     fn of(d: &dyn RawDistribution, source: Source, shape: &[usize]) -> Result<Self>;
 
     /// One event from each chosen position of a family's batch.
-    fn chosen(family: &Engine, source: Source, chosen: &[usize]) -> Result<Self>;
+    fn chosen(family: &Instance, source: Source, chosen: &[usize]) -> Result<Self>;
 }
 
 impl Drawn for Dense {
@@ -33,7 +34,7 @@ impl Drawn for Dense {
         Self::collect(shape, |out| d.write_sample(source, out))
     }
 
-    fn chosen(family: &Engine, source: Source, chosen: &[usize]) -> Result<Self> {
+    fn chosen(family: &Instance, source: Source, chosen: &[usize]) -> Result<Self> {
         family.sample_chosen(source, chosen)
     }
 }
@@ -49,7 +50,7 @@ impl Drawn for Points {
         d.precise_draws(source, shape)
     }
 
-    fn chosen(family: &Engine, source: Source, chosen: &[usize]) -> Result<Self> {
+    fn chosen(family: &Instance, source: Source, chosen: &[usize]) -> Result<Self> {
         Leaf::chosen_draws(family, source, chosen)
     }
 }
@@ -157,7 +158,7 @@ fn chosen_draws<T: Drawn>(
     source: Source,
     chosen: Vec<usize>,
 ) -> Result<T> {
-    match (d.structure().engine(), d.structure().base()) {
+    match (d.structure().instance(), d.structure().base()) {
         (Some(family), _) => T::chosen(family, source, &chosen),
         (_, Some(base)) => {
             let group = d.event_size() / base.event_size().max(1);

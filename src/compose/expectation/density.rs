@@ -1,8 +1,8 @@
 //! The weights of the points at which an integrand is sampled.
 
+use crate::api::inversion::if_supported;
 use crate::compose::toolkit::*;
-use crate::distribution::inversion::if_supported;
-use crate::distribution::precise::Leaf;
+use crate::unrounded::leaf::Leaf;
 
 /// Below this log probability, the rounding of a log density is too coarse to integrate.
 const FAR: f64 = -1e4;

@@ -4,8 +4,8 @@
 use super::leaf::of_density;
 use super::lockstep::{Probe, Sample, in_lockstep};
 use super::rays::Layout;
+use crate::api::inversion::{by_side, if_supported, invert};
 use crate::compose::toolkit::*;
-use crate::distribution::inversion::{by_side, if_supported, invert};
 
 pub(super) fn applies(d: &dyn RawDistribution, query: &Query<'_>) -> bool {
     let has_density = matches!(d.support(), Support::Interval(..));

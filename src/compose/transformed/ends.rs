@@ -26,24 +26,24 @@ fn is_clear(x: &Dense, ends: Option<&[Dense; 2]>, margin: f64) -> bool {
     x.iter().fold(true, |all, &x| all & (low < x) & (x < high) & (x.abs() >= f64::MIN_POSITIVE))
 }
 
-/// 1 where a transform falls from the first of two ends to the second, and else 0.
-pub(super) fn falls(
-    transform: &dyn Transform,
-    ends: &[Dense; 2],
-    [first, last]: &[Dense; 2],
-) -> Result<Dense> {
-    let plain = first.map(|i, first| f64::from(first > last[i]))?;
-    if first.iter().zip(&**last).all(|(first, last)| first != last) {
-        return Ok(plain);
-    }
-    let unrounded = |end: &Dense| transform.precise_images(&Points::exact(end)?);
-    let (from, to) = (unrounded(&ends[0])?, unrounded(&ends[1])?);
-    Ok(plain.mapped(|i, plain| {
-        if first[i] == last[i] { f64::from(to[i].minus(from[i]).sign() < 0.0) } else { plain }
-    }))
-}
-
 impl Push {
+    /// 1 where a transform falls from the first of two ends to the second, and else 0.
+    pub(super) fn find_falls(
+        transform: &dyn Transform,
+        ends: &[Dense; 2],
+        [first, last]: &[Dense; 2],
+    ) -> Result<Dense> {
+        let plain = first.map(|i, first| f64::from(first > last[i]))?;
+        if first.iter().zip(&**last).all(|(first, last)| first != last) {
+            return Ok(plain);
+        }
+        let unrounded = |end: &Dense| transform.precise_images(&Points::exact(end)?);
+        let (from, to) = (unrounded(&ends[0])?, unrounded(&ends[1])?);
+        Ok(plain.mapped(|i, plain| {
+            if first[i] == last[i] { f64::from(to[i].minus(from[i]).sign() < 0.0) } else { plain }
+        }))
+    }
+
     /// The preimages of values. Those from one end's image to the other's lie in the base's support, however
     /// they round, and a value that equals such an image in its dtype stands for that end.
     pub(super) fn preimages(&self, y: &mut Dense) -> Result<Dense> {

@@ -11,10 +11,11 @@ pub(crate) use unrounded::shared_map;
 
 use super::toolkit::*;
 use super::transforms::Transform;
-use crate::distribution::inversion::{by_side, level};
-use crate::distribution::precise::precise_quantiles;
-use crate::distribution::{Params, Part, defaults};
+use crate::api::inversion::{by_side, level};
+use crate::api::params::Params;
+use crate::api::raw::Part;
 use crate::tensor::shape::split_event;
+use crate::unrounded::drawn::precise_quantiles;
 
 wrapper! {
     /// The distribution of a [`Transform`] of a continuous variable.
@@ -214,7 +215,7 @@ impl Core for Push {
         let falls = ends
             .as_ref()
             .zip(images.as_ref())
-            .map(|(ends, images)| ends::falls(&**transform, ends, images))
+            .map(|(ends, images)| Self::find_falls(&**transform, ends, images))
             .transpose()?;
         let support = match &images {
             Some([first, last]) => {
@@ -424,7 +425,7 @@ impl Core for Push {
             return Ok(logs);
         }
         let direct = Dense::collect(a.shape(), |out| {
-            defaults::write_between(whole, &low.only(is_short)?.tensor(), &high.tensor(), out)
+            whole.default_between(&low.only(is_short)?.tensor(), &high.tensor(), out)
         })?;
         Ok(logs.mapped(|i, log| if is_short(i) { direct[i] } else { log }))
     }

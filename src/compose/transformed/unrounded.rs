@@ -1,11 +1,11 @@
 //! A transformed distribution on unrounded points.
 
 use super::Push;
+use crate::api::inversion::by_side;
+use crate::api::raw::Kind;
 use crate::compose::expectation;
 use crate::compose::independent::Grouping;
 use crate::compose::toolkit::*;
-use crate::distribution::Kind;
-use crate::distribution::inversion::by_side;
 
 impl Push {
     /// A point that is given by its offset from the image of an end keeps that end as its origin, which the

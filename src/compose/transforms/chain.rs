@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{Recipe, Transform};
+use crate::api::params::Params;
 use crate::compose::toolkit::*;
 use crate::compose::wrapper::beneath;
-use crate::distribution::Params;
 
 /// Transforms applied from the first to the last. [`then`](super::TransformExt::then) makes one.
 ///

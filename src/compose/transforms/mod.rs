@@ -14,6 +14,8 @@
 //! ```
 
 mod chain;
+mod ext;
+mod formulas;
 mod matrix;
 mod scalar;
 mod transform;
@@ -23,17 +25,18 @@ mod vector;
 use std::sync::Arc;
 
 pub use chain::Chain;
+pub use ext::TransformExt;
 pub use matrix::{CorrelationCholesky, PositiveDefinite};
 pub use scalar::{Affine, Exp, Interval, Power, Sigmoid, Softplus, Tanh};
 pub(crate) use transform::Recipe;
-pub use transform::{Transform, TransformExt};
+pub use transform::Transform;
 pub use vector::{LogStickBreaking, Ordered, StickBreaking};
 
 use super::toolkit::*;
-use crate::distribution::gradient::padded;
-use crate::distribution::params::Entry as Param;
-use crate::distribution::shell::named;
-use crate::distribution::{Kind, Part};
+use crate::api::gradient::sums::padded;
+use crate::api::params::Entry as Param;
+use crate::api::raw::{Kind, Part};
+use crate::api::shell::named;
 use crate::tensor::scatter;
 
 /// The transform from unconstrained space onto the support of a continuous distribution.

@@ -3,11 +3,11 @@
 use std::f64::consts::LN_2;
 use std::sync::Arc;
 
-use super::unrounded::{self, Formulas};
+use super::formulas::{self, Formulas};
 use super::{Recipe, Transform};
+use crate::api::constraint::{Constraint, Parameter};
+use crate::api::params::{Entry, Params};
 use crate::compose::toolkit::*;
-use crate::distribution::params::Entry;
-use crate::distribution::{Constraint, Parameter, Params};
 use crate::simd::{Lane, Mask, Real, map_lanes};
 use crate::special::is_negative;
 use crate::special::logs::{
@@ -180,7 +180,7 @@ curve! {
 }
 
 impl Curve<2> for Affine {
-    const UNROUNDED: &'static Formulas = &unrounded::AFFINE;
+    const UNROUNDED: &'static Formulas = &formulas::AFFINE;
 
     #[inline(always)]
     fn forward<R: Real>([loc, scale]: [R; 2], x: R) -> R {
@@ -212,7 +212,7 @@ curve! {
 }
 
 impl Curve<0> for Exp {
-    const UNROUNDED: &'static Formulas = &unrounded::EXP;
+    const UNROUNDED: &'static Formulas = &formulas::EXP;
 
     #[inline(always)]
     fn forward<R: Real>([]: [R; 0], x: R) -> R {
@@ -240,7 +240,7 @@ curve! {
 }
 
 impl Curve<0> for Softplus {
-    const UNROUNDED: &'static Formulas = &unrounded::SOFTPLUS;
+    const UNROUNDED: &'static Formulas = &formulas::SOFTPLUS;
 
     #[inline(always)]
     fn forward<R: Real>([]: [R; 0], x: R) -> R {
@@ -269,7 +269,7 @@ curve! {
 }
 
 impl Curve<0> for Sigmoid {
-    const UNROUNDED: &'static Formulas = &unrounded::SIGMOID;
+    const UNROUNDED: &'static Formulas = &formulas::SIGMOID;
 
     #[inline(always)]
     fn forward<R: Real>([]: [R; 0], x: R) -> R {
@@ -297,7 +297,7 @@ curve! {
 }
 
 impl Curve<0> for Tanh {
-    const UNROUNDED: &'static Formulas = &unrounded::TANH;
+    const UNROUNDED: &'static Formulas = &formulas::TANH;
 
     #[inline(always)]
     fn forward<R: Real>([]: [R; 0], x: R) -> R {
@@ -327,7 +327,7 @@ curve! {
 }
 
 impl Curve<1> for Power {
-    const UNROUNDED: &'static Formulas = &unrounded::POWER;
+    const UNROUNDED: &'static Formulas = &formulas::POWER;
 
     #[inline(always)]
     fn forward<R: Real>([exponent]: [R; 1], x: R) -> R {
@@ -372,7 +372,7 @@ fn by_ends<R: Real>([low, high]: [R; 2], [both, lower, upper, none]: [R; 4]) -> 
 }
 
 impl Curve<2> for Interval {
-    const UNROUNDED: &'static Formulas = &unrounded::INTERVAL;
+    const UNROUNDED: &'static Formulas = &formulas::INTERVAL;
 
     #[inline(always)]
     fn forward<R: Real>(ends @ [low, high]: [R; 2], x: R) -> R {

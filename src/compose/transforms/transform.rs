@@ -2,14 +2,10 @@
 
 use std::sync::Arc;
 
-use ndarray::ArrayD;
-
-use super::Chain;
-use super::unrounded::Formulas;
+use super::formulas::Formulas;
+use crate::api::params::Params;
 use crate::compose::toolkit::*;
-use crate::distribution::Params;
 use crate::tensor::shape::split_event;
-use crate::tensor::{AsTensorMut, collect};
 
 /// An invertible, differentiable map, on tensors of any dtype. Its typed methods are in
 /// [`TransformExt`].
@@ -148,7 +144,7 @@ impl Recipe<'_> {
 
 /// Results in f64.
 impl dyn Transform + '_ {
-    fn jacobian_shape(&self, shape: &[usize]) -> Result<Vec<usize>> {
+    pub(super) fn jacobian_shape(&self, shape: &[usize]) -> Result<Vec<usize>> {
         Ok(split_event(&self.forward_shape(shape)?, self.ranks().1)?.0.to_vec())
     }
 
@@ -181,7 +177,7 @@ impl dyn Transform + '_ {
         })
     }
 
-    fn write_density_gradient(
+    pub(super) fn write_density_gradient(
         &self,
         x: &TensorRef<'_>,
         upstream: &TensorRef<'_>,
@@ -239,72 +235,3 @@ macro_rules! pointers {
 }
 
 pointers!(&T, Box<T>, Arc<T>);
-
-macro_rules! methods {
-    ($($(#[$doc:meta])* $name:ident $into:ident($value:ident): $shape:ident $write:ident;)*) => {$(
-        $(#[$doc])*
-        fn $name<P: Float>(&self, $value: impl AsTensor<P>) -> Result<ArrayD<P>> {
-            let (this, value): (&dyn Transform, _) = (&self, $value.as_tensor());
-            let result = this.$shape(value.shape()).and_then(|shape| collect(&shape, |out| this.$write(&value, out)));
-            result.map_err(|error| error.within(self.name()))
-        }
-
-        #[doc = concat!("Like [`", stringify!($name), "`](Self::", stringify!($name), "), into `out`.")]
-        fn $into<P: Float>(&self, $value: impl AsTensor<P>, mut out: impl AsTensorMut<P>) -> Result<()> {
-            let (this, value): (&dyn Transform, _) = (&self, $value.as_tensor());
-            let out = this.$shape(value.shape()).and_then(|shape| out.as_tensor_mut().expect_shape(&shape));
-            out.and_then(|out| this.$write(&value, out)).map_err(|error| error.within(self.name()))
-        }
-    )*};
-}
-
-/// The typed methods of every [`Transform`]. Results are computed in f64 and rounded once.
-pub trait TransformExt: Transform {
-    methods! {
-        /// The image of `x`.
-        forward forward_into(x): forward_shape write_forward;
-        /// The preimage of `y`: NaN where it has none.
-        inverse inverse_into(y): inverse_shape write_inverse;
-        /// The log of the size of the Jacobian determinant at each input in `x`.
-        #[doc(alias("log_abs_det_jacobian"))]
-        log_jacobian log_jacobian_into(x): jacobian_shape write_log_jacobian;
-    }
-
-    /// The gradient in `x` of `f(forward(x)) + log_jacobian(x)`, given that of `f` as `upstream`: the
-    /// gradient of a log density in unconstrained space.
-    fn gradient<P: Float>(
-        &self,
-        x: impl AsTensor<P>,
-        upstream: impl AsTensor<P>,
-    ) -> Result<ArrayD<P>> {
-        let (this, x): (&dyn Transform, _) = (&self, x.as_tensor());
-        let result = this.input_shape(x.shape()).and_then(|shape| {
-            collect(&shape, |out| this.write_density_gradient(&x, &upstream.as_tensor(), out))
-        });
-        result.map_err(|error| error.within(self.name()))
-    }
-
-    /// Like [`gradient`](Self::gradient), into `out`.
-    fn gradient_into<P: Float>(
-        &self,
-        x: impl AsTensor<P>,
-        upstream: impl AsTensor<P>,
-        mut out: impl AsTensorMut<P>,
-    ) -> Result<()> {
-        let (this, x): (&dyn Transform, _) = (&self, x.as_tensor());
-        let out =
-            this.input_shape(x.shape()).and_then(|shape| out.as_tensor_mut().expect_shape(&shape));
-        out.and_then(|out| this.write_density_gradient(&x, &upstream.as_tensor(), out))
-            .map_err(|error| error.within(self.name()))
-    }
-
-    /// This transform, and then `next`.
-    fn then(self, next: impl Transform + 'static) -> Result<Chain>
-    where
-        Self: Sized + 'static,
-    {
-        Chain::new([Arc::new(self) as Arc<dyn Transform>, Arc::new(next)])
-    }
-}
-
-impl<T: Transform + ?Sized> TransformExt for T {}

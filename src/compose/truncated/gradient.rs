@@ -1,8 +1,8 @@
 //! The derivatives of a truncation: those of the base, less those of the mass that is kept.
 
 use super::Window;
+use crate::api::gradient::intervals::pull_between;
 use crate::compose::toolkit::*;
-use crate::distribution::gradient::intervals::pull_between;
 
 impl Window {
     /// Of any quantity but a draw.

@@ -6,14 +6,12 @@ mod unrounded;
 use super::expectation;
 use super::limits::{self, Limits, just_below};
 use super::toolkit::*;
-use crate::distribution::element::finish;
-use crate::distribution::inversion::{
-    by_side, if_supported, invert, invert_noisy, level, pull_draws,
-};
+use crate::api::inversion::{by_side, if_supported, invert, invert_noisy, level, pull_draws};
+use crate::drivers::draws::noise;
+use crate::drivers::elementwise::element::finish;
 
-use crate::distribution::sampling::noise;
 use crate::random::Noise;
-use crate::special::{Level, Tail};
+use crate::special::{Tail, TailMass};
 
 wrapper! {
     /// A scalar distribution given that it lies from `low` to `high`, both included.
@@ -116,7 +114,7 @@ impl Window {
         );
         let mut upper = try_reserved(levels.len())?;
         let tails = Dense::from_fn(shape, |i| {
-            let level: Level = level(op, levels[i]);
+            let level: TailMass = level(op, levels[i]);
             let sides = [
                 ln_add_exp(below[i], kept[i] + level.ln_lower()),
                 ln_add_exp(above[i], kept[i] + level.flipped().ln_lower()),

@@ -3,10 +3,10 @@
 use super::Window;
 use crate::compose::expectation;
 use crate::compose::toolkit::*;
-use crate::distribution::precise::precise_quantiles;
-use crate::distribution::sampling::noise;
+use crate::drivers::draws::noise;
 use crate::random::Noise;
-use crate::special::Level;
+use crate::special::TailMass;
+use crate::unrounded::drawn::precise_quantiles;
 
 impl Unrounded for Window {
     fn precise_scores(&self, parts: &Parts<'_>, x: &Points) -> Result<Dense> {
@@ -55,7 +55,8 @@ impl Unrounded for Window {
             return Points::exact(&rounded);
         }
         let masses = whole.masses(&rounded.tensor())?;
-        let points = precise_quantiles(whole, &|i| Level::new(u[i].abs(), u[i] < 0.0), &rounded)?;
+        let points =
+            precise_quantiles(whole, &|i| TailMass::new(u[i].abs(), u[i] < 0.0), &rounded)?;
         Ok(points.mapped(|i, x| if masses[i] > 0.0 { Precise::exact(rounded[i]) } else { x }))
     }
 

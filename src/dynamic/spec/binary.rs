@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::model::{Spec, VERSION, Value, check_version, deeper};
+use super::numbers::Numbers;
 use super::tree::Node;
-use super::{Numbers, Spec, VERSION, Value, check_version, deeper};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, error};
 use crate::tensor::TryVec;

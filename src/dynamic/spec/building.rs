@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Spec, Value};
+use super::model::{Spec, Value};
+use crate::api::raw::RawDistribution;
 use crate::compose::transforms::{self, Chain, Transform};
-use crate::distribution::{Builtin, Engine, RawDistribution};
+use crate::define::typed::Declared;
+use crate::drivers::instance::Instance;
 use crate::dtype::DType;
 use crate::dynamic::construction::{check_param_dtype, check_sample_dtype};
-use crate::dynamic::registry::{arrange, suggestion};
+use crate::dynamic::naming::{arrange, suggestion};
 use crate::dynamic::wrappers::{Given, Wrapped, is_wrapper};
 use crate::dynamic::{AnyDistribution, FamilyInfo};
 use crate::error::{Error, Result, error};
@@ -20,13 +22,16 @@ pub trait Specified: RawDistribution + Sized {
     fn from_spec(spec: &Spec) -> Result<Self>;
 }
 
-impl<T: Builtin + RawDistribution> Specified for T {
+impl<T: Declared> Specified for T {
     const DTYPES: [DType; 2] = T::OWN_DTYPES;
 
     fn from_spec(spec: &Spec) -> Result<Self> {
-        let engine =
-            (!is_wrapper(&spec.family)).then(|| spec.engine(T::OWN_DTYPES[0])).transpose()?;
-        engine.and_then(T::from_engine).ok_or_else(|| spec.is_no::<T>())
+        let instance =
+            (!is_wrapper(&spec.family)).then(|| spec.instance(T::OWN_DTYPES[0])).transpose()?;
+        instance
+            .filter(|own| own.form.is_related(&T::forms()[0]))
+            .map(T::from_instance)
+            .ok_or_else(|| spec.is_no::<T>())
     }
 }
 
@@ -72,7 +77,7 @@ impl Value {
 }
 
 impl Spec {
-    pub(super) fn numbers(&self) -> Result<Vec<(&str, &super::Numbers)>> {
+    pub(super) fn numbers(&self) -> Result<Vec<(&str, &super::numbers::Numbers)>> {
         let numbers = self.params.iter().map(|(name, value)| match value {
             Value::Numbers(numbers) => Ok((name.as_str(), numbers)),
             _ => Err(error!(Spec, "{}: `{name}` must be numbers", self.family)),
@@ -80,7 +85,7 @@ impl Spec {
         numbers.collect()
     }
 
-    fn engine(&self, float: DType) -> Result<Engine> {
+    fn instance(&self, float: DType) -> Result<Instance> {
         let (form, numbers) = FamilyInfo::find(&self.family)?.arrange(self.numbers()?)?;
         let build = |float| {
             let values = numbers
@@ -90,7 +95,7 @@ impl Spec {
             values
                 .collect::<Result<_>>()
                 .map_err(|error| error.within(form.name))
-                .map(|values| Engine::new(form, values, float))
+                .map(|values| Instance::new(form, values, float))
         };
         build(float)?.map_err(|error| match build(DType::F64) {
             Ok(Ok(_)) => error!(Parameter, "{error}, once rounded to {float}"),
@@ -161,7 +166,7 @@ impl Spec {
                 self.arguments(float, &|part| part.build_in(float))?,
                 float,
             )?,
-            false => AnyDistribution::of_engine(self.engine(float)?),
+            false => AnyDistribution::of_instance(self.instance(float)?),
         };
         self.sample_dtype.map_or(Ok(built.clone()), |dtype| built.with_dtype(dtype))
     }

@@ -1,8 +1,10 @@
 //! Fitting what a spec leaves out.
 
+use super::model::{Spec, Value};
 use super::starts::Start;
-use super::{Spec, Value, parse, text};
-use crate::distribution::{RawDistribution, Role};
+use super::{parse, text};
+use crate::api::raw::RawDistribution;
+use crate::api::role::Role;
 use crate::dtype::DType;
 use crate::dynamic::AnyDistribution;
 use crate::dynamic::wrappers::is_wrapper;
@@ -44,7 +46,7 @@ fn climb(
     let (mut bounds, mut ends) =
         (Vec::new(), [rows.ends[0].try_clone()?, rows.ends[1].try_clone()?]);
     for param in d.params().floats().filter(|param| {
-        param.role == Role::Bound && param.form.is_none() && !d.support().is_discrete()
+        param.role == Role::Bound && param.origin.is_none() && !d.support().is_discrete()
     }) {
         let given = Dense::of(&param.value)?;
         ends =

@@ -3,62 +3,27 @@
 mod binary;
 mod building;
 mod fitting;
+mod model;
 mod numbers;
 mod printing;
 mod starts;
 mod text;
 mod tree;
 
+use self::model::{Spec, Value, deeper};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use self::building::Specified;
 use self::numbers::Numbers;
 use super::AnyDistribution;
+use super::FamilyInfo;
 use super::wrappers::{Given, arguments};
+use crate::api::raw::RawDistribution;
 use crate::compose::transforms::Transform;
-use crate::distribution::RawDistribution;
+use crate::drivers::instance::Instance;
 use crate::dtype::{DType, Element, Float};
 use crate::error::{Result, error};
 use crate::tensor::AnyTensor;
-
-const VERSION: u32 = 1;
-/// Wrappers nest no deeper, since each level may multiply the time of a tail.
-const MAX_NESTING: usize = 10;
-
-/// A spec as read, before validation: of a distribution, or of a transform.
-#[derive(Default)]
-#[expect(missing_debug_implementations, reason = "no user can name it")]
-pub struct Spec {
-    family: String,
-    params: Vec<(String, Value)>,
-    dtype: Option<DType>,
-    sample_dtype: Option<DType>,
-}
-
-enum Value {
-    Numbers(Numbers),
-    Family(Spec),
-    Transform(Spec),
-    List(Vec<Value>),
-}
-
-fn deeper(depth: usize) -> Result<usize> {
-    if depth < MAX_NESTING {
-        Ok(depth + 1)
-    } else {
-        Err(error!(Spec, "a spec is nested more than {MAX_NESTING} deep"))
-    }
-}
-
-fn check_version(version: i128) -> Result<()> {
-    match version == i128::from(VERSION) {
-        true => Ok(()),
-        false => Err(error!(
-            Spec,
-            "the spec has version {version}, but this release reads version {VERSION}"
-        )),
-    }
-}
 
 impl Value {
     fn of_transform(transform: &dyn Transform) -> Result<Self> {
@@ -100,6 +65,16 @@ impl Spec {
             }
             Given::Transform(transform) => Value::of_transform(&transform),
         };
+        let is_known = |own: &Instance| {
+            FamilyInfo::find(d.name()).is_ok_and(|known| known.0[0].is_related(own.form))
+        };
+        if d.structure().instance().is_some_and(|own| !is_known(own)) {
+            return Err(error!(
+                Family,
+                "{}: a family of your own has a spec once `FamilyInfo::register` has taken it",
+                d.name()
+            ));
+        }
         let params = arguments(d)?.into_iter().map(|(name, given)| Ok((name, value(given)?)));
         Ok(Self {
             family: d.name().to_owned(),

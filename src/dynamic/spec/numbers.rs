@@ -1,6 +1,6 @@
 //! The numbers of a spec, and giving them a dtype.
 
-use crate::distribution::Parameter;
+use crate::api::constraint::Parameter;
 use crate::dtype::{DType, Scalar, with_element};
 use crate::error::{Result, error};
 use crate::tensor::shape::{element_count, indexed, unravel};

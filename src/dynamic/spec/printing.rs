@@ -5,7 +5,8 @@ use std::io;
 use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
 
-use super::{Numbers, Spec, VERSION, Value};
+use super::model::{Spec, VERSION, Value};
+use super::numbers::Numbers;
 use crate::dtype::Scalar;
 use crate::error::{Result, error};
 

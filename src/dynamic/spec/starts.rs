@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Spec, Value};
+use super::model::{Spec, Value};
+use crate::api::role::Role;
 use crate::compose::transforms::{self, Chain, Transform};
-use crate::distribution::Role;
 use crate::dtype::DType;
 use crate::dynamic::wrappers::{Given, is_wrapper, takes};
 use crate::dynamic::{AnyDistribution, FamilyInfo};
@@ -212,8 +212,8 @@ impl Spec {
     pub(super) fn start(&self, rows: &Rows, start: Start) -> Result<AnyDistribution> {
         if !is_wrapper(&self.family) {
             return rows
-                .start(FamilyInfo::find(&self.family)?.name(), self.fixed()?, start.dtype)
-                .map(AnyDistribution::of_engine);
+                .start(FamilyInfo::find(&self.family)?.0, self.fixed()?, start.dtype)
+                .map(AnyDistribution::of_instance);
         }
         let (mut given, mut inner) = (Vec::new(), start);
         for (name, value) in self.fixed()? {

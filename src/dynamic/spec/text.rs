@@ -1,9 +1,10 @@
 //! Reading the spec in formats that people read, such as JSON.
 
+use super::model::{Spec, Value, check_version, deeper};
+use super::numbers::Numbers;
 use super::tree::Node;
-use super::{Numbers, Spec, Value, check_version, deeper};
 use crate::dtype::{DType, Scalar};
-use crate::dynamic::registry::suggestion;
+use crate::dynamic::naming::suggestion;
 use crate::error::{Result, error};
 use crate::tensor::memory::try_push;
 use crate::tensor::shape::indexed;

@@ -22,44 +22,35 @@ family! {
     ///
     /// A draw is the share of one of two gamma draws.
     #[doc(alias = "dbeta")]
-    continuous Beta "beta" {
+    pub continuous Beta "beta" {
         /// From the two concentrations.
         new(alpha: Positive, beta: Positive) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
-impl Family<2, 3> for Formulas {
+impl Family<2> for Formulas {
     const SUPPORT: Support = Support::UNIT_INTERVAL;
 
-    #[inline(always)]
-    fn prepare<R: Real>([a, b]: [R; 2]) -> [R; 3] {
-        beta_terms(a, b)
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>(params: [R; 2], terms: [R; 3], x: R) -> Sum<R> {
+    fn log_prob<R: Real>(params @ [a, b]: [R; 2], x: R) -> Sum<R> {
+        let terms = beta_terms(a, b);
         beta_density(params, terms, [x, -x + 1.0])
     }
 
-    fn repair([a, b]: [f64; 2], x: f64) -> Option<f64> {
+    fn exact_log_prob([a, b]: [f64; 2], x: f64) -> Option<f64> {
         Some(ln_beta_density(a, b, Chance::from_prob(x)))
     }
 
     fn sample<D: Draws>(draws: &mut D, params: [D::Column; 2]) -> D::Column {
         beta(draws, params)
     }
-}
-
-impl Law<2, 3> for Formulas {
-    const CLOSED: Closed = Closed::Neither;
 
     fn exact_tail([a, b]: [f64; 2], x: f64) -> Tail {
         beta_tail(a, b, Chance::from_prob(x))
     }
 
-    fn guess([a, b]: [f64; 2], level: Level) -> Option<f64> {
+    fn guess([a, b]: [f64; 2], level: TailMass) -> Option<f64> {
         Some(of::sigmoid(beta_guess(a, b, level)))
     }
 
@@ -67,7 +58,7 @@ impl Law<2, 3> for Formulas {
         Link::new(Coordinate::Logit, Latent::LogitBeta(a, b), 0.0, 1.0)
     }
 
-    fn summary([a, b]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([a, b]: [f64; 2], moment: Summary) -> Option<f64> {
         let (n, p, q) = (a + b, share(a, b), share(b, a));
         let (lean, ratio) = ((b - a) / a.sqrt() / b.sqrt(), 1.0 - 1.0 / (n + 2.0));
         Some(match moment {
@@ -81,6 +72,31 @@ impl Law<2, 3> for Formulas {
             Mode => edge_mode(a, b).unwrap_or_else(|| share(a - 1.0, b - 1.0)),
             Entropy => beta_entropy(a, b, 1.0),
         })
+    }
+
+    fn gradient<R: Real>([a, b]: [R; 2], x: R) -> (R, [R; 2]) {
+        let first = digamma_gap(a, b);
+        let second = digamma_gap(b, a);
+        (
+            div_or_zero(a - 1.0, x) - div_or_zero(b - 1.0, -x + 1.0),
+            [x.ln() + first, (-x).ln_1p() + second],
+        )
+    }
+
+    fn quantile_gradient([a, b]: [f64; 2], x: f64) -> [f64; 2] {
+        let at = Chance::from_prob(x);
+        [beta_velocity(a, b, at), -beta_velocity(b, a, at.flipped())]
+            .map(|slope| slope * at.p * at.q)
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        let (mean, deviation) = sample.moments();
+        let total = (mean / deviation * (1.0 - mean) / deviation - 1.0).max(0.1);
+        vec![[mean * total, (1.0 - mean) * total]]
+    }
+
+    fn divergence(p: [f64; 2], q: [f64; 2]) -> Option<f64> {
+        Some(of_dirichlets([0, 1].map(|i| Pair::new(p[i], q[i])).into_iter()))
     }
 }
 
@@ -99,25 +115,5 @@ pub(super) fn beta_entropy(a: f64, b: f64, power: f64) -> f64 {
         // Both terms have overflowed, and they are 1/a and 1/b.
         entropy if entropy.is_nan() => (a - b) / a.max(b) / a.min(b),
         entropy => entropy,
-    }
-}
-
-impl Smooth<2, 3> for Formulas {
-    const SLOPES: bool = true;
-
-    #[inline(always)]
-    fn slopes<R: Real>([a, b]: [R; 2]) -> [R; 2] {
-        [digamma_gap(a, b), digamma_gap(b, a)]
-    }
-
-    #[inline(always)]
-    fn gradient<R: Real>([a, b]: [R; 2], _: [R; 3], [first, second]: [R; 2], x: R) -> (R, [R; 2]) {
-        (over(a - 1.0, x) - over(b - 1.0, -x + 1.0), [x.ln() + first, (-x).ln_1p() + second])
-    }
-
-    fn velocity([a, b]: [f64; 2], x: f64) -> [f64; 2] {
-        let at = Chance::from_prob(x);
-        [beta_velocity(a, b, at), -beta_velocity(b, a, at.flipped())]
-            .map(|slope| slope * at.p * at.q)
     }
 }

@@ -23,36 +23,29 @@ family! {
     ///
     /// A draw is the sigmoid above. Moments and entropy come from quadrature.
     #[doc(alias("RelaxedBernoulli", "BinGumbelSoftmax"))]
-    continuous BinConcrete "bin_concrete" {
+    pub continuous BinConcrete "bin_concrete" {
         /// From the temperature and the log odds.
         new(temperature: Positive, logits: Extended as LogOdds) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
-impl Family<2, 1> for Formulas {
+impl Family<2> for Formulas {
     const SUPPORT: Support = Support::UNIT_INTERVAL;
-    const UNPREPARED: &'static [usize] = &[1];
 
-    #[inline(always)]
     fn bounds<R: Real>([_, logits]: [R; 2]) -> (R, R) {
         unit_bounds(logits)
     }
 
-    #[inline(always)]
-    fn prepare<R: Real>([temperature, _]: [R; 2]) -> [R; 1] {
-        [temperature.ln()]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>([temperature, logits]: [R; 2], [ln_temperature]: [R; 1], x: R) -> Sum<R> {
+    fn log_prob<R: Real>([temperature, logits]: [R; 2], x: R) -> Sum<R> {
+        let ln_temperature = temperature.ln();
         let z = temperature.mul_add(logit(x), -logits);
         (Sum::of(ln_logistic(z)) + ln_temperature - x.mul_add(-x, x).ln()).widened(logits)
     }
 
     /// The terms in the logit, which cancel at temperature 1, are gathered.
-    fn repair([temperature, logits]: [f64; 2], x: f64) -> Option<f64> {
+    fn exact_log_prob([temperature, logits]: [f64; 2], x: f64) -> Option<f64> {
         if logits.is_infinite() {
             return Some(f64::INFINITY);
         }
@@ -72,25 +65,19 @@ impl Family<2, 1> for Formulas {
         let u = draws.noise(Noise::Uniform);
         lanes!(draws, |temperature, logits, u| Self::quantile(
             [temperature, logits],
-            Level::of_uniform(u)
+            TailMass::of_uniform(u)
         ))
     }
-}
 
-impl Law<2, 1> for Formulas {
-    const CLOSED: Closed = Closed::Both;
-
-    #[inline(always)]
     fn tail<R: Real>([temperature, logits]: [R; 2], x: R) -> Tail<R> {
         Tail::of_logit(temperature.mul_add(logit(x), -logits))
     }
 
-    #[inline(always)]
-    fn quantile<R: Real>([temperature, logits]: [R; 2], level: Level<R>) -> R {
+    fn quantile<R: Real>([temperature, logits]: [R; 2], level: TailMass<R>) -> R {
         sigmoid((logits + level.logit()) / temperature)
     }
 
-    fn guess([temperature, logits]: [f64; 2], _: Level) -> Option<f64> {
+    fn guess([temperature, logits]: [f64; 2], _: TailMass) -> Option<f64> {
         Some(of::sigmoid(logits / temperature))
     }
 
@@ -98,7 +85,7 @@ impl Law<2, 1> for Formulas {
         Link::new(Coordinate::Logit, Latent::Logistic, logits / temperature, temperature.recip())
     }
 
-    fn summary([temperature, logits]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([temperature, logits]: [f64; 2], moment: Summary) -> Option<f64> {
         let (loc, scale) = (logits / temperature.max(1e-300), 1.0 / temperature.max(1e-300));
         let slope = &mut |y: f64| {
             (
@@ -117,11 +104,8 @@ impl Law<2, 1> for Formulas {
                 .moment(moment),
         })
     }
-}
 
-impl Smooth<2, 1> for Formulas {
-    #[inline(always)]
-    fn gradient<R: Real>([temperature, logits]: [R; 2], _: [R; 1], _: [R; 2], x: R) -> (R, [R; 2]) {
+    fn gradient<R: Real>([temperature, logits]: [R; 2], x: R) -> (R, [R; 2]) {
         let (z, side) = (temperature.mul_add(logit(x), -logits), x.lt(0.5).pick(1.0, -1.0));
         // From the nearer end, where the terms in the logit cancel at temperature 1.
         let slope = (temperature * -2.0)
@@ -130,7 +114,12 @@ impl Smooth<2, 1> for Formulas {
         (side * slope / x.mul_add(-x, x), [(-logit(x)).mul_add(lean, temperature.recip()), lean])
     }
 
-    fn velocity([temperature, _]: [f64; 2], x: f64) -> [f64; 2] {
+    fn quantile_gradient([temperature, _]: [f64; 2], x: f64) -> [f64; 2] {
         [-of::logit(x), 1.0].map(|slope| slope * x.fma(-x, x) / temperature)
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        let (mean, deviation) = sample.moments_of(of::logit);
+        vec![[1.8 / deviation, 1.8 * mean / deviation]]
     }
 }

@@ -23,33 +23,28 @@ family! {
     /// ```
     ///
     /// A draw is the root of a gamma draw.
-    continuous Chi "chi" {
+    pub continuous Chi "chi" {
         /// From the degrees of freedom, which need not be whole.
         new(df: Positive) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
-fn half_square(x: f64) -> Point {
-    let point = Point::product(0.5 * x, x);
-    Point::new(point.value, point.rest, || 2.0 * ln(x) - LN_2)
+fn half_square(x: f64) -> ExtendedFloat {
+    let point = ExtendedFloat::product(0.5 * x, x);
+    ExtendedFloat::new(point.value, point.rest, || 2.0 * ln(x) - LN_2)
 }
 
-impl Family<1, 2> for Formulas {
+impl Family<1> for Formulas {
     const SUPPORT: Support = Support::NON_NEGATIVE;
 
-    #[inline(always)]
-    fn prepare<R: Real>([df]: [R; 1]) -> [R; 2] {
-        gamma_terms(half(df), (df + 2.0).sqrt())
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>([df]: [R; 1], [inverse, constant]: [R; 2], x: R) -> Sum<R> {
+    fn log_prob<R: Real>([df]: [R; 1], x: R) -> Sum<R> {
+        let [inverse, constant] = gamma_terms(half(df), (df + 2.0).sqrt());
         power_term(half(df) - 0.5, half(df) + 1.0, x * 0.5 * x * inverse) + constant
     }
 
-    fn repair([df]: [f64; 1], x: f64) -> Option<f64> {
+    fn exact_log_prob([df]: [f64; 1], x: f64) -> Option<f64> {
         let (a, y) = (half_of(df), half_square(x));
         Some(if a < 8.0 {
             times_log(df - 1.0, ln(x)) - y.value - ln_gamma(a) + (1.0 - a) * LN_2
@@ -67,16 +62,12 @@ impl Family<1, 2> for Formulas {
             |draws, ln_g| lanes!(draws, |ln_g| ((ln_g + LN_2) * 0.5).exp()),
         )
     }
-}
-
-impl Law<1, 2> for Formulas {
-    const CLOSED: Closed = Closed::Neither;
 
     fn exact_tail([df]: [f64; 1], x: f64) -> Tail {
         gamma_tail(half_of(df), half_square(x))
     }
 
-    fn guess([df]: [f64; 1], level: Level) -> Option<f64> {
+    fn guess([df]: [f64; 1], level: TailMass) -> Option<f64> {
         Some((2.0 * gamma_guess(half_of(df), level)).sqrt())
     }
 
@@ -84,7 +75,7 @@ impl Law<1, 2> for Formulas {
         Link::new(Coordinate::LOG, Latent::LogGamma(df * 0.5), 0.5 * LN_2, 0.5)
     }
 
-    fn summary([df]: [f64; 1], moment: Summary) -> Option<f64> {
+    fn moment([df]: [f64; 1], moment: Summary) -> Option<f64> {
         let a = half_of(df);
         // Of a gamma variable over its mean.
         let derivative = &|order: u32, t: f64| polygamma(order - 1, a + t);
@@ -105,24 +96,25 @@ impl Law<1, 2> for Formulas {
             _ => power_moment(moment, df.sqrt(), &growth),
         })
     }
-}
 
-impl Smooth<1, 2> for Formulas {
-    const SLOPES: bool = true;
-
-    #[inline(always)]
-    fn slopes<R: Real>([df]: [R; 1]) -> [R; 1] {
-        [digamma_lift(half(df))]
-    }
-
-    #[inline(always)]
-    fn gradient<R: Real>([df]: [R; 1], [inverse, _]: [R; 2], [lift]: [R; 1], x: R) -> (R, [R; 1]) {
+    fn gradient<R: Real>([df]: [R; 1], x: R) -> (R, [R; 1]) {
+        let [inverse, _] = gamma_terms(half(df), (df + 2.0).sqrt());
+        let lift = digamma_minus_ln_1p(half(df));
         let ln_mean =
             if R::FAST { (x * 0.5 * x * inverse).ln() } else { ln_product(x * 0.5 * inverse, x) };
-        (over(df - 1.0, x) - x, [(ln_mean - lift) * 0.5])
+        (div_or_zero(df - 1.0, x) - x, [(ln_mean - lift) * 0.5])
     }
 
-    fn velocity([df]: [f64; 1], x: f64) -> [f64; 1] {
+    fn quantile_gradient([df]: [f64; 1], x: f64) -> [f64; 1] {
         [0.25 * x * gamma_velocity(half_of(df), half_square(x))]
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 1]> {
+        let root_mean_square = length(&<[f64; 2]>::from(sample.moments()));
+        vec![[root_mean_square * root_mean_square]]
+    }
+
+    fn divergence([from]: [f64; 1], [to]: [f64; 1]) -> Option<f64> {
+        Some(Pair::new(0.5 * from, 0.5 * to).of_gammas(0.0))
     }
 }

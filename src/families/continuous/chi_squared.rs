@@ -1,3 +1,5 @@
+use super::gamma::Gamma;
+use crate::define::derived::{ByParameters, ChangeOfParameters};
 use crate::families::toolkit::*;
 
 family! {
@@ -18,84 +20,20 @@ family! {
     ///
     /// A draw is a gamma draw.
     #[doc(alias("chi2", "Chi2", "dchisq"))]
-    continuous ChiSquared "chi_squared" {
+    pub continuous ChiSquared "chi_squared" {
         /// From the degrees of freedom, which need not be whole.
-        new(df: Positive) = Formulas;
+        new(df: Positive) = ByParameters<ChiSquared, 2>;
     }
 }
 
-struct Formulas;
+impl ChangeOfParameters<1, 2> for ChiSquared {
+    type Base = Gamma;
 
-type Gamma = super::gamma::By<true>;
-
-#[inline(always)]
-fn gamma<R: Real>([df]: [R; 1]) -> [R; 2] {
-    [half(df), R::from(0.5)]
-}
-
-impl Family<1, 2> for Formulas {
-    const SUPPORT: Support = Support::NON_NEGATIVE;
-
-    #[inline(always)]
-    fn prepare<R: Real>(params: [R; 1]) -> [R; 2] {
-        Gamma::prepare(gamma(params))
+    fn parameters<R: Real>([df]: [R; 1]) -> [R; 2] {
+        [half(df), R::from(0.5)]
     }
 
-    #[inline(always)]
-    fn log_prob<R: Real>(params: [R; 1], terms: [R; 2], x: R) -> Sum<R> {
-        Gamma::log_prob(gamma(params), terms, x)
-    }
-
-    fn repair([df]: [f64; 1], x: f64) -> Option<f64> {
-        Gamma::repair([half_of(df), 0.5], x)
-    }
-
-    fn sample<D: Draws>(draws: &mut D, [df]: [D::Column; 1]) -> D::Column {
-        let params = [lanes!(draws, |df| gamma([df])[0]), lanes!(draws, |df| gamma([df])[1])];
-        Gamma::sample(draws, params)
-    }
-}
-
-impl Law<1, 2> for Formulas {
-    const CLOSED: Closed = Closed::Tail;
-
-    #[inline(always)]
-    fn tail<R: Real>(params: [R; 1], x: R) -> Tail<R> {
-        Gamma::tail(gamma(params), x)
-    }
-
-    fn exact_tail([df]: [f64; 1], x: f64) -> Tail {
-        Gamma::exact_tail([half_of(df), 0.5], x)
-    }
-
-    fn guess([df]: [f64; 1], level: Level) -> Option<f64> {
-        Gamma::guess([half_of(df), 0.5], level)
-    }
-
-    fn link([df]: [Dual; 1]) -> Option<Link> {
-        Link::new(Coordinate::LOG, Latent::LogGamma(df * 0.5), LN_2, 1.0)
-    }
-
-    fn summary([df]: [f64; 1], moment: Summary) -> Option<f64> {
-        Gamma::summary([half_of(df), 0.5], moment)
-    }
-}
-
-impl Smooth<1, 2> for Formulas {
-    const SLOPES: bool = true;
-
-    #[inline(always)]
-    fn slopes<R: Real>(params: [R; 1]) -> [R; 1] {
-        [Gamma::slopes(gamma(params))[0]]
-    }
-
-    #[inline(always)]
-    fn gradient<R: Real>(params: [R; 1], terms: [R; 2], [lift]: [R; 1], x: R) -> (R, [R; 1]) {
-        let (by_value, [by_shape, _]) = Gamma::gradient(gamma(params), terms, [lift; 2], x);
-        (by_value, [by_shape * 0.5])
-    }
-
-    fn velocity([df]: [f64; 1], x: f64) -> [f64; 1] {
-        [0.5 * Gamma::velocity([half_of(df), 0.5], x)[0]]
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 1]> {
+        vec![[sample.moments().0]]
     }
 }

@@ -20,38 +20,43 @@ family! {
     /// ```
     ///
     /// Draws invert the cdf.
-    continuous ContinuousBernoulli "continuous_bernoulli" {
+    pub continuous ContinuousBernoulli "continuous_bernoulli" {
         /// From the probability.
-        new(probs: Probability as Chance) = By<false>;
+        new(probs: Probability as Chance) = Formulas<false>;
         /// From the log odds.
-        from_logits(logits: Extended as LogOdds) = By<true>;
+        from_logits(logits: Extended as LogOdds) = Formulas<true>;
     }
 }
 
-struct By<const LOGITS: bool>;
+pub struct Formulas<const LOGITS: bool>;
 
-impl<const LOGITS: bool> By<LOGITS> {
+impl<const LOGITS: bool> Formulas<LOGITS> {
     /// The slope of the log density.
-    #[inline(always)]
     fn slope<R: Real>(parameter: R) -> R {
         if LOGITS { parameter } else { logit(parameter) }
     }
 
     fn slope_of(parameter: f64) -> f64 {
-        Self::slope(Lane::<f64>(parameter)).0
+        Self::slope(Number::<f64>(parameter)).0
     }
 }
 
 /// The distances of `x` from the heavier end and from the lighter.
-#[inline(always)]
 fn distances<R: Real>(slope: R, x: R) -> (R, R) {
     (slope.gt(0.0).pick(-x + 1.0, x), slope.gt(0.0).pick(x, -x + 1.0))
 }
 
-impl<const LOGITS: bool> Family<1, 2> for By<LOGITS> {
+impl<const LOGITS: bool> Formulas<LOGITS> {
+    /// What the log density and its gradient need of the parameters.
+    fn terms<R: Real>([parameter]: [R; 1]) -> [R; 2] {
+        let slope = Self::slope(parameter);
+        [slope, exp_relative(-slope.abs()).ln()]
+    }
+}
+
+impl<const LOGITS: bool> Family<1> for Formulas<LOGITS> {
     const SUPPORT: Support = Support::UNIT_INTERVAL;
 
-    #[inline(always)]
     fn bounds<R: Real>([parameter]: [R; 1]) -> (R, R) {
         if LOGITS {
             unit_bounds(parameter)
@@ -60,34 +65,23 @@ impl<const LOGITS: bool> Family<1, 2> for By<LOGITS> {
         }
     }
 
-    #[inline(always)]
-    fn prepare<R: Real>([parameter]: [R; 1]) -> [R; 2] {
-        let slope = Self::slope(parameter);
-        [slope, exp_relative(-slope.abs()).ln()]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>(_: [R; 1], [slope, constant]: [R; 2], x: R) -> Sum<R> {
+    fn log_prob<R: Real>(params: [R; 1], x: R) -> Sum<R> {
+        let [slope, constant] = Self::terms(params);
         Sum::of(-slope.abs() * distances(slope, x).0) - constant
     }
 
-    fn repair([parameter]: [f64; 1], _: f64) -> Option<f64> {
+    fn exact_log_prob([parameter]: [f64; 1], _: f64) -> Option<f64> {
         Self::slope_of(parameter).is_infinite().then_some(f64::INFINITY)
     }
 
     fn sample<D: Draws>(draws: &mut D, [parameter]: [D::Column; 1]) -> D::Column {
         let (slope, u) =
             (lanes!(draws, |parameter| Self::slope(parameter)), draws.noise(Noise::Uniform));
-        lanes!(draws, |slope, u| By::<true>::quantile([slope], Level::of_uniform(u))
+        lanes!(draws, |slope, u| Formulas::<true>::quantile([slope], TailMass::of_uniform(u))
             .max(0.0)
             .min(1.0))
     }
-}
 
-impl<const LOGITS: bool> Law<1, 2> for By<LOGITS> {
-    const CLOSED: Closed = Closed::Both;
-
-    #[inline(always)]
     fn tail<R: Real>([parameter]: [R; 1], x: R) -> Tail<R> {
         let slope = Self::slope(parameter);
         let ((near, far), rate, side) =
@@ -99,23 +93,22 @@ impl<const LOGITS: bool> Law<1, 2> for By<LOGITS> {
             .unless(heavy.lt(0.5), Tail::lower(side * heavy, 0.0))
     }
 
-    #[inline(always)]
-    fn quantile<R: Real>([parameter]: [R; 1], level: Level<R>) -> R {
+    fn quantile<R: Real>([parameter]: [R; 1], level: TailMass<R>) -> R {
         let (slope, Chance { p, q, .. }) = (Self::slope(parameter), level.chance());
         let (rising, growth) = (slope.gt(0.0), p * slope.exp_m1());
         // ln(1 + growth)/slope; where that cancels or overflows, from the heavier end.
         let direct = p * exp_relative(slope) * ln_relative(growth);
         let sum = rising.pick(q, p).mul_add((-slope.abs()).exp(), rising.pick(p, q));
         let is_direct =
-            growth.gt(-0.5) & slope.lt(if R::SINGLE { 80.0 } else { 709.0 }) & slope.is_finite();
+            growth.gt(-0.5) & slope.lt(if R::IS_F32 { 80.0 } else { 709.0 }) & slope.is_finite();
         is_direct.pick(direct, sum.ln() / slope + rising.pick(1.0, 0.0))
     }
 
-    fn guess(_: [f64; 1], _: Level) -> Option<f64> {
+    fn guess(_: [f64; 1], _: TailMass) -> Option<f64> {
         Some(0.5)
     }
 
-    fn summary([parameter]: [f64; 1], moment: Summary) -> Option<f64> {
+    fn moment([parameter]: [f64; 1], moment: Summary) -> Option<f64> {
         let slope = Self::slope_of(parameter);
         let (heavy_end, unit) = (f64::from(slope > 0.0), 1.0 / (1.0 + slope.abs()));
         let rate = slope.abs() * unit;
@@ -134,30 +127,25 @@ impl<const LOGITS: bool> Law<1, 2> for By<LOGITS> {
             _ => integrated_moment(moment, heavy_end, unit * (1.0 - 2.0 * heavy_end), &integral),
         })
     }
-}
 
-impl<const LOGITS: bool> Smooth<1, 2> for By<LOGITS> {
-    const SLOPES: bool = true;
-
-    /// The mean distance from the heavier end.
-    #[inline(always)]
-    fn slopes<R: Real>([parameter]: [R; 1]) -> [R; 1] {
+    fn gradient<R: Real>(params @ [parameter]: [R; 1], x: R) -> (R, [R; 1]) {
+        let [slope, _] = Self::terms(params);
+        // The mean distance from the heavier end.
         let rate = Self::slope(parameter).abs();
         let series = [-1.0 / 12.0, 1.0 / 720.0, -1.0 / 30240.0, 1.0 / 1209600.0, -1.0 / 47900160.0];
         let near = rate.mul_add(rate.square().polynomial(&series), 0.5);
-        [rate
-            .lt(if R::SINGLE { 1.0 } else { 0.25 })
-            .pick(near, rate.recip() - rate.exp_m1().recip())]
+        let mean = rate
+            .lt(if R::IS_F32 { 1.0 } else { 0.25 })
+            .pick(near, rate.recip() - rate.exp_m1().recip());
+        let gap = slope.gt(0.0).pick(mean - (-x + 1.0), x - mean);
+        (
+            slope,
+            [if LOGITS { gap } else { div_or_zero(gap, parameter.mul_add(-parameter, parameter)) }],
+        )
     }
 
-    #[inline(always)]
-    fn gradient<R: Real>(
-        [parameter]: [R; 1],
-        [slope, _]: [R; 2],
-        [mean]: [R; 1],
-        x: R,
-    ) -> (R, [R; 1]) {
-        let gap = slope.gt(0.0).pick(mean - (-x + 1.0), x - mean);
-        (slope, [if LOGITS { gap } else { over(gap, parameter.mul_add(-parameter, parameter)) }])
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 1]> {
+        let probs = sample.moments().0.clamp(0.01, 0.99);
+        vec![[if LOGITS { of::logit(probs) } else { probs }]]
     }
 }

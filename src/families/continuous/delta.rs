@@ -18,58 +18,51 @@ family! {
     ///
     /// A draw is `loc`, and uses no random bits.
     #[doc(alias("Dirac", "Deterministic"))]
-    continuous Delta "delta" {
+    pub continuous Delta "delta" {
         /// From the point.
         new(loc: Finite) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
-impl Family<1, 0> for Formulas {
+impl Family<1> for Formulas {
     const SUPPORT: Support = Support::Atoms("loc");
 
-    #[inline(always)]
     fn bounds<R: Real>([loc]: [R; 1]) -> (R, R) {
         (loc, loc)
     }
 
-    #[inline(always)]
-    fn prepare<R: Real>(_: [R; 1]) -> [R; 0] {
-        []
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>([loc]: [R; 1], []: [R; 0], x: R) -> Sum<R> {
+    fn log_prob<R: Real>([loc]: [R; 1], x: R) -> Sum<R> {
         Sum::exact(x - loc)
     }
 
     fn sample<D: Draws>(_: &mut D, [loc]: [D::Column; 1]) -> D::Column {
         loc
     }
-}
 
-/// The driver has all the rest of a law of one point.
-impl Law<1, 0> for Formulas {
-    const CLOSED: Closed = Closed::Both;
-
-    #[inline(always)]
-    fn quantile<R: Real>([loc]: [R; 1], _: Level<R>) -> R {
+    fn quantile<R: Real>([loc]: [R; 1], _: TailMass<R>) -> R {
         loc
     }
 
-    fn summary(_: [f64; 1], _: Summary) -> Option<f64> {
-        None
-    }
-}
-
-impl Smooth<1, 0> for Formulas {
-    #[inline(always)]
-    fn gradient<R: Real>(_: [R; 1], _: [R; 0], _: [R; 1], _: R) -> (R, [R; 1]) {
+    fn gradient<R: Real>(_: [R; 1], _: R) -> (R, [R; 1]) {
         (0.0.into(), [0.0.into()])
     }
 
-    fn velocity(_: [f64; 1], _: f64) -> [f64; 1] {
+    fn quantile_gradient(_: [f64; 1], _: f64) -> [f64; 1] {
         [1.0]
+    }
+
+    fn divergence(p: [f64; 1], q: [f64; 1]) -> Option<f64> {
+        Some(if p == q { 0.0 } else { f64::INFINITY })
+    }
+
+    fn estimate(task: &Task<'_>) -> Result<Option<Solution>> {
+        task.check()?;
+        if task.data.censored.is_some() {
+            return Err(unsupported("fitting censored rows"));
+        }
+        let loc = Dense::scalar(Sample::of(task)?.ends().0)?;
+        task.solved(vec![loc], vec![Dense::scalar(f64::NAN)?], task.free())
     }
 }

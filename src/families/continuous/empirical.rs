@@ -1,5 +1,5 @@
-use crate::distribution::finite::{Finite, Listing};
-use crate::distribution::rows::{Rows, table};
+use crate::drivers::tabulated::driver::{Listing, Tabulated};
+use crate::drivers::tabulated::rows::{Rows, table};
 use crate::families::toolkit::*;
 use crate::tensor::TensorRef;
 
@@ -20,9 +20,16 @@ family! {
     ///
     /// A draw resamples with replacement. A sorted copy is made on first use.
     #[doc(alias("ecdf"))]
-    continuous Empirical "empirical" {
+    pub continuous Empirical "empirical" {
         /// From the observations.
-        new(values[1]: Finite) => &Finite { listing: Listing::Atoms, check: |_, _, _| Ok(()), rows, gradient: |_, _| Ok(()) };
+        new(values[1]: Finite) => &Tabulated {
+            listing: Listing::Atoms,
+            check: |_, _| Ok(()),
+            rows,
+            gradient: |_, _| Ok(()),
+            divergence: |_, _| None,
+            estimator,
+        };
     }
 }
 
@@ -41,4 +48,19 @@ fn rows(values: &[TensorRef<'_>], batch: &[usize]) -> Result<Rows> {
     }
     logs.iter_mut().zip(&counts).for_each(|(log, &count)| *log = ln_ratio(count, width as f64));
     Rows::new(batch, width, [counts, logs], Some(atoms))
+}
+
+fn estimator(task: &Task<'_>) -> Result<Option<Solution>> {
+    task.check()?;
+    if task.data.censored.is_some() {
+        return Err(unsupported("fitting censored rows"));
+    } else if task.data.weights.is_some() {
+        return Err(unsupported("fitting weighted rows"));
+    }
+    let values = Dense::of(&task.data.values)?;
+    task.solved(
+        vec![values.try_clone()?],
+        vec![values.mapped(|_, _| f64::NAN)],
+        task.free() * task.data.len(),
+    )
 }

@@ -17,44 +17,30 @@ family! {
     ///
     /// Draws invert the cdf.
     #[doc(alias("expon", "dexp", "Exp"))]
-    continuous Exponential "exponential" {
+    pub continuous Exponential "exponential" {
         /// From the rate, the reciprocal of the mean.
         new(rate: Positive as Rate) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
-impl Family<1, 1> for Formulas {
+impl Family<1> for Formulas {
     const SUPPORT: Support = Support::NON_NEGATIVE;
 
-    #[inline(always)]
-    fn prepare<R: Real>([rate]: [R; 1]) -> [R; 1] {
-        [rate.ln()]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>([rate]: [R; 1], [ln_rate]: [R; 1], x: R) -> Sum<R> {
+    fn log_prob<R: Real>([rate]: [R; 1], x: R) -> Sum<R> {
+        let ln_rate = rate.ln();
         Sum::of(ln_rate) - rate * x
     }
 
+    #[inline]
     fn sample<D: Draws>(draws: &mut D, [rate]: [D::Column; 1]) -> D::Column {
         let e = draws.noise(Noise::Exponential);
         lanes!(draws, |rate, e| e / rate)
     }
-}
 
-impl Law<1, 1> for Formulas {
-    const CLOSED: Closed = Closed::Both;
-
-    #[inline(always)]
     fn tail<R: Real>([rate]: [R; 1], x: R) -> Tail<R> {
         Tail::of_hazard(rate * x, R::from(f64::NAN))
-    }
-
-    #[inline(always)]
-    fn quantile<R: Real>([rate]: [R; 1], level: Level<R>) -> R {
-        level.hazard() / rate
     }
 
     /// Where the product underflows.
@@ -62,7 +48,11 @@ impl Law<1, 1> for Formulas {
         Tail::lower(1.0, ln(rate) + ln(x))
     }
 
-    fn summary([rate]: [f64; 1], moment: Summary) -> Option<f64> {
+    fn quantile<R: Real>([rate]: [R; 1], level: TailMass<R>) -> R {
+        level.hazard() / rate
+    }
+
+    fn moment([rate]: [f64; 1], moment: Summary) -> Option<f64> {
         Some(match moment {
             Mean => 1.0 / rate,
             Variance | StdDev => dispersion(moment, 1.0 / rate, 1.0),
@@ -73,15 +63,20 @@ impl Law<1, 1> for Formulas {
             Entropy => 1.0 - ln(rate),
         })
     }
-}
 
-impl Smooth<1, 1> for Formulas {
-    #[inline(always)]
-    fn gradient<R: Real>([rate]: [R; 1], _: [R; 1], _: [R; 1], x: R) -> (R, [R; 1]) {
+    fn gradient<R: Real>([rate]: [R; 1], x: R) -> (R, [R; 1]) {
         (-rate, [rate.recip() - x])
     }
 
-    fn velocity([rate]: [f64; 1], x: f64) -> [f64; 1] {
+    fn quantile_gradient([rate]: [f64; 1], x: f64) -> [f64; 1] {
         [-x / rate]
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 1]> {
+        vec![[1.0 / sample.moments().0]]
+    }
+
+    fn divergence([own]: [f64; 1], [other]: [f64; 1]) -> Option<f64> {
+        Some(exp_gap(ln_ratio(other, own)))
     }
 }

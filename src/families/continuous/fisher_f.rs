@@ -24,42 +24,37 @@ family! {
     ///
     /// A draw is a ratio of gamma draws.
     #[doc(alias("f", "df", "FisherSnedecor"))]
-    continuous FisherF "fisher_f" {
+    pub continuous FisherF "fisher_f" {
         /// From the degrees of freedom of the numerator and the denominator.
         new(df1: Positive, df2: Positive) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
 /// The value of the beta variable whose odds these are.
 fn chance([df1, df2]: [f64; 2], x: f64) -> Chance {
-    let ratio = Point::quotient(df1, df2);
-    let odds = Point::product(if ratio.value.is_normal() { ratio.value } else { 0.0 }, x);
-    Chance::from_odds(Point::new(odds.value, ratio.rest.fma(x, odds.rest), || {
+    let ratio = ExtendedFloat::quotient(df1, df2);
+    let odds = ExtendedFloat::product(if ratio.value.is_normal() { ratio.value } else { 0.0 }, x);
+    Chance::from_odds(ExtendedFloat::new(odds.value, ratio.rest.fma(x, odds.rest), || {
         ln_ratio(df1, df2) + ln(x)
     }))
 }
 
-impl Family<2, 3> for Formulas {
+impl Family<2> for Formulas {
     const SUPPORT: Support = Support::NON_NEGATIVE;
 
-    #[inline(always)]
-    fn prepare<R: Real>([df1, df2]: [R; 2]) -> [R; 3] {
-        let [u, v, constant] = beta_terms(half(df1), half(df2));
-        [u, v, constant + ln_quotient(df1 / v, df2 * v)]
-    }
-
     /// The beta density times `q^2 df1/df2`, which adds 2 to the power of `q`.
-    #[inline(always)]
-    fn log_prob<R: Real>([df1, df2]: [R; 2], [u, v, constant]: [R; 3], x: R) -> Sum<R> {
+    fn log_prob<R: Real>([df1, df2]: [R; 2], x: R) -> Sum<R> {
+        let [u, v, constant] = beta_terms(half(df1), half(df2));
+        let constant = constant + ln_quotient(df1 / v, df2 * v);
         let (a, b, total) = (half(df1), half(df2), df1.mul_add(x, df2));
         power_term(a - 1.0, a + 1.0, df1 / total * u * x)
             + power_term(b + 1.0, b + 1.0, df2 / total * v)
             + constant
     }
 
-    fn repair(params @ [df1, df2]: [f64; 2], x: f64) -> Option<f64> {
+    fn exact_log_prob(params @ [df1, df2]: [f64; 2], x: f64) -> Option<f64> {
         let at = chance(params, x);
         Some(match x {
             0.0 => times_log(df1 - 2.0, f64::NEG_INFINITY),
@@ -79,16 +74,12 @@ impl Family<2, 3> for Formulas {
             },
         )
     }
-}
-
-impl Law<2, 3> for Formulas {
-    const CLOSED: Closed = Closed::Neither;
 
     fn exact_tail(params @ [df1, df2]: [f64; 2], x: f64) -> Tail {
         beta_tail(half_of(df1), half_of(df2), chance(params, x))
     }
 
-    fn guess([df1, df2]: [f64; 2], level: Level) -> Option<f64> {
+    fn guess([df1, df2]: [f64; 2], level: TailMass) -> Option<f64> {
         Some(exp(beta_guess(half_of(df1), half_of(df2), level) + ln_ratio(df2, df1)))
     }
 
@@ -101,7 +92,7 @@ impl Law<2, 3> for Formulas {
         )
     }
 
-    fn summary([df1, df2]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([df1, df2]: [f64; 2], moment: Summary) -> Option<f64> {
         let (a, b) = (half_of(df1), half_of(df2));
         // The squared coefficient of variation, and the squared skewness's main factor.
         let (relative, lean) =
@@ -116,35 +107,22 @@ impl Law<2, 3> for Formulas {
             Entropy => beta_entropy(a, b, -1.0) + ln_ratio(b, a),
         }))
     }
-}
 
-impl Smooth<2, 3> for Formulas {
-    const SLOPES: bool = true;
-
-    #[inline(always)]
-    fn slopes<R: Real>([df1, df2]: [R; 2]) -> [R; 2] {
-        [excess_gap(half(df1), half(df2)), excess_gap(half(df2), half(df1))]
-    }
-
-    #[inline(always)]
-    fn gradient<R: Real>(
-        [df1, df2]: [R; 2],
-        _: [R; 3],
-        [first, second]: [R; 2],
-        x: R,
-    ) -> (R, [R; 2]) {
+    fn gradient<R: Real>([df1, df2]: [R; 2], x: R) -> (R, [R; 2]) {
+        let first = excess_gap(half(df1), half(df2));
+        let second = excess_gap(half(df2), half(df1));
         // The two chances of the beta variable, each over its mean, are 1 more than these.
         let total = df1.mul_add(x, df2);
         let (rise, fall, ratio) =
             (df2 / total * (x - 1.0), df1 / total * (-x + 1.0), (df1 + df2) / total);
-        let by_value = (over(df1 - 2.0, x) - df1 * ratio) * 0.5;
+        let by_value = (div_or_zero(df1 - 2.0, x) - df1 * ratio) * 0.5;
         (
             x.lt(0.5).pick(by_value, -half(df1).mul_add(rise, 1.0) / x),
             [(ln_gap(rise, ratio * x) + first) * 0.5, (ln_gap(fall, ratio) + second) * 0.5],
         )
     }
 
-    fn velocity(params @ [df1, df2]: [f64; 2], x: f64) -> [f64; 2] {
+    fn quantile_gradient(params @ [df1, df2]: [f64; 2], x: f64) -> [f64; 2] {
         let own = |df: f64, other: f64, at: Chance| {
             if df > MANY {
                 f64::NAN
@@ -153,5 +131,10 @@ impl Smooth<2, 3> for Formulas {
             }
         };
         [own(df1, df2, chance(params, x)), -own(df2, df1, chance(params, x).flipped())]
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        let spread = sample.moments_of(ln).1;
+        vec![[4.0 / spread / spread; 2]]
     }
 }

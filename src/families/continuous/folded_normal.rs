@@ -21,25 +21,19 @@ family! {
     ///
     /// A draw is the size of a normal draw.
     #[doc(alias("foldnorm", "FoldNormal"))]
-    continuous FoldedNormal "folded_normal" {
+    pub continuous FoldedNormal "folded_normal" {
         /// From the mean and the standard deviation of the normal underneath.
         new(loc: Finite, scale: Positive as Scale) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
-impl Family<2, 1> for Formulas {
+impl Family<2> for Formulas {
     const SUPPORT: Support = Support::NON_NEGATIVE;
-    const UNPREPARED: &'static [usize] = &[0];
 
-    #[inline(always)]
-    fn prepare<R: Real>([_, scale]: [R; 2]) -> [R; 1] {
-        [scale.ln() + HALF_LN_TAU]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>([loc, scale]: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
+    fn log_prob<R: Real>([loc, scale]: [R; 2], x: R) -> Sum<R> {
+        let constant = scale.ln() + HALF_LN_TAU;
         let gap = (x - loc.abs()) / scale;
         Sum::of(gap * -0.5 * gap) - constant + reflection(loc, scale, x).ln_1p()
     }
@@ -48,18 +42,7 @@ impl Family<2, 1> for Formulas {
         let z = draws.noise(Noise::Normal);
         lanes!(draws, |loc, scale, z| scale.mul_add(z, loc).abs())
     }
-}
 
-/// The density of the far image of `x` over that of the near one.
-#[inline(always)]
-fn reflection<R: Real>(loc: R, scale: R, x: R) -> R {
-    ((x / scale).min(1e300) * (loc.abs() / scale).min(1e300) * -2.0).exp()
-}
-
-impl Law<2, 1> for Formulas {
-    const CLOSED: Closed = Closed::Tail;
-
-    #[inline(always)]
     fn tail<R: Real>([loc, scale]: [R; 2], x: R) -> Tail<R> {
         let (near, far) = ((x - loc.abs()) / scale, x / scale + loc.abs() / scale);
         let exponent = (near * -0.5).mul_add(near, -HALF_LN_TAU);
@@ -71,7 +54,7 @@ impl Law<2, 1> for Formulas {
             .unless((x / scale).lt(1e-290), Tail::lower(2.0, exponent + ln_quotient(x, scale)))
     }
 
-    fn summary([loc, scale]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([loc, scale]: [f64; 2], moment: Summary) -> Option<f64> {
         // Beyond 40 the fold holds no mass.
         let c = (loc.abs() / scale).min(40.0);
         // The first and third moments of the folded part, and from them those of |X| about c.
@@ -106,20 +89,8 @@ impl Law<2, 1> for Formulas {
             }
         })
     }
-}
 
-/// The mean, given `x`, of the sign of the normal underneath, and of that normal's deviate times
-/// the sign; and the share of the far image, doubled.
-#[inline(always)]
-fn signs<R: Real>([loc, scale]: [R; 2], x: R) -> [R; 3] {
-    let (u, c, far) = (x / scale, loc.abs() / scale, reflection(loc, scale, x));
-    let (sign, lack) = (tanh(u.min(1e150) * c.min(1e150)), far * 2.0 / (far + 1.0));
-    [sign, sign.lt(0.5).pick((-c).mul_add(sign, u), c.mul_add(lack, (x - loc.abs()) / scale)), lack]
-}
-
-impl Smooth<2, 1> for Formulas {
-    #[inline(always)]
-    fn gradient<R: Real>(params @ [loc, scale]: [R; 2], _: [R; 1], _: [R; 2], x: R) -> (R, [R; 2]) {
+    fn gradient<R: Real>(params @ [loc, scale]: [R; 2], x: R) -> (R, [R; 2]) {
         let ([sign, deviate, lack], u, c, gap) =
             (signs(params, x), x / scale, loc.abs() / scale, (x - loc.abs()) / scale);
         let by_loc = sign.lt(0.5).pick(u.mul_add(sign, -c), (-u).mul_add(lack, gap))
@@ -129,8 +100,25 @@ impl Smooth<2, 1> for Formulas {
         (by_value, [by_loc, by_scale])
     }
 
-    fn velocity(params: [f64; 2], x: f64) -> [f64; 2] {
-        let [sign, deviate, _] = signs(params.map(Lane::<f64>), Lane(x));
+    fn quantile_gradient(params: [f64; 2], x: f64) -> [f64; 2] {
+        let [sign, deviate, _] = signs(params.map(Number::<f64>), Number(x));
         [sign.0.copysign(params[0]), deviate.0]
     }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        vec![sample.moments().into()]
+    }
+}
+
+/// The density of the far image of `x` over that of the near one.
+fn reflection<R: Real>(loc: R, scale: R, x: R) -> R {
+    ((x / scale).min(1e300) * (loc.abs() / scale).min(1e300) * -2.0).exp()
+}
+
+/// The mean, given `x`, of the sign of the normal underneath, and of that normal's deviate times
+/// the sign; and the share of the far image, doubled.
+fn signs<R: Real>([loc, scale]: [R; 2], x: R) -> [R; 3] {
+    let (u, c, far) = (x / scale, loc.abs() / scale, reflection(loc, scale, x));
+    let (sign, lack) = (tanh(u.min(1e150) * c.min(1e150)), far * 2.0 / (far + 1.0));
+    [sign, sign.lt(0.5).pick((-c).mul_add(sign, u), c.mul_add(lack, (x - loc.abs()) / scale)), lack]
 }

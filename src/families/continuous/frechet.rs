@@ -1,4 +1,4 @@
-use crate::distribution::family;
+use crate::family;
 
 family! {
     /// The Fréchet distribution, of heavy-tailed maxima: the reciprocal of a Weibull variable.
@@ -20,7 +20,7 @@ family! {
     ///
     /// A draw is a power of an exponential.
     #[doc(alias("invweibull"))]
-    continuous Frechet "frechet" {
+    pub continuous Frechet "frechet" {
         /// From the concentration and the scale.
         new(concentration: Positive, scale: Positive as Scale) = super::weibull::Power<true>;
     }

@@ -1,10 +1,14 @@
+use crate::define::task::Estimate;
 use crate::families::toolkit::*;
 use crate::random::gamma::with_gamma;
-use crate::simd::{BLOCK, Native, map_lanes};
+use crate::simd::{BLOCK, Native, map_lanes, map_lanes_to};
 use crate::special::incomplete::{gamma_guess, gamma_tail};
 use crate::special::ordinary_gamma;
-use crate::special::polygamma::digamma_excess;
+use crate::special::polygamma::{digamma_excess, trigamma_excess};
+use crate::special::solve::solve;
 use crate::special::velocity::gamma_velocity;
+use crate::tensor::reduce::sum;
+use crate::tensor::walk::Walker;
 
 family! {
     /// The gamma distribution. With a whole `concentration` it is Erlang's.
@@ -25,23 +29,23 @@ family! {
     ///
     /// Draws use Marsaglia and Tsang's method (2000), in log space below concentration 1.
     #[doc(alias("Erlang", "dgamma"))]
-    continuous Gamma "gamma" {
+    pub continuous Gamma "gamma" {
         /// From the concentration and the rate.
-        new(concentration: Positive, rate: Positive as Rate) = By<true>;
+        new(concentration: Positive, rate: Positive as Rate) = Formulas<true>;
         /// From the concentration and the scale, which is `1/rate`.
-        from_scale(concentration: Positive, scale: Positive as Scale) = By<false>;
+        from_scale(concentration: Positive, scale: Positive as Scale) = Formulas<false>;
     }
 }
 
-pub(crate) struct By<const RATE: bool>;
+pub struct Formulas<const RATE: bool>;
 
-impl<const RATE: bool> By<RATE> {
+impl<const RATE: bool> Formulas<RATE> {
     /// `x` in units of the scale.
-    fn point(unit: f64, x: f64) -> Point {
-        if RATE { Point::product(x, unit) } else { Point::quotient(x, unit) }
+    fn point(unit: f64, x: f64) -> ExtendedFloat {
+        if RATE { ExtendedFloat::product(x, unit) } else { ExtendedFloat::quotient(x, unit) }
     }
 
-    fn quantiles<T: Native>(columns: &[&[T]], side: T, out: &mut [T]) -> bool {
+    pub(crate) fn quantiles<T: Native>(columns: &[&[T]], side: T, out: &mut [T]) -> bool {
         let standard = &mut [T::default(); BLOCK][..out.len()];
         ordinary_gamma::quantiles(columns[0], columns[2], side, standard);
         map_lanes(
@@ -57,24 +61,20 @@ impl<const RATE: bool> By<RATE> {
     }
 }
 
-impl<const RATE: bool> Family<2, 2> for By<RATE> {
+impl<const RATE: bool> Family<2> for Formulas<RATE> {
     const SUPPORT: Support = Support::NON_NEGATIVE;
-    const FUSED: bool = RATE;
 
     #[inline(always)]
-    fn prepare<R: Real>([a, unit]: [R; 2]) -> [R; 2] {
-        gamma_terms(a, if RATE { unit } else { unit.recip() })
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>([a, unit]: [R; 2], terms: [R; 2], x: R) -> Sum<R> {
+    fn log_prob<R: Real>([a, unit]: [R; 2], x: R) -> Sum<R> {
+        let terms = gamma_terms(a, if RATE { unit } else { unit.recip() });
         gamma_density(a, terms, if RATE { x * unit } else { x / unit })
     }
 
-    fn repair([a, unit]: [f64; 2], x: f64) -> Option<f64> {
+    fn exact_log_prob([a, unit]: [f64; 2], x: f64) -> Option<f64> {
         Some(ln_gamma_density(a, Self::point(unit, x)) + Self::ln_rate(unit))
     }
 
+    #[inline]
     fn sample<D: Draws>(draws: &mut D, [a, unit]: [D::Column; 2]) -> D::Column {
         with_gamma(
             draws,
@@ -86,14 +86,6 @@ impl<const RATE: bool> Family<2, 2> for By<RATE> {
             },
         )
     }
-}
-
-impl<const RATE: bool> Law<2, 2> for By<RATE> {
-    const CLOSED: Closed = Closed::Tail;
-    const SHORTCUTS: Shortcuts = Shortcuts {
-        single: [Some(shortcut::narrow::<Self, _, 2, 2, false>), Some(Self::quantiles)],
-        double: [None, Some(Self::quantiles)],
-    };
 
     #[inline(always)]
     fn tail<R: Real>([a, unit]: [R; 2], x: R) -> Tail<R> {
@@ -104,7 +96,7 @@ impl<const RATE: bool> Law<2, 2> for By<RATE> {
         gamma_tail(a, Self::point(unit, x))
     }
 
-    fn guess([a, unit]: [f64; 2], level: Level) -> Option<f64> {
+    fn guess([a, unit]: [f64; 2], level: TailMass) -> Option<f64> {
         Some(if RATE { gamma_guess(a, level) / unit } else { gamma_guess(a, level) * unit })
     }
 
@@ -117,7 +109,7 @@ impl<const RATE: bool> Law<2, 2> for By<RATE> {
         )
     }
 
-    fn summary([a, unit]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([a, unit]: [f64; 2], moment: Summary) -> Option<f64> {
         let scaled = |y: f64| if RATE { y / unit } else { y * unit };
         Some(match moment {
             Mean => scaled(a),
@@ -130,6 +122,44 @@ impl<const RATE: bool> Law<2, 2> for By<RATE> {
             Entropy => gamma_entropy(a, 1.0) - Self::ln_rate(unit),
         })
     }
+
+    #[inline(always)]
+    fn gradient<R: Real>([a, unit]: [R; 2], x: R) -> (R, [R; 2]) {
+        let [inverse, _] = gamma_terms(a, if RATE { unit } else { unit.recip() });
+        let lift = digamma_minus_ln_1p(a);
+        let factor = if RATE { a / unit } else { unit.recip() };
+        let (y, rate) = if RATE { (x * unit, unit) } else { (x / unit, factor) };
+        let ln_mean = if R::FAST { (y * inverse).ln() } else { ln_product(x, rate * inverse) };
+        (
+            div_or_zero(a - 1.0, x) - rate,
+            [ln_mean - lift, if RATE { factor - x } else { (y - a) * factor }],
+        )
+    }
+
+    fn quantile_gradient([a, unit]: [f64; 2], x: f64) -> [f64; 2] {
+        [x * gamma_velocity(a, Self::point(unit, x)), if RATE { -x } else { x } / unit]
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        let (mean, deviation) = sample.moments();
+        let a = (mean / deviation) * (mean / deviation);
+        let rate = sample.fixed(0).unwrap_or(a) / mean;
+        vec![[a, if RATE { rate } else { 1.0 / rate }]]
+    }
+
+    fn divergence_across_forms(p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
+        let ln_rates = match (RATE, q.role() == Role::Rate) {
+            (true, true) => q.ln_quotient(p),
+            (false, false) => p.ln_quotient(q),
+            (true, false) => -q.ln_last() - p.ln_last(),
+            (false, true) => q.ln_last() + p.ln_last(),
+        };
+        Some(Ok(Pair::new(p.params[0][0], q.params[0][0]).of_gammas(ln_rates)))
+    }
+
+    fn estimate(task: &Task<'_>) -> Result<Option<Solution>> {
+        Ok(in_one_pass::<RATE>(task)?.map(Solution::Found))
+    }
 }
 
 /// `a + ln(gamma(a)) + (power - a) digamma(a)`, less the terms that cancel. With `power` 1 it is
@@ -138,30 +168,92 @@ pub(crate) fn gamma_entropy(a: f64, power: f64) -> f64 {
     HALF_LN_TAU + (power - 0.5) * ln(a) + remainder(a) + (power - a) * digamma_excess(a)
 }
 
-impl<const RATE: bool> Smooth<2, 2> for By<RATE> {
-    const SLOPES: bool = true;
+/// Some rows, by their total weight, their mean, and the log of that less the mean of their logs.
+#[derive(Clone, Copy)]
+struct Sums {
+    total: f64,
+    mean: f64,
+    gap: f64,
+}
 
-    #[inline(always)]
-    fn slopes<R: Real>([a, unit]: [R; 2]) -> [R; 2] {
-        [digamma_lift(a), if RATE { a / unit } else { unit.recip() }]
+impl Sums {
+    /// Each part adds its own gap and that of its mean, so nothing cancels at any concentration.
+    fn merged(self, other: Self) -> Self {
+        let total = self.total + other.total;
+        let mean = self.mean + (other.mean - self.mean) * (other.total / total);
+        let part = |own: Self| {
+            let rise = (own.mean - mean) / mean;
+            own.total / total
+                * (own.gap
+                    - if rise > -0.5 { ln_1p_minus(rise) } else { ln_ratio(own.mean, mean) - rise })
+        };
+        Self { total, mean, gap: part(self) + part(other) }
     }
+}
 
-    #[inline(always)]
-    fn gradient<R: Real>(
-        [a, unit]: [R; 2],
-        [inverse, _]: [R; 2],
-        [lift, factor]: [R; 2],
-        x: R,
-    ) -> (R, [R; 2]) {
-        let (y, rate) = if RATE { (x * unit, unit) } else { (x / unit, factor) };
-        let ln_mean = if R::FAST { (y * inverse).ln() } else { ln_product(x, rate * inverse) };
-        (
-            over(a - 1.0, x) - rate,
-            [ln_mean - lift, if RATE { factor - x } else { (y - a) * factor }],
-        )
+/// The fit from sums that take one pass over the data. `None` for fixed parameters and censored rows,
+/// and for data that are at fault, which the general fit then names.
+fn in_one_pass<const RATE: bool>(task: &Task<'_>) -> Result<Option<Estimate>> {
+    if task.fixed.iter().any(Option::is_some) || task.data.censored.is_some() {
+        return Ok(None);
     }
-
-    fn velocity([a, unit]: [f64; 2], x: f64) -> [f64; 2] {
-        [x * gamma_velocity(a, Self::point(unit, x)), if RATE { -x } else { x } / unit]
-    }
+    let (ones, mut all) = ([1.0; BLOCK], None::<Sums>);
+    Walker::new(&[&task.data.values], &[task.data.len()])?.blocks::<f64>(
+        0..task.data.len(),
+        1,
+        &mut |block| {
+            let (x, weights) = (
+                block.inputs[0],
+                task.data
+                    .weights
+                    .map_or(&ones[..block.len], |weights| &weights[block.start..][..block.len]),
+            );
+            let (total, len) = (sum(weights), block.len);
+            map_lanes_to(
+                &[x, weights],
+                len,
+                block.spare,
+                #[inline(always)]
+                |[x, weight]: [Lane<f64>; 2], []| [weight.times_log(x)],
+            );
+            let mean = sum(&block.spare[0].0[..len]) / total;
+            map_lanes_to(
+                &[x, weights],
+                len,
+                block.spare,
+                #[inline(always)]
+                |[x, weight]: [Lane<f64>; 2], []| {
+                    [weight
+                        .times_log(x.gt(0.0).pick(ln_gap((x - mean) / mean, x / mean), f64::NAN))]
+                },
+            );
+            let own = Sums { total, mean, gap: -sum(&block.spare[0].0[..len]) / total };
+            all = if total == 0.0 { all } else { Some(all.map_or(own, |all| all.merged(own))) };
+            Ok(())
+        },
+    )?;
+    // Below this the gap is the rounding of the mean, and the data are constant.
+    let Some(Sums { total, mean, gap }) =
+        all.filter(|all| (1e-27..f64::INFINITY).contains(&all.gap))
+    else {
+        return Ok(None);
+    };
+    let a = solve((0.0, f64::INFINITY), 0.5 / gap, &mut |a| {
+        (ln_ratio(gap, -digamma_excess(a)), trigamma_excess(a) / (a * a) / -digamma_excess(a))
+    });
+    let (unit, sign) = if RATE { (a / mean, 1.0) } else { (mean / a, -1.0) };
+    // In logs, the estimates of the concentration and of the mean are independent.
+    let (by_shape, by_mean) = (1.0 / (total * trigamma_excess(a)), 1.0 / (total * a));
+    let covariance =
+        [a * a * by_shape, sign * a * unit * by_shape, unit * unit * (by_shape + by_mean)];
+    let numbers = |pair: [f64; 2]| pair.into_iter().map(Dense::scalar).collect::<Result<Vec<_>>>();
+    Ok(Some(Estimate {
+        values: numbers([a, unit])?,
+        errors: numbers([a * by_shape.sqrt(), unit * (by_shape + by_mean).sqrt()])?,
+        covariance: Some(Dense::from_fn(&[2, 2], |k| covariance[k.div_ceil(2)])?),
+        log_likelihood: total
+            * (0.5 * ln(a) - HALF_LN_TAU - remainder(a) - ln(mean) - (a - 1.0) * gap),
+        free: 2,
+        fault: None,
+    }))
 }

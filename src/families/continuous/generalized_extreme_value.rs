@@ -26,62 +26,23 @@ family! {
     ///
     /// A draw transforms an exponential.
     #[doc(alias("genextreme", "GEV"))]
-    continuous GeneralizedExtremeValue "generalized_extreme_value" {
+    pub continuous GeneralizedExtremeValue "generalized_extreme_value" {
         /// From the location, the scale and the tail index, which may be 0.
         new(loc: Finite as Location, scale: Positive as Scale, tail: Finite as TailIndex) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
-impl Family<3, 1> for Formulas {
+impl Family<3> for Formulas {
     const SUPPORT: Support = Support::Interval(
         Bound::Derived("loc - scale/tail if tail > 0, else -inf"),
         Bound::Derived("loc - scale/tail if tail < 0, else inf"),
     );
-    const UNPREPARED: &'static [usize] = &[0, 2];
 
-    #[inline(always)]
-    fn prepare<R: Real>([_, scale, _]: [R; 3]) -> [R; 1] {
-        [scale.ln()]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>(params @ [.., tail]: [R; 3], [ln_scale]: [R; 1], x: R) -> Sum<R> {
-        let y = straighten(params, x, false);
-        let sum = Sum::minus_exp(-y) - (tail + 1.0).times_log(y) - ln_scale;
-        sum.widened(magnification(params, x) * ((-y).exp() + tail.abs() + 1.0))
-    }
-
-    /// At the lower end of the support, and past either.
-    fn repair(params: [f64; 3], x: f64) -> Option<f64> {
-        let y = straighten(params.map(Lane::<f64>), Lane(x), false).0;
-        (y.is_nan() || y < -710.0).then_some(f64::NEG_INFINITY)
-    }
-
-    fn sample<D: Draws>(draws: &mut D, [loc, scale, tail]: [D::Column; 3]) -> D::Column {
-        let e = draws.noise(Noise::Exponential);
-        lanes!(draws, |loc, scale, tail, e| bend([loc, scale, tail], -e.ln_normal()))
-    }
-}
-
-impl Law<3, 1> for Formulas {
-    const CLOSED: Closed = Closed::Both;
-    const LOCATION: Option<usize> = Some(0);
-
-    #[inline(always)]
-    fn tail<R: Real>(params: [R; 3], x: R) -> Tail<R> {
-        let y = straighten(params, x, true);
-        Tail::of_hazard((-y).exp(), -y).flipped()
-    }
-
-    #[inline(always)]
-    fn quantile<R: Real>(params: [R; 3], level: Level<R>) -> R {
-        bend(params, -level.flipped().hazard().ln())
-    }
-
-    fn guess([loc, ..]: [f64; 3], _: Level) -> Option<f64> {
-        Some(loc)
+    /// The formula finds the ends itself, which would be rounded here.
+    fn bounds<R: Real>(_: [R; 3]) -> (R, R) {
+        (f64::NEG_INFINITY.into(), f64::INFINITY.into())
     }
 
     fn ends(params @ [.., tail]: [f64; 3]) -> (f64, f64) {
@@ -91,11 +52,42 @@ impl Law<3, 1> for Formulas {
         )
     }
 
+    fn log_prob<R: Real>(params @ [_, scale, tail]: [R; 3], x: R) -> Sum<R> {
+        let ln_scale = scale.ln();
+        let y = straighten(params, x, false);
+        let sum = Sum::minus_exp(-y) - (tail + 1.0).times_log(y) - ln_scale;
+        sum.widened(magnification(params, x) * ((-y).exp() + tail.abs() + 1.0))
+    }
+
+    /// At the lower end of the support, and past either.
+    fn exact_log_prob(params: [f64; 3], x: f64) -> Option<f64> {
+        let y = straighten(params.map(Number::<f64>), Number(x), false).0;
+        (y.is_nan() || y < -710.0).then_some(f64::NEG_INFINITY)
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [loc, scale, tail]: [D::Column; 3]) -> D::Column {
+        let e = draws.noise(Noise::Exponential);
+        lanes!(draws, |loc, scale, tail, e| bend([loc, scale, tail], -e.ln_normal()))
+    }
+
+    fn tail<R: Real>(params: [R; 3], x: R) -> Tail<R> {
+        let y = straighten(params, x, true);
+        Tail::of_hazard((-y).exp(), -y).flipped()
+    }
+
+    fn quantile<R: Real>(params: [R; 3], level: TailMass<R>) -> R {
+        bend(params, -level.flipped().hazard().ln())
+    }
+
+    fn guess([loc, ..]: [f64; 3], _: TailMass) -> Option<f64> {
+        Some(loc)
+    }
+
     fn link(params @ [.., tail]: [Dual; 3]) -> Option<Link> {
         super::generalized_pareto::bent_link(params, Latent::LogExponential, -tail)
     }
 
-    fn summary(params @ [loc, scale, tail]: [f64; 3], moment: Summary) -> Option<f64> {
+    fn moment(params @ [loc, scale, tail]: [f64; 3], moment: Summary) -> Option<f64> {
         // The variable is loc - scale (E^step - 1)/step, for a standard exponential E.
         let growth = Growth::exponential(-tail);
         Some(match moment {
@@ -110,20 +102,26 @@ impl Law<3, 1> for Formulas {
             Kurtosis => growth.shape(4),
             Median => return None,
             Mode if tail <= -1.0 => far_end(params),
-            Mode => bend(params.map(Lane::<f64>), Lane(-ln_1p(tail))).0,
+            Mode => bend(params.map(Number::<f64>), Number(-ln_1p(tail))).0,
             Entropy => ln(scale) + EULER * (1.0 + tail) + 1.0,
         })
     }
-}
 
-impl Smooth<3, 1> for Formulas {
-    #[inline(always)]
-    fn gradient<R: Real>(params: [R; 3], _: [R; 1], _: [R; 3], x: R) -> (R, [R; 3]) {
+    fn gradient<R: Real>(params: [R; 3], x: R) -> (R, [R; 3]) {
         let y = straighten(params, x, false);
         bent_gradient(params, x, y, (-y).exp_m1())
     }
 
-    fn velocity(params: [f64; 3], x: f64) -> [f64; 3] {
+    fn quantile_gradient(params: [f64; 3], x: f64) -> [f64; 3] {
         bent_velocity(params, x)
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 3]> {
+        let (median, half_range) = (sample.median(), sample.half_range());
+        vec![[
+            median - 0.47 * half_range,
+            (1.3 * half_range).max((median - sample.ends().0) / 4.0),
+            0.01,
+        ]]
     }
 }

@@ -22,17 +22,16 @@ family! {
     ///
     /// A draw transforms an exponential.
     #[doc(alias("genpareto", "GPD"))]
-    continuous GeneralizedPareto "generalized_pareto" {
+    pub continuous GeneralizedPareto "generalized_pareto" {
         /// From the location, the scale and the tail index, which may be 0.
         new(loc: Finite as Location, scale: Positive as Scale, tail: Finite as TailIndex) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
 /// `ln(1 + tail z)/tail`, which is `z` at `tail = 0`. Past an end of the support it is NaN, or if
 /// `clamped`, as at that end.
-#[inline(always)]
 pub(super) fn straighten<R: Real>([loc, scale, tail]: [R; 3], x: R, clamped: bool) -> R {
     let Unit { z, ln_z } = Unit::new(x, loc, scale);
     let w = tail.times_log(z);
@@ -42,7 +41,6 @@ pub(super) fn straighten<R: Real>([loc, scale, tail]: [R; 3], x: R, clamped: boo
 }
 
 /// The `x` that [`straighten`] sends to `y`.
-#[inline(always)]
 pub(super) fn bend<R: Real>([loc, scale, tail]: [R; 3], y: R) -> R {
     let (power, is_large) = (tail * y, (tail * y).gt(40.0));
     let z = power.abs().lt(1e-20).pick(y, power.exp_m1() / tail);
@@ -55,7 +53,6 @@ pub(super) fn far_end([loc, scale, tail]: [f64; 3]) -> f64 {
 }
 
 /// The size of the rounding in `1 + tail z`, as it shows in the straightened value.
-#[inline(always)]
 pub(super) fn magnification<R: Real>([loc, scale, tail]: [R; 3], x: R) -> R {
     (x - loc) / tail.mul_add(x - loc, scale)
 }
@@ -77,25 +74,22 @@ pub(super) fn pareto_moment(
     }
 }
 
-impl Family<3, 1> for Formulas {
+impl Family<3> for Formulas {
     const SUPPORT: Support = Support::Interval(
         Bound::Parameter("loc"),
         Bound::Derived("loc - scale/tail if tail < 0, else inf"),
     );
-    const UNPREPARED: &'static [usize] = &[0, 2];
 
-    #[inline(always)]
     fn bounds<R: Real>([loc, ..]: [R; 3]) -> (R, R) {
         (loc, f64::INFINITY.into())
     }
 
-    #[inline(always)]
-    fn prepare<R: Real>([_, scale, _]: [R; 3]) -> [R; 1] {
-        [scale.ln()]
+    fn ends(params @ [loc, _, tail]: [f64; 3]) -> (f64, f64) {
+        (loc, if tail < 0.0 { far_end(params).max(loc.next_up()) } else { f64::INFINITY })
     }
 
-    #[inline(always)]
-    fn log_prob<R: Real>(params @ [.., tail]: [R; 3], [ln_scale]: [R; 1], x: R) -> Sum<R> {
+    fn log_prob<R: Real>(params @ [_, scale, tail]: [R; 3], x: R) -> Sum<R> {
+        let ln_scale = scale.ln();
         let y = straighten(params, x, false);
         // At the end of the support y is infinite, and past it NaN.
         let drop = y.ge(0.0).pick((tail + 1.0).times_log(y), f64::INFINITY);
@@ -106,19 +100,14 @@ impl Family<3, 1> for Formulas {
         let e = draws.noise(Noise::Exponential);
         lanes!(draws, |loc, scale, tail, e| bend([loc, scale, tail], e))
     }
-}
 
-impl Law<3, 1> for Formulas {
-    const CLOSED: Closed = Closed::Both;
-
-    #[inline(always)]
     fn tail<R: Real>(params: [R; 3], x: R) -> Tail<R> {
         Tail::of_hazard(straighten(params, x, true), f64::NAN.into())
     }
 
     /// Where the hazard is close to underflow.
     fn exact_tail(params @ [loc, scale, _]: [f64; 3], x: f64) -> Tail {
-        let hazard = straighten(params.map(Lane::<f64>), Lane(x), true).0;
+        let hazard = straighten(params.map(Number::<f64>), Number(x), true).0;
         Tail::lower(
             1.0,
             if hazard.is_normal() {
@@ -129,20 +118,15 @@ impl Law<3, 1> for Formulas {
         )
     }
 
-    #[inline(always)]
-    fn quantile<R: Real>(params: [R; 3], level: Level<R>) -> R {
+    fn quantile<R: Real>(params: [R; 3], level: TailMass<R>) -> R {
         bend(params, level.hazard())
-    }
-
-    fn ends(params @ [loc, _, tail]: [f64; 3]) -> (f64, f64) {
-        (loc, if tail < 0.0 { far_end(params).max(loc.next_up()) } else { f64::INFINITY })
     }
 
     fn link(params @ [.., tail]: [Dual; 3]) -> Option<Link> {
         bent_link(params, Latent::Exponential, tail)
     }
 
-    fn summary(params @ [loc, scale, tail]: [f64; 3], moment: Summary) -> Option<f64> {
+    fn moment(params @ [loc, scale, tail]: [f64; 3], moment: Summary) -> Option<f64> {
         let margins = [1.0, 2.0, 3.0, 4.0].map(|n| tail.fma(-n, 1.0));
         let index = margins.iter().filter(|margin| **margin > 0.0).count() as f64 + 0.5;
         diverging(moment, index).or(Some(match moment {
@@ -153,45 +137,54 @@ impl Law<3, 1> for Formulas {
             _ => pareto_moment(moment, [loc, scale], margins, tail),
         }))
     }
+
+    fn gradient<R: Real>(params: [R; 3], x: R) -> (R, [R; 3]) {
+        bent_gradient(params, x, straighten(params, x, false), (-1.0).into())
+    }
+
+    fn quantile_gradient(params: [f64; 3], x: f64) -> [f64; 3] {
+        bent_velocity(params, x)
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 3]> {
+        let low = sample.ends().0;
+        vec![[low, (sample.median() - sample.fixed(0).unwrap_or(low)) / LN_2, 0.1]]
+    }
 }
 
 /// `z`, `1 + tail z`, and the derivative in the tail of `y`, the straightened value.
-#[inline(always)]
 fn bending<R: Real>([loc, scale, tail]: [R; 3], x: R, y: R) -> [R; 3] {
     let z = standardize(x, loc, scale);
     let (w, base) = (tail * z, tail.mul_add(z, 1.0));
-    let curve = w.abs().lt(0.3).pick((-w / base).ln_1p_minus(), (-tail).mul_add(y, w / base));
+    let share = if R::FAST { w / base } else { base.is_finite().pick(w / base, 1.0) };
+    let curve = w.abs().lt(0.3).pick((-share).ln_1p_minus(), (-tail).mul_add(y, share));
     [z, base, w.abs().lt(1e-8).pick(z * z * w.mul_add(2.0 / 3.0, -0.5), curve / tail / tail)]
 }
 
 /// The gradient of a log density of `y` whose derivative there is `slope - tail`.
-#[inline(always)]
 pub(super) fn bent_gradient<R: Real>(
-    params @ [_, scale, tail]: [R; 3],
+    params @ [loc, scale, tail]: [R; 3],
     x: R,
     y: R,
     slope: R,
 ) -> (R, [R; 3]) {
     let [z, base, by_tail] = bending(params, x, y);
-    let [by_value, stretch] = per(scale, [over(slope - tail, base), z.mul_add(slope, 1.0) / base]);
+    let [mut by_value, mut stretch] =
+        per(scale, [div_or_zero(slope - tail, base), z.mul_add(slope, 1.0) / base]);
+    if !R::FAST {
+        // Where the base overflows, its 1 is lost beside the rest.
+        by_value =
+            base.is_finite().pick(by_value, (slope / tail - 1.0) * 0.5 / (x * 0.5 - loc * 0.5));
+        stretch = (base.is_finite() & z.mul_add(slope, 1.0).is_finite())
+            .pick(stretch, slope / tail / scale);
+    }
     (by_value, [-by_value, -stretch, (slope - tail).times_log(by_tail) - y])
 }
 
 pub(super) fn bent_velocity(params: [f64; 3], x: f64) -> [f64; 3] {
-    let (lanes, at) = (params.map(Lane::<f64>), Lane(x));
+    let (lanes, at) = (params.map(Number::<f64>), Number(x));
     let [z, base, by_tail] = bending(lanes, at, straighten(lanes, at, true));
     [1.0, z.0, -params[1] * base.0 * by_tail.0]
-}
-
-impl Smooth<3, 1> for Formulas {
-    #[inline(always)]
-    fn gradient<R: Real>(params: [R; 3], _: [R; 1], _: [R; 3], x: R) -> (R, [R; 3]) {
-        bent_gradient(params, x, straighten(params, x, false), (-1.0).into())
-    }
-
-    fn velocity(params: [f64; 3], x: f64) -> [f64; 3] {
-        bent_velocity(params, x)
-    }
 }
 
 /// The distance from [`far_end`] is `scale/|tail|` times the exponential of `stretch` times `latent`.

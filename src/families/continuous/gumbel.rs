@@ -1,4 +1,4 @@
-use crate::families::standard::{Scaled, Standard, Unit};
+use crate::families::standard::{Scaled, Standard, Unit, UnitMoments};
 use crate::families::toolkit::*;
 
 family! {
@@ -21,45 +21,56 @@ family! {
     ///
     /// A draw is minus the log of an exponential.
     #[doc(alias("gumbel_r"))]
-    continuous Gumbel "gumbel" {
+    pub continuous Gumbel "gumbel" {
         /// From the location and the scale.
         new(loc: Finite as Location, scale: Positive as Scale) = Scaled<Shape, 2>;
     }
 }
 
-struct Shape;
+pub struct Shape;
 
 impl Standard for Shape {
     const ONE_SIDED: bool = false;
-    const SUMMARY: [f64; 7] =
-        [EULER, PI * PI / 6.0, 1.1395470994046486, 2.4, 0.36651292058166435, 0.0, 1.0 + EULER];
+    const MOMENTS: UnitMoments = UnitMoments {
+        mean: EULER,
+        variance: PI * PI / 6.0,
+        skewness: 1.1395470994046486,
+        kurtosis: 2.4,
+        median: 0.36651292058166435,
+        mode: 0.0,
+        entropy: 1.0 + EULER,
+    };
     const NOISE: Noise = Noise::Exponential;
 
-    #[inline(always)]
     fn log_prob<R: Real>(Unit { z, .. }: Unit<R>) -> R {
         // Far out in f32, the rounding of `z` is magnified past the bound.
-        let z = if R::SINGLE { z.gt(-30.0).pick(z, f64::NAN) } else { z.max(-1e300) };
+        let z = if R::IS_F32 { z.gt(-30.0).pick(z, f64::NAN) } else { z.max(-1e300) };
         -z - (-z).exp()
     }
 
-    #[inline(always)]
-    fn slopes<R: Real>(z: R) -> (R, R) {
+    fn log_prob_derivative<R: Real>(z: R) -> (R, R) {
         let slope = (-z).exp_m1();
         (slope, z.mul_add(slope, 1.0))
     }
 
-    #[inline(always)]
     fn tail<R: Real>(Unit { z, .. }: Unit<R>) -> Tail<R> {
         Tail::of_hazard((-z).exp(), -z).flipped()
     }
 
-    #[inline(always)]
-    fn quantile<R: Real>(level: Level<R>) -> R {
+    fn quantile<R: Real>(level: TailMass<R>) -> R {
         -level.flipped().hazard().ln()
     }
 
-    #[inline(always)]
     fn draw<R: Real>(e: R) -> R {
         -e.ln_normal()
+    }
+
+    fn first_guess(sample: &Sample) -> [f64; 2] {
+        let ((mean, deviation), unit) = (sample.moments(), 6f64.sqrt() / PI);
+        [mean - EULER * unit * deviation, unit * deviation]
+    }
+
+    fn divergence([from, own]: [f64; 2], [to, other]: [f64; 2]) -> Option<f64> {
+        Some(between_gumbels(shift(from, to, other), Pair::new(other, own)))
     }
 }

@@ -23,33 +23,28 @@ family! {
     ///
     /// A draw is the scale over a gamma draw.
     #[doc(alias("invgamma"))]
-    continuous InverseGamma "inverse_gamma" {
+    pub continuous InverseGamma "inverse_gamma" {
         /// From the concentration and the scale.
         new(concentration: Positive, scale: Positive as Scale) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
-impl Family<2, 2> for Formulas {
+impl Family<2> for Formulas {
     const SUPPORT: Support = Support::NON_NEGATIVE;
 
-    /// In `scale/x` it is a multiple of a gamma density with concentration `a + 2`.
-    #[inline(always)]
-    fn prepare<R: Real>([a, scale]: [R; 2]) -> [R; 2] {
-        gamma_terms(a + 2.0, a.mul_add(a, a) / scale)
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>([a, scale]: [R; 2], terms: [R; 2], x: R) -> Sum<R> {
+    fn log_prob<R: Real>([a, scale]: [R; 2], x: R) -> Sum<R> {
+        // In `scale/x` it is a multiple of a gamma density with concentration `a + 2`.
+        let terms = gamma_terms(a + 2.0, a.mul_add(a, a) / scale);
         gamma_density(a + 2.0, terms, scale / x)
     }
 
-    fn repair([a, scale]: [f64; 2], x: f64) -> Option<f64> {
+    fn exact_log_prob([a, scale]: [f64; 2], x: f64) -> Option<f64> {
         Some(if x == 0.0 {
             f64::NEG_INFINITY
         } else {
-            ln_poisson(a, Point::quotient(scale, x)) + ln_ratio(a, x)
+            ln_poisson(a, ExtendedFloat::quotient(scale, x)) + ln_ratio(a, x)
         })
     }
 
@@ -61,16 +56,12 @@ impl Family<2, 2> for Formulas {
             |draws, ln_g| lanes!(draws, |scale, ln_g| times_exp(scale, -ln_g)),
         )
     }
-}
-
-impl Law<2, 2> for Formulas {
-    const CLOSED: Closed = Closed::Neither;
 
     fn exact_tail([a, scale]: [f64; 2], x: f64) -> Tail {
-        gamma_tail(a, Point::quotient(scale, x)).flipped()
+        gamma_tail(a, ExtendedFloat::quotient(scale, x)).flipped()
     }
 
-    fn guess([a, scale]: [f64; 2], level: Level) -> Option<f64> {
+    fn guess([a, scale]: [f64; 2], level: TailMass) -> Option<f64> {
         Some(scale / gamma_guess(a, level.flipped()))
     }
 
@@ -78,7 +69,7 @@ impl Law<2, 2> for Formulas {
         Link::new(Coordinate::LOG, Latent::LogGamma(a), scale.ln(), -1.0)
     }
 
-    fn summary([a, scale]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([a, scale]: [f64; 2], moment: Summary) -> Option<f64> {
         diverging(moment, a).or(Some(match moment {
             Mean => scale / (a - 1.0),
             Variance | StdDev => dispersion(moment, scale / (a - 1.0), 1.0 / (a - 2.0)),
@@ -89,23 +80,10 @@ impl Law<2, 2> for Formulas {
             Entropy => gamma_entropy(a, -1.0) + ln(scale),
         }))
     }
-}
 
-impl Smooth<2, 2> for Formulas {
-    const SLOPES: bool = true;
-
-    #[inline(always)]
-    fn slopes<R: Real>([a, scale]: [R; 2]) -> [R; 2] {
-        [digamma_lift(a), a / scale]
-    }
-
-    #[inline(always)]
-    fn gradient<R: Real>(
-        [a, scale]: [R; 2],
-        _: [R; 2],
-        [lift, factor]: [R; 2],
-        x: R,
-    ) -> (R, [R; 2]) {
+    fn gradient<R: Real>([a, scale]: [R; 2], x: R) -> (R, [R; 2]) {
+        let lift = digamma_minus_ln_1p(a);
+        let factor = a / scale;
         let inverse = x.recip();
         (
             (scale * inverse - (a + 1.0)) * inverse,
@@ -113,7 +91,16 @@ impl Smooth<2, 2> for Formulas {
         )
     }
 
-    fn velocity([a, scale]: [f64; 2], x: f64) -> [f64; 2] {
-        [-x * gamma_velocity(a, Point::quotient(scale, x)), x / scale]
+    fn quantile_gradient([a, scale]: [f64; 2], x: f64) -> [f64; 2] {
+        [-x * gamma_velocity(a, ExtendedFloat::quotient(scale, x)), x / scale]
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        let (mean, spread) = sample.moments_of(ln);
+        vec![[1.0 / spread + 1.0 / (spread * spread), exp(mean) / (spread * spread)]]
+    }
+
+    fn divergence([from, own]: [f64; 2], [to, other]: [f64; 2]) -> Option<f64> {
+        Some(Pair::new(from, to).of_gammas(ln_ratio(other, own)))
     }
 }

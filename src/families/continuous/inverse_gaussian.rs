@@ -22,16 +22,15 @@ family! {
     ///
     /// Draws use the method of Michael, Schucany and Haas (1976).
     #[doc(alias("invgauss", "Wald"))]
-    continuous InverseGaussian "inverse_gaussian" {
+    pub continuous InverseGaussian "inverse_gaussian" {
         /// From the mean and the concentration.
         new(mean: Positive, concentration: Positive) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
 /// The normal deviate of `x`.
-#[inline(always)]
 fn deviate<R: Real>([mean, concentration]: [R; 2], x: R) -> R {
     let gap = (x - mean) / mean;
     let root = concentration.sqrt();
@@ -42,22 +41,16 @@ fn deviate<R: Real>([mean, concentration]: [R; 2], x: R) -> R {
     }
 }
 
-impl Family<2, 1> for Formulas {
+impl Family<2> for Formulas {
     const SUPPORT: Support = Support::NON_NEGATIVE;
-    const UNPREPARED: &'static [usize] = &[0];
 
-    #[inline(always)]
-    fn prepare<R: Real>([_, concentration]: [R; 2]) -> [R; 1] {
-        [concentration.ln().mul_add(0.5, -HALF_LN_TAU)]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>(params: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
+    fn log_prob<R: Real>(params @ [_, concentration]: [R; 2], x: R) -> Sum<R> {
+        let constant = concentration.ln().mul_add(0.5, -HALF_LN_TAU);
         let z = deviate(params, x);
         Sum::of(z * -0.5 * z) + constant - x.ln() * 1.5
     }
 
-    fn repair(_: [f64; 2], x: f64) -> Option<f64> {
+    fn exact_log_prob(_: [f64; 2], x: f64) -> Option<f64> {
         (x == 0.0).then_some(f64::NEG_INFINITY)
     }
 
@@ -71,15 +64,13 @@ impl Family<2, 1> for Formulas {
             (u.gt(0.0) & u.mul_add(ratio, u).le(1.0)).pick(mean * ratio, small)
         })
     }
-}
-
-impl Law<2, 1> for Formulas {
-    const CLOSED: Closed = Closed::Neither;
 
     /// The textbook's two normal tails, over their common density.
     fn exact_tail(params @ [_, concentration]: [f64; 2], x: f64) -> Tail {
-        let (z, width) =
-            (deviate(params.map(Lane::<f64>), Lane(x)).0, 2.0 * concentration.sqrt() / x.sqrt());
+        let (z, width) = (
+            deviate(params.map(Number::<f64>), Number(x)).0,
+            2.0 * concentration.sqrt() / x.sqrt(),
+        );
         let exponent = -0.5 * z * z - HALF_LN_TAU;
         match z {
             _ if exponent == f64::NEG_INFINITY => Tail::lower(0.0, 0.0).flipped_if(z > 0.0),
@@ -89,16 +80,16 @@ impl Law<2, 1> for Formulas {
     }
 
     /// Where the first of those tails alone has the mass.
-    fn guess([mean, concentration]: [f64; 2], level: Level) -> Option<f64> {
+    fn guess([mean, concentration]: [f64; 2], level: TailMass) -> Option<f64> {
         let t = 0.5 * normal_quantile_at(level) * (mean / concentration).sqrt();
         let root = t.abs() + (1.0 + t * t).sqrt();
         Some(if t < 0.0 { mean / root / root } else { mean * root * root })
     }
 
-    fn summary([mean, concentration]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([mean, concentration]: [f64; 2], moment: Summary) -> Option<f64> {
         let (ratio, root) = (mean / concentration, mean.sqrt() / concentration.sqrt());
         // exp(y) E1(y); a gamma tail with a vanishing shape is that shape times E1.
-        let scaled_integral = |y: Point| match y.value {
+        let scaled_integral = |y: ExtendedFloat| match y.value {
             ..2.0 => gamma_tail(1e-30, y).value(true) * 1e30 * exp(y.value),
             y => 1.0 / legendre_fraction(0.0, y.min(1e300)),
         };
@@ -112,20 +103,12 @@ impl Law<2, 1> for Formulas {
             Mode => mean / ((1.0 + 2.25 * ratio * ratio).sqrt() + 1.5 * ratio),
             Entropy => {
                 NORMAL_ENTROPY + ln(mean) + ln(root)
-                    - 1.5 * scaled_integral(Point::quotient(concentration, 0.5 * mean))
+                    - 1.5 * scaled_integral(ExtendedFloat::quotient(concentration, 0.5 * mean))
             }
         })
     }
-}
 
-impl Smooth<2, 1> for Formulas {
-    #[inline(always)]
-    fn gradient<R: Real>(
-        params @ [mean, concentration]: [R; 2],
-        _: [R; 1],
-        _: [R; 2],
-        x: R,
-    ) -> (R, [R; 2]) {
+    fn gradient<R: Real>(params @ [mean, concentration]: [R; 2], x: R) -> (R, [R; 2]) {
         let (z, pull) = (deviate(params, x), concentration / mean * ((x - mean) / mean));
         (
             (pull * (mean / x + 1.0)).mul_add(-0.5, -1.5) / x,
@@ -133,13 +116,23 @@ impl Smooth<2, 1> for Formulas {
         )
     }
 
-    fn velocity(params @ [mean, concentration]: [f64; 2], x: f64) -> [f64; 2] {
+    fn quantile_gradient(params @ [mean, concentration]: [f64; 2], x: f64) -> [f64; 2] {
         let (z, root) =
-            (deviate(params.map(Lane::<f64>), Lane(x)).0, concentration.sqrt() / x.sqrt());
+            (deviate(params.map(Number::<f64>), Number(x)).0, concentration.sqrt() / x.sqrt());
         let (ratio, far) = (x / mean, root * (x / mean + 1.0));
         [
             2.0 * root * ratio * mills_at(far) * ratio,
             x / concentration * (mills_fall(far) - z * mills_at(far)),
         ]
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        let mean = sample.moments().0;
+        vec![[mean, mean / sample.mean_of(|x| (mean - x) / x * ((mean - x) / mean))]]
+    }
+
+    fn divergence([from, own]: [f64; 2], [to, other]: [f64; 2]) -> Option<f64> {
+        let distance = (to - from) / to * (other.sqrt() / from.sqrt());
+        Some(0.5 * exp_gap(ln_ratio(other, own)) + 0.5 * distance * distance)
     }
 }

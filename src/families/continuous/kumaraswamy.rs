@@ -22,34 +22,28 @@ family! {
     /// ```
     ///
     /// Draws invert the cdf.
-    continuous Kumaraswamy "kumaraswamy" {
+    pub continuous Kumaraswamy "kumaraswamy" {
         /// From the two concentrations.
         new(alpha: Positive, beta: Positive) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
 /// Below this log, `-ln(1 - y)` and `1 - exp(-y)` are both `y`.
 const LINEAR: f64 = -40.0;
 
 /// The value at which `-ln(sf)` is `hazard`.
-#[inline(always)]
 fn at_hazard<R: Real>([a, b]: [R; 2], hazard: R) -> R {
     let ln_y = ln_quotient(hazard, b);
     (ln_y.lt(LINEAR).pick(ln_y, ln_1m_exp(-hazard / b)) / a).exp()
 }
 
-impl Family<2, 1> for Formulas {
+impl Family<2> for Formulas {
     const SUPPORT: Support = Support::UNIT_INTERVAL;
 
-    #[inline(always)]
-    fn prepare<R: Real>([a, b]: [R; 2]) -> [R; 1] {
-        [a.ln() + b.ln()]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>([a, b]: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
+    fn log_prob<R: Real>([a, b]: [R; 2], x: R) -> Sum<R> {
+        let constant = a.ln() + b.ln();
         let (ln_power, ln_x) = (a * x.ln(), x.ln());
         let rest = (b - 1.0).times_log(ln_1m_exp(ln_power));
         // With both concentrations 1, no other term would pass on a NaN.
@@ -61,12 +55,7 @@ impl Family<2, 1> for Formulas {
         let e = draws.noise(Noise::Exponential);
         lanes!(draws, |a, b, e| at_hazard([a, b], e))
     }
-}
 
-impl Law<2, 1> for Formulas {
-    const CLOSED: Closed = Closed::Both;
-
-    #[inline(always)]
     fn tail<R: Real>([a, b]: [R; 2], x: R) -> Tail<R> {
         let ln_power = a * x.ln();
         let (is_linear, unit) = (ln_power.lt(LINEAR), -ln_1m_exp(ln_power));
@@ -76,12 +65,11 @@ impl Law<2, 1> for Formulas {
         )
     }
 
-    #[inline(always)]
-    fn quantile<R: Real>(params: [R; 2], level: Level<R>) -> R {
+    fn quantile<R: Real>(params: [R; 2], level: TailMass<R>) -> R {
         at_hazard(params, level.hazard())
     }
 
-    fn guess(_: [f64; 2], _: Level) -> Option<f64> {
+    fn guess(_: [f64; 2], _: TailMass) -> Option<f64> {
         Some(0.5)
     }
 
@@ -89,7 +77,7 @@ impl Law<2, 1> for Formulas {
         Link::new(Coordinate::LogHazard { power }, Latent::LogExponential, -b.ln(), 1.0)
     }
 
-    fn summary([a, b]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([a, b]: [f64; 2], moment: Summary) -> Option<f64> {
         // Of a beta(1, b) variable: symmetric in t and b, and accurate with the smaller as the step.
         let cumulant = &|t: f64| {
             ln_gamma_1p(t.min(b))
@@ -114,14 +102,11 @@ impl Law<2, 1> for Formulas {
             ),
         })
     }
-}
 
-impl Smooth<2, 1> for Formulas {
-    #[inline(always)]
-    fn gradient<R: Real>([a, b]: [R; 2], _: [R; 1], _: [R; 2], x: R) -> (R, [R; 2]) {
+    fn gradient<R: Real>([a, b]: [R; 2], x: R) -> (R, [R; 2]) {
         let ln_x = x.ln();
         let rise = (-a * ln_x).exp_m1();
-        let pull = over(b - 1.0, rise);
+        let pull = div_or_zero(b - 1.0, rise);
         // Near 1, `1/a` cancels a part of the pull.
         let near = ln_x - (b * ln_x + rise.ln_1p_minus() / a) / rise;
         (
@@ -133,10 +118,15 @@ impl Smooth<2, 1> for Formulas {
         )
     }
 
-    fn velocity([a, b]: [f64; 2], x: f64) -> [f64; 2] {
+    fn quantile_gradient([a, b]: [f64; 2], x: f64) -> [f64; 2] {
         let ln_power = a * ln(x);
         let slope =
             if ln_power < LINEAR { -1.0 } else { of::ln_1m_exp(ln_power) * exp_m1(-ln_power) };
         [-x * ln(x) / a, x * slope / a / b]
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        let power = 1.2 / sample.moments_of(ln).1;
+        vec![[power, -1.0 / sample.mean_of(|x| ln_1p(-exp(power * ln(x))))]]
     }
 }

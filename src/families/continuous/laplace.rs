@@ -1,4 +1,4 @@
-use crate::families::standard::{Scaled, Standard, Unit};
+use crate::families::standard::{Scaled, Standard, Unit, UnitMoments};
 use crate::families::toolkit::*;
 
 family! {
@@ -19,35 +19,54 @@ family! {
     ///
     /// Draws invert the cdf.
     #[doc(alias("DoubleExponential"))]
-    continuous Laplace "laplace" {
+    pub continuous Laplace "laplace" {
         /// From the location and the scale.
         new(loc: Finite as KinkedLocation, scale: Positive as Scale) = Scaled<Shape, 2>;
     }
 }
 
-struct Shape;
+pub struct Shape;
 
 impl Standard for Shape {
     const ONE_SIDED: bool = false;
-    const SUMMARY: [f64; 7] = [0.0, 2.0, 0.0, 3.0, 0.0, 0.0, 1.0 + LN_2];
+    const MOMENTS: UnitMoments = UnitMoments {
+        mean: 0.0,
+        variance: 2.0,
+        skewness: 0.0,
+        kurtosis: 3.0,
+        median: 0.0,
+        mode: 0.0,
+        entropy: 1.0 + LN_2,
+    };
 
-    #[inline(always)]
     fn log_prob<R: Real>(Unit { z, .. }: Unit<R>) -> R {
         -z.abs() - LN_2
     }
 
-    #[inline(always)]
-    fn slopes<R: Real>(z: R) -> (R, R) {
+    fn log_prob_derivative<R: Real>(z: R) -> (R, R) {
         (z.eq(0.0).pick(0.0, R::from(1.0).copysign(-z)), -z.abs() + 1.0)
     }
 
-    #[inline(always)]
     fn tail<R: Real>(Unit { z, .. }: Unit<R>) -> Tail<R> {
         Tail::beyond(z, 0.5, -z.abs())
     }
 
-    #[inline(always)]
-    fn quantile<R: Real>(level: Level<R>) -> R {
+    fn quantile<R: Real>(level: TailMass<R>) -> R {
         level.signed(level.ln_mass + LN_2)
+    }
+
+    fn first_guess(sample: &Sample) -> [f64; 2] {
+        let median = sample.median();
+        [median, sample.mean_of(|x| (x - median).abs())]
+    }
+
+    fn divergence([from, own]: [f64; 2], [to, other]: [f64; 2]) -> Option<f64> {
+        let (ln_scales, distance) = (ln_ratio(own, other), shift(to, from, own).abs());
+        let by_shift = if distance < 1e18 {
+            of::times_exp(exp_gap(-distance), ln_scales)
+        } else {
+            shift(from, to, other).abs()
+        };
+        Some(exp_gap(ln_scales) + by_shift)
     }
 }

@@ -22,24 +22,19 @@ family! {
     ///
     /// Draws invert the cdf.
     #[doc(alias("fisk"))]
-    continuous LogLogistic "log_logistic" {
+    pub continuous LogLogistic "log_logistic" {
         /// From the concentration and the scale.
         new(concentration: Positive, scale: Positive as Scale) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
-impl Family<2, 1> for Formulas {
+impl Family<2> for Formulas {
     const SUPPORT: Support = Support::NON_NEGATIVE;
 
-    #[inline(always)]
-    fn prepare<R: Real>([k, scale]: [R; 2]) -> [R; 1] {
-        [ln_quotient(k, scale)]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>([k, scale]: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
+    fn log_prob<R: Real>([k, scale]: [R; 2], x: R) -> Sum<R> {
+        let constant = ln_quotient(k, scale);
         let log = ln_quotient(x, scale);
         let power = log.lt(0.0).pick(k - 1.0, -k - 1.0);
         Sum::of(power.times_log(log)) + constant - softplus(-k * log.abs()) * 2.0
@@ -47,24 +42,18 @@ impl Family<2, 1> for Formulas {
 
     fn sample<D: Draws>(draws: &mut D, [k, scale]: [D::Column; 2]) -> D::Column {
         let u = draws.noise(Noise::Uniform);
-        lanes!(draws, |k, scale, u| Self::quantile([k, scale], Level::of_uniform(u)))
+        lanes!(draws, |k, scale, u| Self::quantile([k, scale], TailMass::of_uniform(u)))
     }
-}
 
-impl Law<2, 1> for Formulas {
-    const CLOSED: Closed = Closed::Both;
-
-    #[inline(always)]
     fn tail<R: Real>([k, scale]: [R; 2], x: R) -> Tail<R> {
         Tail::of_logit(k * ln_quotient(x, scale))
     }
 
-    #[inline(always)]
-    fn quantile<R: Real>([k, scale]: [R; 2], level: Level<R>) -> R {
+    fn quantile<R: Real>([k, scale]: [R; 2], level: TailMass<R>) -> R {
         times_exp(scale, level.logit() / k)
     }
 
-    fn guess([_, scale]: [f64; 2], _: Level) -> Option<f64> {
+    fn guess([_, scale]: [f64; 2], _: TailMass) -> Option<f64> {
         Some(scale)
     }
 
@@ -72,7 +61,7 @@ impl Law<2, 1> for Formulas {
         Link::new(Coordinate::LOG, Latent::Logistic, scale.ln(), k.recip())
     }
 
-    fn summary([k, scale]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([k, scale]: [f64; 2], moment: Summary) -> Option<f64> {
         // Of the ratio of two exponentials.
         let mirror = |order: u32| if order.is_multiple_of(2) { 1.0 } else { -1.0 };
         let derivative = &|order: u32, t: f64| {
@@ -91,17 +80,18 @@ impl Law<2, 1> for Formulas {
             ),
         })
     }
-}
 
-impl Smooth<2, 1> for Formulas {
-    #[inline(always)]
-    fn gradient<R: Real>([k, scale]: [R; 2], _: [R; 1], _: [R; 2], x: R) -> (R, [R; 2]) {
+    fn gradient<R: Real>([k, scale]: [R; 2], x: R) -> (R, [R; 2]) {
         let log = ln_quotient(x, scale);
         let (lean, cdf) = (tanh(k * log * 0.5), sigmoid(k * log));
         ((k * -2.0).mul_add(cdf, k - 1.0) / x, [(-log).mul_add(lean, k.recip()), k * lean / scale])
     }
 
-    fn velocity(params: [f64; 2], x: f64) -> [f64; 2] {
+    fn quantile_gradient(params: [f64; 2], x: f64) -> [f64; 2] {
         power_velocity(params, x)
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        vec![[1.8 / sample.moments_of(ln).1, sample.median()]]
     }
 }

@@ -19,36 +19,29 @@ family! {
     ///
     /// A draw is the exponential of a normal draw.
     #[doc(alias("lognorm", "dlnorm"))]
-    continuous LogNormal "log_normal" {
+    pub continuous LogNormal "log_normal" {
         /// From the mean and the standard deviation of the normal underneath.
         new(loc: Finite, scale: Positive) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
 /// The log density of a variable whose transform `y` is normal, less the log of the Jacobian.
-#[inline(always)]
 pub(super) fn ln_normal_of<R: Real>([loc, scale]: [R; 2], constant: R, y: R) -> Sum<R> {
     let z = (y - loc) / scale;
     (Sum::of(z * -0.5 * z) - constant).widened(z * y / scale)
 }
 
-impl Family<2, 1> for Formulas {
+impl Family<2> for Formulas {
     const SUPPORT: Support = Support::NON_NEGATIVE;
-    const UNPREPARED: &'static [usize] = &[0];
 
-    #[inline(always)]
-    fn prepare<R: Real>([_, scale]: [R; 2]) -> [R; 1] {
-        [scale.ln() + HALF_LN_TAU]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>(params: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
+    fn log_prob<R: Real>(params @ [_, scale]: [R; 2], x: R) -> Sum<R> {
+        let constant = scale.ln() + HALF_LN_TAU;
         ln_normal_of(params, constant, x.ln()) - x.ln()
     }
 
-    fn repair(_: [f64; 2], x: f64) -> Option<f64> {
+    fn exact_log_prob(_: [f64; 2], x: f64) -> Option<f64> {
         (x == 0.0).then_some(f64::NEG_INFINITY)
     }
 
@@ -56,18 +49,12 @@ impl Family<2, 1> for Formulas {
         let z = draws.noise(Noise::Normal);
         lanes!(draws, |loc, scale, z| scale.mul_add(z, loc).exp())
     }
-}
 
-impl Law<2, 1> for Formulas {
-    const CLOSED: Closed = Closed::Both;
-
-    #[inline(always)]
     fn tail<R: Real>([loc, scale]: [R; 2], x: R) -> Tail<R> {
         normal_tail((x.ln() - loc) / scale)
     }
 
-    #[inline(always)]
-    fn quantile<R: Real>([loc, scale]: [R; 2], level: Level<R>) -> R {
+    fn quantile<R: Real>([loc, scale]: [R; 2], level: TailMass<R>) -> R {
         scale.mul_add(normal_quantile(level), loc).exp()
     }
 
@@ -75,7 +62,7 @@ impl Law<2, 1> for Formulas {
         Link::new(Coordinate::LOG, Latent::Normal, loc, scale)
     }
 
-    fn summary([loc, scale]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([loc, scale]: [f64; 2], moment: Summary) -> Option<f64> {
         let (square, w) = (scale * scale, exp_m1(scale * scale));
         // sqrt(1 - exp(-square)), which the square's underflow must not spoil.
         let root = if scale < 1.0 {
@@ -95,23 +82,27 @@ impl Law<2, 1> for Formulas {
             Entropy => loc + ln(scale) + NORMAL_ENTROPY,
         })
     }
-}
 
-/// The derivatives of [`ln_normal_of`] in the two parameters. That in `y` is minus the first.
-#[inline(always)]
-pub(super) fn normal_slopes<R: Real>([loc, scale]: [R; 2], y: R) -> [R; 2] {
-    let z = (y - loc) / scale;
-    per(scale, [z, z.mul_add(z, -1.0)])
-}
-
-impl Smooth<2, 1> for Formulas {
-    #[inline(always)]
-    fn gradient<R: Real>(params: [R; 2], _: [R; 1], _: [R; 2], x: R) -> (R, [R; 2]) {
+    fn gradient<R: Real>(params: [R; 2], x: R) -> (R, [R; 2]) {
         let by_params = normal_slopes(params, x.ln());
         (-(by_params[0] + 1.0) / x, by_params)
     }
 
-    fn velocity([loc, scale]: [f64; 2], x: f64) -> [f64; 2] {
+    fn quantile_gradient([loc, scale]: [f64; 2], x: f64) -> [f64; 2] {
         [x, x * ((ln(x) - loc) / scale)]
     }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        vec![sample.moments_of(ln).into()]
+    }
+
+    fn divergence([from, own]: [f64; 2], [to, other]: [f64; 2]) -> Option<f64> {
+        Some(between_normals(shift(from, to, other), ln_ratio(own, other)))
+    }
+}
+
+/// The derivatives of [`ln_normal_of`] in the two parameters. That in `y` is minus the first.
+pub(super) fn normal_slopes<R: Real>([loc, scale]: [R; 2], y: R) -> [R; 2] {
+    let z = (y - loc) / scale;
+    per(scale, [z, z.mul_add(z, -1.0)])
 }

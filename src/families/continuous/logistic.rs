@@ -1,4 +1,4 @@
-use crate::families::standard::{Scaled, Standard, Unit};
+use crate::families::standard::{Scaled, Standard, Unit, UnitMoments};
 use crate::families::toolkit::*;
 
 family! {
@@ -19,36 +19,44 @@ family! {
     ///
     /// Draws invert the cdf.
     #[doc(alias("dlogis"))]
-    continuous Logistic "logistic" {
+    pub continuous Logistic "logistic" {
         /// From the location and the scale.
         new(loc: Finite as Location, scale: Positive as Scale) = Scaled<Shape, 2>;
     }
 }
 
-struct Shape;
+pub struct Shape;
 
 impl Standard for Shape {
     const ONE_SIDED: bool = false;
-    const SUMMARY: [f64; 7] = [0.0, PI * PI / 3.0, 0.0, 1.2, 0.0, 0.0, 2.0];
+    const MOMENTS: UnitMoments = UnitMoments {
+        mean: 0.0,
+        variance: PI * PI / 3.0,
+        skewness: 0.0,
+        kurtosis: 1.2,
+        median: 0.0,
+        mode: 0.0,
+        entropy: 2.0,
+    };
 
-    #[inline(always)]
     fn log_prob<R: Real>(Unit { z, .. }: Unit<R>) -> R {
         ln_logistic(z)
     }
 
-    #[inline(always)]
-    fn slopes<R: Real>(z: R) -> (R, R) {
+    fn log_prob_derivative<R: Real>(z: R) -> (R, R) {
         let slope = -tanh(z * 0.5);
         (slope, z.mul_add(slope, 1.0))
     }
 
-    #[inline(always)]
     fn tail<R: Real>(Unit { z, .. }: Unit<R>) -> Tail<R> {
         Tail::of_logit(z)
     }
 
-    #[inline(always)]
-    fn quantile<R: Real>(level: Level<R>) -> R {
+    fn quantile<R: Real>(level: TailMass<R>) -> R {
         level.logit()
+    }
+
+    fn first_guess(sample: &Sample) -> [f64; 2] {
+        [sample.median(), sample.half_range()]
     }
 }

@@ -21,29 +21,23 @@ family! {
     /// ```
     ///
     /// A draw is the sigmoid of a normal draw. Moments and entropy come from quadrature.
-    continuous LogitNormal "logit_normal" {
+    pub continuous LogitNormal "logit_normal" {
         /// From the mean and the standard deviation of the normal underneath.
         new(loc: Finite, scale: Positive) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
-impl Family<2, 1> for Formulas {
+impl Family<2> for Formulas {
     const SUPPORT: Support = Support::UNIT_INTERVAL;
-    const UNPREPARED: &'static [usize] = &[0];
 
-    #[inline(always)]
-    fn prepare<R: Real>([_, scale]: [R; 2]) -> [R; 1] {
-        [scale.ln() + HALF_LN_TAU]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>(params: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
+    fn log_prob<R: Real>(params @ [_, scale]: [R; 2], x: R) -> Sum<R> {
+        let constant = scale.ln() + HALF_LN_TAU;
         ln_normal_of(params, constant, logit(x)) - x.mul_add(-x, x).ln()
     }
 
-    fn repair(_: [f64; 2], x: f64) -> Option<f64> {
+    fn exact_log_prob(_: [f64; 2], x: f64) -> Option<f64> {
         (x == 0.0 || x == 1.0).then_some(f64::NEG_INFINITY)
     }
 
@@ -51,22 +45,16 @@ impl Family<2, 1> for Formulas {
         let z = draws.noise(Noise::Normal);
         lanes!(draws, |loc, scale, z| sigmoid(scale.mul_add(z, loc)))
     }
-}
 
-impl Law<2, 1> for Formulas {
-    const CLOSED: Closed = Closed::Both;
-
-    #[inline(always)]
     fn tail<R: Real>([loc, scale]: [R; 2], x: R) -> Tail<R> {
         normal_tail((logit(x) - loc) / scale)
     }
 
-    #[inline(always)]
-    fn quantile<R: Real>([loc, scale]: [R; 2], level: Level<R>) -> R {
+    fn quantile<R: Real>([loc, scale]: [R; 2], level: TailMass<R>) -> R {
         sigmoid(scale.mul_add(normal_quantile(level), loc))
     }
 
-    fn guess([loc, _]: [f64; 2], _: Level) -> Option<f64> {
+    fn guess([loc, _]: [f64; 2], _: TailMass) -> Option<f64> {
         Some(of::sigmoid(loc))
     }
 
@@ -74,7 +62,7 @@ impl Law<2, 1> for Formulas {
         Link::new(Coordinate::Logit, Latent::Normal, loc, scale)
     }
 
-    fn summary([loc, scale]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([loc, scale]: [f64; 2], moment: Summary) -> Option<f64> {
         let ln_density = |z: f64| -0.5 * z * z - HALF_LN_TAU;
         // The higher of two peaks is on the side of `loc`, where its logit y solves this.
         let slope = &mut |y: f64| (y - loc.abs() - scale * (scale * of::tanh(0.5 * y)), f64::NAN);
@@ -88,16 +76,21 @@ impl Law<2, 1> for Formulas {
                 .moment(moment),
         })
     }
-}
 
-impl Smooth<2, 1> for Formulas {
-    #[inline(always)]
-    fn gradient<R: Real>(params: [R; 2], _: [R; 1], _: [R; 2], x: R) -> (R, [R; 2]) {
+    fn gradient<R: Real>(params: [R; 2], x: R) -> (R, [R; 2]) {
         let by_params = super::log_normal::normal_slopes(params, logit(x));
         ((x.mul_add(2.0, -1.0) - by_params[0]) / x.mul_add(-x, x), by_params)
     }
 
-    fn velocity([loc, scale]: [f64; 2], x: f64) -> [f64; 2] {
+    fn quantile_gradient([loc, scale]: [f64; 2], x: f64) -> [f64; 2] {
         [1.0, (of::logit(x) - loc) / scale].map(|slope| slope * x.fma(-x, x))
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        vec![sample.moments_of(of::logit).into()]
+    }
+
+    fn divergence([from, own]: [f64; 2], [to, other]: [f64; 2]) -> Option<f64> {
+        Some(between_normals(shift(from, to, other), ln_ratio(own, other)))
     }
 }

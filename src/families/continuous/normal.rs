@@ -21,21 +21,21 @@ family! {
     ///
     /// Draws use the Box-Muller transform, and `sample_one` Marsaglia and Tsang's ziggurat (2000).
     #[doc(alias("Gaussian", "norm", "dnorm"))]
-    continuous Normal "normal" {
+    pub continuous Normal "normal" {
         /// From the mean and the standard deviation.
-        new(loc: Finite as Location, scale: Positive as Scale) = By<false>;
+        new(loc: Finite as Location, scale: Positive as Scale) = Formulas<false>;
         /// From the mean and the log of the standard deviation.
-        from_log_scale(loc: Finite as Location, log_scale: Finite as LogScale) = By<true>;
+        from_log_scale(loc: Finite as Location, log_scale: Finite as LogScale) = Formulas<true>;
     }
 }
 
-struct By<const LOG: bool>;
+pub struct Formulas<const LOG: bool>;
 
-impl<const LOG: bool> By<LOG> {
+impl<const LOG: bool> Formulas<LOG> {
     /// The scale as two factors. Its log may be beyond the range of a float's.
     #[inline(always)]
     fn factors<R: Real>(spread: R) -> (R, R) {
-        let limit = if R::SINGLE { 80.0 } else { 700.0 };
+        let limit = if R::IS_F32 { 80.0 } else { 700.0 };
         let near = spread.max(-limit).min(limit);
         if LOG {
             (near.exp(), (spread - near).max(-limit).min(limit).exp())
@@ -67,50 +67,35 @@ impl<const LOG: bool> By<LOG> {
     }
 }
 
-impl<const LOG: bool> Family<2, 2> for By<LOG> {
-    const SUPPORT: Support = Support::REAL;
-    const UNPREPARED: &'static [usize] = &[0];
-    const FUSED: bool = !LOG;
-
+impl<const LOG: bool> Formulas<LOG> {
+    /// What the log density and its gradient need of the parameters.
     #[inline(always)]
-    fn prepare<R: Real>([_, spread]: [R; 2]) -> [R; 2] {
+    fn terms<R: Real>([_, spread]: [R; 2]) -> [R; 2] {
         let scale =
-            spread.abs().lt(if R::SINGLE { 80.0 } else { 700.0 }).pick(spread.exp(), f64::NAN);
+            spread.abs().lt(if R::IS_F32 { 80.0 } else { 700.0 }).pick(spread.exp(), f64::NAN);
         if LOG {
             [spread + HALF_LN_TAU, scale]
         } else {
             [spread.ln() + HALF_LN_TAU, spread.recip()]
         }
     }
+}
+
+impl<const LOG: bool> Family<2> for Formulas<LOG> {
+    const SUPPORT: Support = Support::REAL;
 
     #[inline(always)]
-    fn log_prob<R: Real>(params: [R; 2], terms @ [constant, _]: [R; 2], x: R) -> Sum<R> {
+    fn log_prob<R: Real>(params: [R; 2], x: R) -> Sum<R> {
+        let terms @ [constant, _] = Self::terms(params);
         let z = Self::deviate(params, terms, x);
         Sum::exact((z * -0.5).mul_add(z, -constant))
     }
 
+    #[inline]
     fn sample<D: Draws>(draws: &mut D, [loc, spread]: [D::Column; 2]) -> D::Column {
         let z = draws.noise(Noise::Normal);
         lanes!(draws, |loc, spread, z| Self::place([loc, spread], z))
     }
-}
-
-impl<const LOG: bool> Law<2, 2> for By<LOG> {
-    const CLOSED: Closed = Closed::Both;
-    const SHORTCUTS: Shortcuts = if LOG {
-        Shortcuts::NONE
-    } else {
-        Shortcuts {
-            single: [
-                Some(shortcut::wide::<Self, _, 2, 2, false>),
-                Some(shortcut::wide::<Self, _, 2, 2, true>),
-            ],
-            double: [
-                Some(shortcut::wide::<Self, _, 2, 2, false>),
-                Some(shortcut::wide::<Self, _, 2, 2, true>),
-            ],
-        }
-    };
 
     #[inline(always)]
     fn tail<R: Real>(params: [R; 2], x: R) -> Tail<R> {
@@ -118,13 +103,13 @@ impl<const LOG: bool> Law<2, 2> for By<LOG> {
     }
 
     #[inline(always)]
-    fn quantile<R: Real>(params: [R; 2], level: Level<R>) -> R {
+    fn quantile<R: Real>(params: [R; 2], level: TailMass<R>) -> R {
         let x = Self::place(params, normal_quantile(level));
         // f32 has no digits to spare for a sum that cancels.
-        if R::SINGLE { (x.abs() * 8.0).ge(params[0].abs()).pick(x, f64::NAN) } else { x }
+        if R::IS_F32 { (x.abs() * 8.0).ge(params[0].abs()).pick(x, f64::NAN) } else { x }
     }
 
-    fn summary([loc, spread]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([loc, spread]: [f64; 2], moment: Summary) -> Option<f64> {
         let (scale, ln_scale) = if LOG { (exp(spread), spread) } else { (spread, ln(spread)) };
         Some(match moment {
             Mean | Median | Mode => loc,
@@ -133,11 +118,10 @@ impl<const LOG: bool> Law<2, 2> for By<LOG> {
             Entropy => ln_scale + NORMAL_ENTROPY,
         })
     }
-}
 
-impl<const LOG: bool> Smooth<2, 2> for By<LOG> {
     #[inline(always)]
-    fn gradient<R: Real>(params: [R; 2], terms: [R; 2], _: [R; 2], x: R) -> (R, [R; 2]) {
+    fn gradient<R: Real>(params: [R; 2], x: R) -> (R, [R; 2]) {
+        let terms = Self::terms(params);
         let z = Self::deviate(params, terms, x);
         let stretch = z.mul_add(z, -1.0);
         let [by_loc, by_scale] = match (R::FAST, LOG) {
@@ -151,7 +135,22 @@ impl<const LOG: bool> Smooth<2, 2> for By<LOG> {
         (-by_loc, [by_loc, by_scale])
     }
 
-    fn velocity([loc, spread]: [f64; 2], x: f64) -> [f64; 2] {
+    fn quantile_gradient([loc, spread]: [f64; 2], x: f64) -> [f64; 2] {
         [1.0, if LOG { x - loc } else { standardize_one(x, loc, spread) }]
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        let (mean, deviation) = sample.moments();
+        vec![[mean, if LOG { ln(deviation) } else { deviation }]]
+    }
+
+    fn divergence_across_forms(p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
+        let ([from], [to, spread]) = (p.numbers(), q.numbers());
+        let shift = if q.role().is_log() {
+            shift_by(from, to, |gap| of::times_exp(gap, -spread))
+        } else {
+            shift(from, to, spread)
+        };
+        Some(Ok(between_normals(shift, p.ln_quotient(q))))
     }
 }

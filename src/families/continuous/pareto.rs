@@ -20,29 +20,23 @@ family! {
     /// ```
     ///
     /// A draw is `scale exp(E/concentration)` for a standard exponential `E`.
-    continuous Pareto "pareto" {
+    pub continuous Pareto "pareto" {
         /// From the concentration and the scale.
         new(concentration: Positive, scale: Positive as Scale) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
-impl Family<2, 1> for Formulas {
+impl Family<2> for Formulas {
     const SUPPORT: Support = Support::Interval(Bound::Parameter("scale"), Bound::INFINITY);
 
-    #[inline(always)]
     fn bounds<R: Real>([_, scale]: [R; 2]) -> (R, R) {
         (scale, f64::INFINITY.into())
     }
 
-    #[inline(always)]
-    fn prepare<R: Real>([k, scale]: [R; 2]) -> [R; 1] {
-        [ln_quotient(k, scale)]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>([k, scale]: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
+    fn log_prob<R: Real>([k, scale]: [R; 2], x: R) -> Sum<R> {
+        let constant = ln_quotient(k, scale);
         Sum::of(constant) - (k + 1.0) * ln_quotient(x, scale)
     }
 
@@ -50,19 +44,9 @@ impl Family<2, 1> for Formulas {
         let e = draws.noise(Noise::Exponential);
         lanes!(draws, |k, scale, e| times_exp(scale, e / k))
     }
-}
 
-impl Law<2, 1> for Formulas {
-    const CLOSED: Closed = Closed::Both;
-
-    #[inline(always)]
     fn tail<R: Real>([k, scale]: [R; 2], x: R) -> Tail<R> {
         Tail::of_hazard(k * ln_quotient(x, scale), f64::NAN.into())
-    }
-
-    #[inline(always)]
-    fn quantile<R: Real>([k, scale]: [R; 2], level: Level<R>) -> R {
-        times_exp(scale, level.hazard() / k)
     }
 
     /// Where the hazard underflows.
@@ -70,11 +54,15 @@ impl Law<2, 1> for Formulas {
         Tail::lower(ln_ratio(x, scale), ln(k))
     }
 
+    fn quantile<R: Real>([k, scale]: [R; 2], level: TailMass<R>) -> R {
+        times_exp(scale, level.hazard() / k)
+    }
+
     fn link([k, scale]: [Dual; 2]) -> Option<Link> {
         Link::new(Coordinate::LOG, Latent::Exponential, scale.ln(), k.recip())
     }
 
-    fn summary([k, scale]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([k, scale]: [f64; 2], moment: Summary) -> Option<f64> {
         Some(match moment {
             Median => return None,
             Mode => scale,
@@ -89,15 +77,25 @@ impl Law<2, 1> for Formulas {
             }),
         })
     }
-}
 
-impl Smooth<2, 1> for Formulas {
-    #[inline(always)]
-    fn gradient<R: Real>([k, scale]: [R; 2], _: [R; 1], _: [R; 2], x: R) -> (R, [R; 2]) {
+    fn gradient<R: Real>([k, scale]: [R; 2], x: R) -> (R, [R; 2]) {
         (-(k + 1.0) / x, [k.recip() - ln_quotient(x, scale), k / scale])
     }
 
-    fn velocity(params: [f64; 2], x: f64) -> [f64; 2] {
+    fn quantile_gradient(params: [f64; 2], x: f64) -> [f64; 2] {
         power_velocity(params, x)
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        let low = sample.ends().0;
+        vec![[1.0 / (sample.moments_of(ln).0 - ln(sample.fixed(1).unwrap_or(low))), low]]
+    }
+
+    fn divergence([from, own]: [f64; 2], [to, other]: [f64; 2]) -> Option<f64> {
+        Some(if own < other {
+            f64::INFINITY
+        } else {
+            exp_gap(Pair::new(from, to).ln_ratio()) + to * ln_ratio(own, other)
+        })
     }
 }

@@ -1,4 +1,4 @@
-use crate::families::standard::{Scaled, Standard, Unit};
+use crate::families::standard::{Scaled, Standard, Unit, UnitMoments};
 use crate::families::toolkit::*;
 
 family! {
@@ -18,49 +18,52 @@ family! {
     /// ```
     ///
     /// A draw is the root of an exponential.
-    continuous Rayleigh "rayleigh" {
+    pub continuous Rayleigh "rayleigh" {
         /// From the scale.
         new(scale: Positive as Scale) = Scaled<Shape, 1>;
     }
 }
 
-struct Shape;
+pub struct Shape;
 
 impl Standard for Shape {
     const ONE_SIDED: bool = true;
-    const SUMMARY: [f64; 7] = [
-        1.2533141373155003,
-        2.0 - PI / 2.0,
-        0.6311106578189372,
-        0.24508930068763807,
-        1.1774100225154747,
-        1.0,
-        1.0 + 0.5 * (EULER - LN_2),
-    ];
+    const MOMENTS: UnitMoments = UnitMoments {
+        mean: 1.2533141373155003,
+        variance: 2.0 - PI / 2.0,
+        skewness: 0.6311106578189372,
+        kurtosis: 0.24508930068763807,
+        median: 1.1774100225154747,
+        mode: 1.0,
+        entropy: 1.0 + 0.5 * (EULER - LN_2),
+    };
     const NOISE: Noise = Noise::Exponential;
 
-    #[inline(always)]
     fn log_prob<R: Real>(Unit { z, ln_z }: Unit<R>) -> R {
         (z * -0.5).mul_add(z, ln_z)
     }
 
-    #[inline(always)]
-    fn slopes<R: Real>(z: R) -> (R, R) {
+    fn log_prob_derivative<R: Real>(z: R) -> (R, R) {
         (z.recip() - z, z.mul_add(-z, 2.0))
     }
 
-    #[inline(always)]
     fn tail<R: Real>(Unit { z, ln_z }: Unit<R>) -> Tail<R> {
         Tail::of_hazard(z * 0.5 * z, ln_z.mul_add(2.0, -LN_2))
     }
 
-    #[inline(always)]
-    fn quantile<R: Real>(level: Level<R>) -> R {
+    fn quantile<R: Real>(level: TailMass<R>) -> R {
         (level.hazard() * 2.0).sqrt()
     }
 
-    #[inline(always)]
     fn draw<R: Real>(e: R) -> R {
         (e * 2.0).sqrt()
+    }
+
+    fn first_guess(sample: &Sample) -> [f64; 2] {
+        [0.0, length(&<[f64; 2]>::from(sample.moments())) / SQRT_2]
+    }
+
+    fn divergence([_, own]: [f64; 2], [_, other]: [f64; 2]) -> Option<f64> {
+        Some(exp_gap(2.0 * ln_ratio(own, other)))
     }
 }

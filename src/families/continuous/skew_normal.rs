@@ -22,33 +22,26 @@ family! {
     /// A draw mixes a normal with the size of another. The tails and the entropy come from
     /// quadrature.
     #[doc(alias("skewnorm"))]
-    continuous SkewNormal "skew_normal" {
+    pub continuous SkewNormal "skew_normal" {
         /// From the location, the scale and the skew.
         new(loc: Finite as Location, scale: Positive as Scale, skew: Finite) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
 /// `(skew, 1)` over its length.
-#[inline(always)]
 fn direction<R: Real>(skew: R) -> (R, R) {
     let unit = skew.abs().max(1.0).recip();
     let length = (skew * unit).mul_add(skew * unit, unit * unit).sqrt();
     (skew * unit / length, unit / length)
 }
 
-impl Family<3, 1> for Formulas {
+impl Family<3> for Formulas {
     const SUPPORT: Support = Support::REAL;
-    const UNPREPARED: &'static [usize] = &[0, 2];
 
-    #[inline(always)]
-    fn prepare<R: Real>([_, scale, _]: [R; 3]) -> [R; 1] {
-        [scale.ln() + (HALF_LN_TAU - LN_2)]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>([loc, scale, skew]: [R; 3], [constant]: [R; 1], x: R) -> Sum<R> {
+    fn log_prob<R: Real>([loc, scale, skew]: [R; 3], x: R) -> Sum<R> {
+        let constant = scale.ln() + (HALF_LN_TAU - LN_2);
         let z = standardize(x, loc, scale);
         Sum::of(z * -0.5 * z) - constant + normal_tail(skew.times_log(z)).log(1.0.into())
     }
@@ -60,10 +53,6 @@ impl Family<3, 1> for Formulas {
         lanes!(draws, |loc, scale, folded, plain, y, z| scale
             .mul_add(folded.mul_add(y.abs(), plain * z), loc))
     }
-}
-
-impl Law<3, 1> for Formulas {
-    const CLOSED: Closed = Closed::Neither;
 
     fn exact_tail([loc, scale, skew]: [f64; 3], x: f64) -> Tail {
         // Mirrored to a positive skew, each tail is then a sum, or a difference of at most half.
@@ -88,8 +77,8 @@ impl Law<3, 1> for Formulas {
         tail.flipped_if(skew.is_sign_negative())
     }
 
-    fn summary([loc, scale, skew]: [f64; 3], moment: Summary) -> Option<f64> {
-        let (size, mean) = (skew.abs(), direction(Lane::<f64>(skew)).0.0 / SQRT_HALF_PI);
+    fn moment([loc, scale, skew]: [f64; 3], moment: Summary) -> Option<f64> {
+        let (size, mean) = (skew.abs(), direction(Number::<f64>(skew)).0.0 / SQRT_HALF_PI);
         let variance = 1.0 - mean * mean;
         let ratio = mean / variance.sqrt();
         // The entropy of which sign the skew gives a value of this size.
@@ -119,18 +108,8 @@ impl Law<3, 1> for Formulas {
             }
         })
     }
-}
 
-/// The normal's density over its cdf.
-#[inline(always)]
-fn pull<R: Real>(t: R) -> R {
-    let (ratio, density) = (mills(t.abs()), (t * -0.5).mul_add(t, -HALF_LN_TAU).exp());
-    t.lt(0.0).pick(ratio.recip(), density / (-density).mul_add(ratio, 1.0))
-}
-
-impl Smooth<3, 1> for Formulas {
-    #[inline(always)]
-    fn gradient<R: Real>([loc, scale, skew]: [R; 3], _: [R; 1], _: [R; 3], x: R) -> (R, [R; 3]) {
+    fn gradient<R: Real>([loc, scale, skew]: [R; 3], x: R) -> (R, [R; 3]) {
         let z = standardize(x, loc, scale);
         let pull = pull(skew.times_log(z));
         let slope = skew.mul_add(pull, -z);
@@ -138,8 +117,25 @@ impl Smooth<3, 1> for Formulas {
         (by_value, [-by_value, -stretch, z * pull])
     }
 
-    fn velocity([loc, scale, skew]: [f64; 3], x: f64) -> [f64; 3] {
+    fn quantile_gradient([loc, scale, skew]: [f64; 3], x: f64) -> [f64; 3] {
         let z = standardize_one(x, loc, scale);
-        [1.0, z, scale * pull(Lane::<f64>(times_log(skew, z))).0 / skew.fma(skew, 1.0)]
+        [1.0, z, scale * pull(Number::<f64>(times_log(skew, z))).0 / skew.fma(skew, 1.0)]
     }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 3]> {
+        let (mean, deviation) = sample.moments();
+        let side = 1f64.copysign(
+            sample.mean_of(|x| ((x - mean) / deviation) * ((x - mean) / deviation) * (x - mean)),
+        );
+        // The likelihood is stationary at a skew of 0, so no climb crosses it.
+        [side, -side]
+            .map(|side| [mean - 0.9 * side * deviation, 1.35 * deviation, 1.5 * side])
+            .into()
+    }
+}
+
+/// The normal's density over its cdf.
+fn pull<R: Real>(t: R) -> R {
+    let (ratio, density) = (mills(t.abs()), (t * -0.5).mul_add(t, -HALF_LN_TAU).exp());
+    t.lt(0.0).pick(ratio.recip(), density / (-density).mul_add(ratio, 1.0))
 }

@@ -23,29 +23,24 @@ family! {
     ///
     /// A draw is a normal over the root of a gamma draw.
     #[doc(alias("t", "dt", "StudentsT"))]
-    continuous StudentT "student_t" {
+    pub continuous StudentT "student_t" {
         /// From the degrees of freedom, the location and the scale.
         new(df: Positive, loc: Finite as Location, scale: Positive as Scale) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
-impl Family<3, 1> for Formulas {
+impl Family<3> for Formulas {
     const SUPPORT: Support = Support::REAL;
-    const UNPREPARED: &'static [usize] = &[1];
 
-    /// Stirling's formula on the ratio of gammas at `df/2 + 1`.
-    #[inline(always)]
-    fn prepare<R: Real>([df, _, scale]: [R; 3]) -> [R; 1] {
+    fn log_prob<R: Real>([df, loc, scale]: [R; 3], x: R) -> Sum<R> {
+        // Stirling's formula on the ratio of gammas at `df/2 + 1`.
         let s = half(df) + 1.0;
         let excess = ln_relative(s.recip() * 0.5).mul_add(0.5, -0.5)
             + ((s + 0.5).stirling_remainder() - s.stirling_remainder());
-        [excess + ln_quotient((df / (df + 1.0) * (s / (df + 1.0)) / PI).sqrt(), scale)]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>([df, loc, scale]: [R; 3], [constant]: [R; 1], x: R) -> Sum<R> {
+        let constant =
+            excess + ln_quotient((df / (df + 1.0) * (s / (df + 1.0)) / PI).sqrt(), scale);
         Sum::of(constant) - df.mul_add(0.5, 0.5) * Unit::new(x, loc, scale).ln_1p_square(df)
     }
 
@@ -65,30 +60,25 @@ impl Family<3, 1> for Formulas {
             },
         )
     }
-}
-
-impl Law<3, 1> for Formulas {
-    const CLOSED: Closed = Closed::Neither;
-    const LOCATION: Option<usize> = Some(1);
 
     fn exact_tail([df, loc, scale]: [f64; 3], x: f64) -> Tail {
-        let Unit { z: Lane(z), ln_z: Lane(ln_z) } =
-            Unit::<Lane<f64>>::new(Lane(x), Lane(loc), Lane(scale));
+        let Unit { z: Number(z), ln_z: Number(ln_z) } =
+            Unit::<Number<f64>>::new(Number(x), Number(loc), Number(scale));
         let both = beta_tail(
             half_of(df),
             0.5,
-            Chance::from_odds(Point::new(df / z / z, 0.0, || ln(df) - 2.0 * ln_z)),
+            Chance::from_odds(ExtendedFloat::new(df / z / z, 0.0, || ln(df) - 2.0 * ln_z)),
         );
         let (factor, exponent) =
             if both.is_upper() { (both.value(false), 0.0) } else { (both.factor, both.exponent) };
         Tail::lower(0.5 * factor, exponent).flipped_if(z > 0.0)
     }
 
-    fn guess([df, loc, scale]: [f64; 3], level: Level) -> Option<f64> {
+    fn guess([df, loc, scale]: [f64; 3], level: TailMass) -> Option<f64> {
         let both = if level.mass.abs() > 0.25 {
-            Level::new(2.0 * level.mass.abs(), false)
+            TailMass::new(2.0 * level.mass.abs(), false)
         } else {
-            Level { mass: 2.0 * level.mass.abs(), ln_mass: level.ln_mass + LN_2 }
+            TailMass { mass: 2.0 * level.mass.abs(), ln_mass: level.ln_mass + LN_2 }
         };
         let reach = if both.ln_mass.is_finite() {
             of::times_exp(scale * df.sqrt(), -0.5 * beta_guess(half_of(df), 0.5, both))
@@ -103,7 +93,7 @@ impl Law<3, 1> for Formulas {
         Link::new(coordinate, Latent::LogStudent(df * 0.5), scale.ln() + df.ln() * 0.5, 0.5)
     }
 
-    fn summary([df, loc, scale]: [f64; 3], moment: Summary) -> Option<f64> {
+    fn moment([df, loc, scale]: [f64; 3], moment: Summary) -> Option<f64> {
         let a = half_of(df);
         match moment {
             Mean | Variance | StdDev if df <= 1.0 => return Some(f64::NAN),
@@ -121,26 +111,9 @@ impl Law<3, 1> for Formulas {
             }
         }))
     }
-}
 
-/// Above this many degrees of freedom, a beta's velocity is all but cancelled by that of its scale.
-pub(super) const MANY: f64 = 100.0;
-
-impl Smooth<3, 1> for Formulas {
-    const SLOPES: bool = true;
-
-    #[inline(always)]
-    fn slopes<R: Real>([df, loc, scale]: [R; 3]) -> [R; 3] {
-        [df.recip().ln_1p_minus() + excess_gap(half(df), 0.5.into()), loc, scale]
-    }
-
-    #[inline(always)]
-    fn gradient<R: Real>(
-        [df, loc, scale]: [R; 3],
-        _: [R; 1],
-        [constant, ..]: [R; 3],
-        x: R,
-    ) -> (R, [R; 3]) {
+    fn gradient<R: Real>([df, loc, scale]: [R; 3], x: R) -> (R, [R; 3]) {
+        let constant = df.recip().ln_1p_minus() + excess_gap(half(df), 0.5.into());
         let at @ Unit { z, .. } = Unit::new(x, loc, scale);
         // `z/(df + z^2)` and `z^2/(df + z^2)`, in which no square overflows.
         let damped = (df / z + z).recip();
@@ -151,9 +124,11 @@ impl Smooth<3, 1> for Formulas {
         (-by_loc, [(constant + curve + share / df) * 0.5, by_loc, by_scale])
     }
 
-    fn velocity([df, loc, scale]: [f64; 3], x: f64) -> [f64; 3] {
+    fn quantile_gradient([df, loc, scale]: [f64; 3], x: f64) -> [f64; 3] {
         let z = standardize_one(x, loc, scale);
-        let odds = || Chance::from_odds(Point::new(df / z / z, 0.0, || ln(df) - 2.0 * ln(z.abs())));
+        let odds = || {
+            Chance::from_odds(ExtendedFloat::new(df / z / z, 0.0, || ln(df) - 2.0 * ln(z.abs())))
+        };
         let by_df = || 0.5 * (x - loc) * (1.0 / df - 0.5 * beta_velocity(half_of(df), 0.5, odds()));
         [
             if z == 0.0 {
@@ -167,4 +142,11 @@ impl Smooth<3, 1> for Formulas {
             z,
         ]
     }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 3]> {
+        vec![[4.0, sample.median(), 1.3 * sample.half_range()]]
+    }
 }
+
+/// Above this many degrees of freedom, a beta's velocity is all but cancelled by that of its scale.
+pub(super) const MANY: f64 = 100.0;

@@ -20,39 +20,33 @@ family! {
     ///
     /// Draws invert the cdf.
     #[doc(alias("triang"))]
-    continuous Triangular "triangular" {
+    pub continuous Triangular "triangular" {
         /// From the three corners, with `low ≤ mode ≤ high` and `low < high`.
         new(low: Finite, mode: Finite as Kink, high: Finite) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
 /// On the side of the mode that `x` is on: its distance from that end, and the side's width.
-#[inline(always)]
 fn slope<R: Real>([low, mode, high]: [R; 3], x: R) -> (R::Mask, R, R) {
     let rising = x.lt(mode) | mode.eq(high);
     (rising, rising.pick(x - low, high - x), rising.pick(mode - low, high - mode))
 }
 
-impl Family<3, 1> for Formulas {
+impl Family<3> for Formulas {
     const SUPPORT: Support = Support::Interval(Bound::Parameter("low"), Bound::Parameter("high"));
+
     const RELATIONS: &'static [Relation] =
         &[Relation::Below(0, 2), Relation::AtMost(0, 1), Relation::AtMost(1, 2)];
-    const UNPREPARED: &'static [usize] = &[1];
 
-    #[inline(always)]
     fn bounds<R: Real>([low, _, high]: [R; 3]) -> (R, R) {
         (low, high)
     }
 
-    #[inline(always)]
-    fn prepare<R: Real>([low, _, high]: [R; 3]) -> [R; 1] {
-        [(high - low).is_finite().pick((high - low).ln() - LN_2, (high * 0.5 - low * 0.5).ln())]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>([low, mode, high]: [R; 3], [constant]: [R; 1], x: R) -> Sum<R> {
+    fn log_prob<R: Real>([low, mode, high]: [R; 3], x: R) -> Sum<R> {
+        let constant =
+            (high - low).is_finite().pick((high - low).ln() - LN_2, (high * 0.5 - low * 0.5).ln());
         let [low, mode, high, x] = within_range(high - low, [low, mode, high, x]);
         let (_, distance, side) = slope([low, mode, high], x);
         Sum::of(ln_quotient(distance, side)) - constant
@@ -60,16 +54,14 @@ impl Family<3, 1> for Formulas {
 
     fn sample<D: Draws>(draws: &mut D, [low, mode, high]: [D::Column; 3]) -> D::Column {
         let u = draws.noise(Noise::Uniform);
-        lanes!(draws, |low, mode, high, u| Self::quantile([low, mode, high], Level::of_uniform(u))
-            .max(low)
-            .min(high))
+        lanes!(draws, |low, mode, high, u| Self::quantile(
+            [low, mode, high],
+            TailMass::of_uniform(u)
+        )
+        .max(low)
+        .min(high))
     }
-}
 
-impl Law<3, 1> for Formulas {
-    const CLOSED: Closed = Closed::Both;
-
-    #[inline(always)]
     fn tail<R: Real>([low, mode, high]: [R; 3], x: R) -> Tail<R> {
         let [low, mode, high, x] = within_range(high - low, [low, mode, high, x]);
         let ((rising, distance, side), width) = (slope([low, mode, high], x), high - low);
@@ -89,8 +81,7 @@ impl Law<3, 1> for Formulas {
         Tail { rest: f64::NAN.into(), ..tail.flipped().unless(rising, tail) }
     }
 
-    #[inline(always)]
-    fn quantile<R: Real>([low, mode, high]: [R; 3], level: Level<R>) -> R {
+    fn quantile<R: Real>([low, mode, high]: [R; 3], level: TailMass<R>) -> R {
         // In halves, from the end of the smaller tail.
         let (upper, mass, width) = (level.in_upper(), level.mass.abs(), high * 0.5 - low * 0.5);
         let (left, right) = ((mode * 0.5 - low * 0.5) / width, (high * 0.5 - mode * 0.5) / width);
@@ -102,7 +93,7 @@ impl Law<3, 1> for Formulas {
         (share * 2.0).copysign(level.mass).mul_add(width, upper.pick(high, low))
     }
 
-    fn summary([low, mode, high]: [f64; 3], moment: Summary) -> Option<f64> {
+    fn moment([low, mode, high]: [f64; 3], moment: Summary) -> Option<f64> {
         let width = high.midpoint(-low);
         let (left, right) = (mode.midpoint(-low) / width, high.midpoint(-mode) / width);
         let spread = 1.0 - left * right;
@@ -120,24 +111,16 @@ impl Law<3, 1> for Formulas {
             Entropy => 0.5 + ln_distance(low, high) - LN_2,
         })
     }
-}
 
-impl Smooth<3, 1> for Formulas {
-    #[inline(always)]
-    fn gradient<R: Real>(
-        params @ [low, mode, high]: [R; 3],
-        _: [R; 1],
-        _: [R; 3],
-        x: R,
-    ) -> (R, [R; 3]) {
+    fn gradient<R: Real>(params @ [low, mode, high]: [R; 3], x: R) -> (R, [R; 3]) {
         let ((rising, distance, side), height) = (slope(params, x), (high - low).recip());
         // As on the rising side, and mirrored for the other.
         let (near, sign) = (height - (x - mode).abs() / side / distance, rising.pick(1.0, -1.0));
         (sign / distance, [rising.pick(near, height), -sign / side, -rising.pick(height, near)])
     }
 
-    fn velocity(params @ [low, mode, high]: [f64; 3], x: f64) -> [f64; 3] {
-        let (rising, Lane(distance), Lane(side)) = slope(params.map(Lane::<f64>), Lane(x));
+    fn quantile_gradient(params @ [low, mode, high]: [f64; 3], x: f64) -> [f64; 3] {
+        let (rising, Number(distance), Number(side)) = slope(params.map(Number::<f64>), Number(x));
         let near = 0.5
             * ((x - mode).abs() / side + if rising.0 { high - x } else { x - low } / (high - low));
         let far = 0.5 * distance / (high - low);
@@ -146,5 +129,15 @@ impl Smooth<3, 1> for Formulas {
         } else {
             [far, 0.5 * distance / side, near]
         }
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 3]> {
+        let ((low, high), median, margin) =
+            (sample.ends(), sample.median(), 0.1 * sample.moments().1);
+        let mode = median.clamp(
+            sample.fixed(0).unwrap_or(low).min(median),
+            sample.fixed(2).unwrap_or(high).max(median),
+        );
+        vec![[low - margin, mode, high + margin]]
     }
 }

@@ -22,13 +22,13 @@ family! {
     ///
     /// Draws are by rejection from a truncated exponential (Robert, 1995).
     #[doc(alias("truncnorm"))]
-    continuous TruncatedNormal "truncated_normal" {
+    pub continuous TruncatedNormal "truncated_normal" {
         /// From the normal underneath and the bounds, which may be infinite.
         new(loc: Finite, scale: Positive as Scale, low: Extended as Bound, high: Extended as Bound) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
 /// Everything is measured from the mode, in scales, where the density is `exp(-u (slope + u/2))`.
 #[derive(Clone, Copy)]
@@ -42,14 +42,13 @@ struct Frame<R> {
 }
 
 impl<R: Real> Frame<R> {
-    #[inline(always)]
     fn new([loc, scale, low, high]: [R; 4]) -> Self {
         let (mode, width) = (loc.max(low).min(high), high - low);
         // From this scale up the law is uniform, and a larger one would make its width underflow.
-        let reach = if R::SINGLE { 1e15 } else { 1e150 };
+        let reach = if R::IS_F32 { 1e15 } else { 1e150 };
         let scale = scale
             .min((width * reach).max((mode * 0.5 - loc * 0.5).abs().sqrt() * width.sqrt() * 1e9));
-        let slope = standardize(mode, loc, scale).abs().min(if R::SINGLE { 1e37 } else { 1e307 });
+        let slope = standardize(mode, loc, scale).abs().min(if R::IS_F32 { 1e37 } else { 1e307 });
         Self {
             mode,
             scale,
@@ -60,33 +59,34 @@ impl<R: Real> Frame<R> {
     }
 
     /// The masses below and above the mode.
-    #[inline(always)]
     fn masses(&self) -> (R, R) {
         (strip(self.slope, self.below), strip(self.slope, self.above))
     }
 }
 
-impl Family<4, 4> for Formulas {
-    const SUPPORT: Support = Support::Interval(Bound::Parameter("low"), Bound::Parameter("high"));
-    const RELATIONS: &'static [Relation] = &[Relation::Below(2, 3)];
-
-    #[inline(always)]
-    fn bounds<R: Real>([_, _, low, high]: [R; 4]) -> (R, R) {
-        (low, high)
-    }
-
-    #[inline(always)]
-    fn prepare<R: Real>(params: [R; 4]) -> [R; 4] {
+impl Formulas {
+    /// What the log density and its gradient need of the parameters.
+    fn terms<R: Real>(params: [R; 4]) -> [R; 4] {
         let frame @ Frame { mode, scale, slope, .. } = Frame::new(params);
         let (below, above) = frame.masses();
         // The clamp of the slope is too tight for f32, which leaves such lanes to f64.
         let mass =
-            if R::SINGLE { slope.lt(1e37).pick(below + above, f64::NAN) } else { below + above };
+            if R::IS_F32 { slope.lt(1e37).pick(below + above, f64::NAN) } else { below + above };
         [mode, scale, slope, if R::FAST { (mass * scale).ln() } else { mass.ln() + scale.ln() }]
     }
+}
 
-    #[inline(always)]
-    fn log_prob<R: Real>(_: [R; 4], [mode, scale, slope, constant]: [R; 4], x: R) -> Sum<R> {
+impl Family<4> for Formulas {
+    const SUPPORT: Support = Support::Interval(Bound::Parameter("low"), Bound::Parameter("high"));
+
+    const RELATIONS: &'static [Relation] = &[Relation::Below(2, 3)];
+
+    fn bounds<R: Real>([_, _, low, high]: [R; 4]) -> (R, R) {
+        (low, high)
+    }
+
+    fn log_prob<R: Real>(params: [R; 4], x: R) -> Sum<R> {
+        let [mode, scale, slope, constant] = Self::terms(params);
         let u = standardize(x, mode, scale).abs();
         Sum::of(-u * u.mul_add(0.5, slope)) - constant
     }
@@ -109,30 +109,20 @@ impl Family<4, 4> for Formulas {
             .recip());
         let kept = lanes!(draws, |slope, lift, room| (-(slope + lift) * room.abs()).exp_m1());
         let noise = [Noise::Uniform, Noise::Coarse];
-        let u = draws.reject_plainly(
-            [slope, lift, kept],
-            noise,
-            #[inline(always)]
-            |[slope, lift, kept], [u, v]| {
-                // ln(1 + kept U), from whichever end of U is nearer.
-                let rest = u.mul_add(kept, u.gt(0.0).pick(1.0, kept + 1.0));
-                let small = Signed(u).value() * kept;
-                let lost = rest.gt(0.5).pick((small - (rest - 1.0)) / rest, 0.0);
-                let t = (rest.ln_normal() + lost).abs() / (slope + lift);
-                Signed(v).value().le(((t - lift).square() * -0.5).exp()).pick(t, f64::NAN)
-            },
-        );
+        let u = draws.reject_plainly([slope, lift, kept], noise, |[slope, lift, kept], [u, v]| {
+            // ln(1 + kept U), from whichever end of U is nearer.
+            let rest = u.mul_add(kept, u.gt(0.0).pick(1.0, kept + 1.0));
+            let small = Signed(u).value() * kept;
+            let lost = rest.gt(0.5).pick((small - (rest - 1.0)) / rest, 0.0);
+            let t = (rest.ln_normal() + lost).abs() / (slope + lift);
+            Signed(v).value().le(((t - lift).square() * -0.5).exp()).pick(t, f64::NAN)
+        });
         lanes!(draws, |loc, scale, low, high, room, u| {
             let Frame { mode, scale, .. } = Frame::new([loc, scale, low, high]);
             scale.mul_add(u.copysign(room), mode).max(low).min(high)
         })
     }
-}
 
-impl Law<4, 4> for Formulas {
-    const CLOSED: Closed = Closed::Tail;
-
-    #[inline(always)]
     fn tail<R: Real>(params @ [.., low, high]: [R; 4], x: R) -> Tail<R> {
         let frame @ Frame { scale, .. } = Frame::new(params);
         let ((below, above), up) = (frame.masses(), x.ge(frame.mode));
@@ -150,8 +140,8 @@ impl Law<4, 4> for Formulas {
         Tail::lower(0.0, 0.0).flipped_if(x > loc)
     }
 
-    fn guess(params @ [_, scale, low, high]: [f64; 4], level: Level) -> Option<f64> {
-        let Frame { mode, slope, .. } = Frame::new(params.map(Lane::<f64>));
+    fn guess(params @ [_, scale, low, high]: [f64; 4], level: TailMass) -> Option<f64> {
+        let Frame { mode, slope, .. } = Frame::new(params.map(Number::<f64>));
         let depth = -level.ln_mass - LN_2;
         let reach = scale * depth / (slope.0 + (0.5 * depth + 0.4).sqrt());
         let (end, other) = if level.is_upper() { (high, low) } else { (low, high) };
@@ -160,9 +150,9 @@ impl Law<4, 4> for Formulas {
         Some(if low < normal && normal < high { normal } else { width.fma(level.mass, end) })
     }
 
-    fn summary(params: [f64; 4], moment: Summary) -> Option<f64> {
-        let Frame { mode, scale: Lane(scale), slope, below, above } =
-            Frame::new(params.map(Lane::<f64>));
+    fn moment(params: [f64; 4], moment: Summary) -> Option<f64> {
+        let Frame { mode, scale: Number(scale), slope, below, above } =
+            Frame::new(params.map(Number::<f64>));
         let unit = (1.0 / (1.0 + slope.0)).min(below.0.max(above.0));
         let drop = |t: f64| unit * t.abs() * (slope.0 + 0.5 * unit * t.abs());
         let side = |g: Integrand<'_>, sign: f64, room: f64| {
@@ -192,73 +182,31 @@ impl Law<4, 4> for Formulas {
             _ => integrated_moment(moment, mode.0, scale * unit, &integral),
         })
     }
-}
 
-/// The integrals of the density and of its first two moments, over `room` scales from the mode.
-fn side_moments(slope: f64, room: f64) -> [f64; 3] {
-    let term =
-        |order: u32, t: f64| (0..order).fold(exp(-t * (slope + 0.5 * t)), |term, _| term * t);
-    [0, 1, 2].map(|order| integrate_outward(&|t| term(order, t), 1.0 / (1.0 + slope), room))
-}
-
-impl<R: Real> Frame<R> {
-    /// The densities at the lower and upper ends, over that at the mode.
-    #[inline(always)]
-    fn heights(&self) -> [R; 2] {
-        [
-            (-self.below * self.below.mul_add(0.5, self.slope)).exp(),
-            (-self.above * self.above.mul_add(0.5, self.slope)).exp(),
-        ]
-    }
-}
-
-impl Smooth<4, 4> for Formulas {
-    const SLOPES: bool = true;
-
-    /// The mean and the mean square of the distance from the mode, and the densities at the ends, in
-    /// scales. Far out or on a short interval the first two cancel, and are left to an integral.
-    #[inline(always)]
-    fn slopes<R: Real>(params @ [loc, ..]: [R; 4]) -> [R; 4] {
-        let frame @ Frame { mode, slope, below, above, .. } = Frame::new(params);
+    fn gradient<R: Real>(params @ [loc, ..]: [R; 4], x: R) -> (R, [R; 4]) {
+        let frame @ Frame { mode, scale, slope, below, above } = Frame::new(params);
         let ((lower, upper), centre) = (frame.masses(), slope.copysign(mode - loc));
+        // The densities at the ends, and the mean and the mean square of the distance from the mode, in scales.
         let [first, last] = per(lower + upper, frame.heights());
         let mean = first - last - centre;
         let square = -(first.times_log(below) + last.times_log(above) + centre * mean) + 1.0;
-        let is_plain = slope.lt(if R::SINGLE { 2.0 } else { 6.0 })
-            & (below + above).gt(if R::SINGLE { 1.0 } else { 0.1 });
-        [is_plain.pick(mean, f64::NAN), square, first, last]
-    }
-
-    fn exact_slopes(params: [f64; 4]) -> Option<[f64; 4]> {
-        let frame = Frame::new(params.map(Lane::<f64>));
-        let [lower, upper] =
-            [frame.below, frame.above].map(|room| side_moments(frame.slope.0, room.0));
-        let [first, last] = frame.heights().map(|height| height.0);
-        Some(
-            [upper[1] - lower[1], lower[2] + upper[2], first, last]
-                .map(|term| term / (lower[0] + upper[0])),
-        )
-    }
-
-    #[inline(always)]
-    fn gradient<R: Real>(
-        [loc, ..]: [R; 4],
-        [mode, scale, slope, _]: [R; 4],
-        [mean, square, first, last]: [R; 4],
-        x: R,
-    ) -> (R, [R; 4]) {
-        let (u, centre) = (standardize(x, mode, scale), slope.copysign(mode - loc));
+        // Far out or on a short interval the last two cancel, and are left to an integral.
+        let is_plain = slope.lt(if R::IS_F32 { 2.0 } else { 6.0 })
+            & (below + above).gt(if R::IS_F32 { 1.0 } else { 0.1 });
+        let mean = is_plain.pick(mean, f64::NAN).or_call(params, mean_power::<1>);
+        let square = is_plain.pick(square, f64::NAN).or_call(params, mean_power::<2>);
+        let u = standardize(x, mode, scale);
         let stretch = (centre * 2.0).mul_add(u - mean, u.mul_add(u, -square));
         let [by_value, a, b, c, d] = per(scale, [-(centre + u), u - mean, stretch, first, -last]);
         (by_value, [a, b, c, d])
     }
 
-    fn velocity(params @ [loc, scale, low, high]: [f64; 4], x: f64) -> [f64; 4] {
-        let frame = Frame::new(params.map(Lane::<f64>));
+    fn quantile_gradient(params @ [loc, scale, low, high]: [f64; 4], x: f64) -> [f64; 4] {
+        let frame = Frame::new(params.map(Number::<f64>));
         let (slope, is_up, ((lower, upper), heights)) =
             (frame.slope, x >= frame.mode.0, (frame.masses(), frame.heights()));
         let [u, rest] = [frame.mode.0, if is_up { high } else { low }]
-            .map(|from| standardize(Lane(x), Lane(from), frame.scale).abs());
+            .map(|from| standardize(Number(x), Number(from), frame.scale).abs());
         // Each end moves the draw by the mass on its far side, times its density over the draw's.
         let (outward, inward) =
             (strip(slope + u, rest), strip(slope, u) + if is_up { lower } else { upper });
@@ -279,6 +227,34 @@ impl Smooth<4, 4> for Formulas {
             remainder(z, [times_log(by_low, first), times_log(by_high, last)]),
             by_low,
             by_high,
+        ]
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 4]> {
+        let ((mean, deviation), (low, high)) = (sample.moments(), sample.ends());
+        vec![[mean, deviation, low, high]]
+    }
+}
+
+/// The mean of a power of the distance from the mode, in scales, by integration.
+fn mean_power<const ORDER: u32>(params: [f64; 4]) -> f64 {
+    let Frame { slope: Number(slope), below, above, .. } = Frame::new(params.map(Number::<f64>));
+    let term =
+        |order: u32, t: f64| (0..order).fold(exp(-t * (slope + 0.5 * t)), |term, _| term * t);
+    let sides = |order| {
+        [below, above]
+            .map(|room| integrate_outward(&|t| term(order, t), 1.0 / (1.0 + slope), room.0))
+    };
+    let ([lower, upper], masses) = (sides(ORDER), sides(0));
+    (if ORDER == 1 { upper - lower } else { upper + lower }) / (masses[0] + masses[1])
+}
+
+impl<R: Real> Frame<R> {
+    /// The densities at the lower and upper ends, over that at the mode.
+    fn heights(&self) -> [R; 2] {
+        [
+            (-self.below * self.below.mul_add(0.5, self.slope)).exp(),
+            (-self.above * self.above.mul_add(0.5, self.slope)).exp(),
         ]
     }
 }

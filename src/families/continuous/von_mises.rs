@@ -1,5 +1,7 @@
 use crate::families::toolkit::*;
-use crate::special::bessel::{i0e, i0e_at, ratio_shortfall, shortfall};
+use crate::special::bessel::{
+    i0e, i0e_at, mean_cosine, mean_cosine_slope, ratio_shortfall, shortfall,
+};
 use crate::special::gaussian::normal_quantile_at;
 use crate::special::quadrature::{Integrand, integrate_outward};
 
@@ -24,13 +26,13 @@ family! {
     /// Draws use Best and Fisher's rejection (1979), written in the half angle so that no
     /// concentration is too large or small. Tails and moments come from quadrature.
     #[doc(alias("vonmises"))]
-    continuous VonMises "von_mises" {
+    pub continuous VonMises "von_mises" {
         /// From the mean angle and the concentration. At 0 the angle is uniform.
         new(loc: Finite as Location, concentration: NonNegative) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
 /// Pi less its f64.
 const PI_REST: f64 = 1.224_646_799_147_353_2e-16;
@@ -47,7 +49,6 @@ fn ln_total(concentration: f64) -> f64 {
 
 /// The tangent of the half angle of a wrapped Cauchy proposal, and the height `c` at which it is
 /// accepted with chance `c exp(1 - c)`.
-#[inline(always)]
 fn propose<R: Real>([concentration, floor, spread]: [R; 3], u: R) -> (R, R) {
     let (sin, cos) = u.sin_cos_pi();
     let rise = spread * sin;
@@ -55,24 +56,29 @@ fn propose<R: Real>([concentration, floor, spread]: [R; 3], u: R) -> (R, R) {
     (rise / cos, (concentration * rise * share).mul_add(2.0, floor))
 }
 
-impl Family<2, 1> for Formulas {
+impl Family<2> for Formulas {
     const SUPPORT: Support =
         Support::Interval(Bound::Derived("loc - pi"), Bound::Derived("loc + pi"));
-    const UNPREPARED: &'static [usize] = &[0];
 
-    #[inline(always)]
-    fn prepare<R: Real>([_, concentration]: [R; 2]) -> [R; 1] {
-        [(i0e(concentration) * TAU).ln()]
+    const IS_PERIODIC: bool = true;
+
+    /// The density is periodic, so no value scores as outside.
+    fn bounds<R: Real>(_: [R; 2]) -> (R, R) {
+        (f64::NEG_INFINITY.into(), f64::INFINITY.into())
     }
 
-    #[inline(always)]
-    fn log_prob<R: Real>([loc, concentration]: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
+    fn ends([loc, _]: [f64; 2]) -> (f64, f64) {
+        ((loc - PI).min(loc.next_down()), (loc + PI).max(loc.next_up()))
+    }
+
+    fn log_prob<R: Real>([loc, concentration]: [R; 2], x: R) -> Sum<R> {
+        let constant = (i0e(concentration) * TAU).ln();
         let sin = ((x - loc) * 0.5).sin_cos().0;
         (Sum::of(concentration * sin * sin * -2.0) - constant)
             .widened(concentration * sin * (x - loc))
     }
 
-    fn repair([loc, concentration]: [f64; 2], x: f64) -> Option<f64> {
+    fn exact_log_prob([loc, concentration]: [f64; 2], x: f64) -> Option<f64> {
         Some(drop(concentration, x.midpoint(-loc)) - ln_total(concentration))
     }
 
@@ -87,12 +93,10 @@ impl Family<2, 1> for Formulas {
         let tangent = draws.reject(
             [concentration, floor, spread],
             [Noise::Uniform, Noise::Coarse],
-            #[inline(always)]
             |params, [u, v]| {
                 let (tangent, c) = propose(params, u);
                 Signed(v).value().le(c * (-c + 2.0)).pick(tangent, f64::NAN)
             },
-            #[inline(always)]
             |params, [u, v]| {
                 let (tangent, c) = propose(params, u);
                 Signed(v).value().le(c * (-c + 1.0).exp()).pick(tangent, f64::NAN)
@@ -100,11 +104,6 @@ impl Family<2, 1> for Formulas {
         );
         lanes!(draws, |loc, tangent| tangent.atan().mul_add(2.0, loc))
     }
-}
-
-impl Law<2, 1> for Formulas {
-    const CLOSED: Closed = Closed::Neither;
-    const IS_PERIODIC: bool = true;
 
     fn exact_tail([loc, concentration]: [f64; 2], x: f64) -> Tail {
         let angle = (x - loc).abs();
@@ -123,7 +122,7 @@ impl Law<2, 1> for Formulas {
         .flipped_if(x > loc)
     }
 
-    fn guess([loc, concentration]: [f64; 2], level: Level) -> Option<f64> {
+    fn guess([loc, concentration]: [f64; 2], level: TailMass) -> Option<f64> {
         let (normal, uniform) = (
             normal_quantile_at(level).abs() / concentration.sqrt(),
             TAU * (0.5 - level.mass.abs()),
@@ -131,11 +130,7 @@ impl Law<2, 1> for Formulas {
         Some(loc + normal.min(uniform).copysign(-level.mass))
     }
 
-    fn ends([loc, _]: [f64; 2]) -> (f64, f64) {
-        ((loc - PI).min(loc.next_down()), (loc + PI).max(loc.next_up()))
-    }
-
-    fn summary([loc, concentration]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([loc, concentration]: [f64; 2], moment: Summary) -> Option<f64> {
         let unit = 1.0 / (1.0 + concentration.sqrt());
         let integral = |g: Integrand<'_>| {
             integrate_outward(
@@ -151,39 +146,61 @@ impl Law<2, 1> for Formulas {
             _ => integrated_moment(moment, loc, unit, &integral),
         })
     }
-}
 
-impl Smooth<2, 1> for Formulas {
-    const SLOPES: bool = true;
-
-    #[inline(always)]
-    fn slopes<R: Real>([loc, concentration]: [R; 2]) -> [R; 2] {
-        [loc, concentration.lt(1e-20).pick(1.0, shortfall(concentration) / concentration)]
-    }
-
-    #[inline(always)]
-    fn gradient<R: Real>(
-        [loc, concentration]: [R; 2],
-        _: [R; 1],
-        [_, lack]: [R; 2],
-        x: R,
-    ) -> (R, [R; 2]) {
+    fn gradient<R: Real>([loc, concentration]: [R; 2], x: R) -> (R, [R; 2]) {
+        let lack = concentration.lt(1e-20).pick(1.0, shortfall(concentration) / concentration);
         let (sin, cos) = ((x - loc) * 0.5).sin_cos();
         let by_loc = concentration * sin * cos * 2.0;
         (-by_loc, [by_loc, (sin * -2.0).mul_add(sin, lack)])
     }
 
-    fn repair_gradient(
-        [loc, concentration]: [f64; 2],
-        [_, lack]: [f64; 2],
-        x: f64,
-    ) -> Option<(f64, [f64; 2])> {
+    fn exact_gradient([loc, concentration]: [f64; 2], x: f64) -> Option<(f64, [f64; 2])> {
+        let lack = Self::gradient([loc, concentration].map(Number::<f64>), Number(loc)).1[1].0;
         let (sin, cos) = sin_cos(x.midpoint(-loc));
         let by_loc = concentration * sin * cos * 2.0;
         Some((-by_loc, [by_loc, lack - 2.0 * sin * sin]))
     }
 
-    fn velocity(_: [f64; 2], _: f64) -> [f64; 2] {
+    fn quantile_gradient(_: [f64; 2], _: f64) -> [f64; 2] {
         [1.0, f64::NAN]
     }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        // A censored row must lie within the one turn about the location.
+        let (low, high) = sample.ends();
+        [direction(sample)]
+            .into_iter()
+            .chain(sample.is_censored.then_some([low.midpoint(high), 0.5]))
+            .collect()
+    }
+
+    fn divergence([own, from]: [f64; 2], [other, to]: [f64; 2]) -> Option<f64> {
+        let step = to - from;
+        let gap = match step.abs() < 0.25 * from.max(2.0) {
+            true => by_curvature(&|t| step * (step * mean_cosine_slope(from + t * step))),
+            false if from < 1.0 => {
+                ln_ratio(i0e_at(to), i0e_at(from)) + step * (1.0 - mean_cosine(from))
+            }
+            false => ln_ratio(i0e_at(to), i0e_at(from)) + step / from * ratio_shortfall(from),
+        };
+        let sin = sin_cos(other.midpoint(-own)).0;
+        Some(gap + to * sin * sin * mean_cosine(from) * 2.0)
+    }
+}
+
+/// The direction of the mean of some angles, and a concentration from its length.
+fn direction(sample: &Sample) -> [f64; 2] {
+    let (sin, cos) = (sample.mean_of(|x| sin_cos(x).0), sample.mean_of(|x| sin_cos(x).1));
+    let (length, angle) = (
+        (sin * sin + cos * cos).sqrt(),
+        atan(sin / cos) + if cos < 0.0 { PI.copysign(sin) } else { 0.0 },
+    );
+    let turns = ((sample.median() - angle) / (2.0 * PI)).round();
+    // One less the length, without the cancellation.
+    let lack =
+        sample.mean_of(|x| sin_cos(x.midpoint(-angle)).0 * sin_cos(x.midpoint(-angle)).0 * 2.0);
+    [
+        angle + 2.0 * PI * turns,
+        if length < 1e-15 { 0.0 } else { length * (2.0 - length * length) / (lack * (2.0 - lack)) },
+    ]
 }

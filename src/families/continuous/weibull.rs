@@ -22,35 +22,30 @@ family! {
     ///
     /// A draw is a power of an exponential.
     #[doc(alias("weibull_min", "dweibull"))]
-    continuous Weibull "weibull" {
+    pub continuous Weibull "weibull" {
         /// From the concentration and the scale.
         new(concentration: Positive, scale: Positive as Scale) = Power<false>;
     }
 }
 
 /// `scale E^(1/k)` for a standard exponential `E`. `k` is the concentration, or minus that.
-pub(crate) struct Power<const NEGATIVE: bool>;
+pub struct Power<const NEGATIVE: bool>;
 
 impl<const NEGATIVE: bool> Power<NEGATIVE> {
     const SIGN: f64 = if NEGATIVE { -1.0 } else { 1.0 };
 }
 
-impl<const NEGATIVE: bool> Family<2, 1> for Power<NEGATIVE> {
+impl<const NEGATIVE: bool> Family<2> for Power<NEGATIVE> {
     const SUPPORT: Support = Support::NON_NEGATIVE;
 
-    #[inline(always)]
-    fn prepare<R: Real>([concentration, scale]: [R; 2]) -> [R; 1] {
-        [ln_quotient(concentration, scale)]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>([concentration, scale]: [R; 2], [constant]: [R; 1], x: R) -> Sum<R> {
+    fn log_prob<R: Real>([concentration, scale]: [R; 2], x: R) -> Sum<R> {
+        let constant = ln_quotient(concentration, scale);
         let (k, log) = (concentration * Self::SIGN, ln_quotient(x, scale));
         Sum::minus_exp(k * log) + (k - 1.0).times_log(log) + constant
     }
 
     /// Where the power overflows, and the term beside it too.
-    fn repair([concentration, scale]: [f64; 2], x: f64) -> Option<f64> {
+    fn exact_log_prob([concentration, scale]: [f64; 2], x: f64) -> Option<f64> {
         (concentration * Self::SIGN * ln_ratio(x, scale) > 710.0).then_some(f64::NEG_INFINITY)
     }
 
@@ -58,27 +53,21 @@ impl<const NEGATIVE: bool> Family<2, 1> for Power<NEGATIVE> {
         let e = draws.noise(Noise::Exponential);
         lanes!(draws, |k, scale, e| times_exp(scale, e.ln_normal() / k * Self::SIGN))
     }
-}
 
-impl<const NEGATIVE: bool> Law<2, 1> for Power<NEGATIVE> {
-    const CLOSED: Closed = Closed::Both;
-
-    #[inline(always)]
     fn tail<R: Real>([k, scale]: [R; 2], x: R) -> Tail<R> {
         let ln_hazard = k * Self::SIGN * ln_quotient(x, scale);
         let tail = Tail::of_hazard(ln_hazard.exp(), ln_hazard);
         if NEGATIVE { tail.flipped() } else { tail }
     }
 
-    #[inline(always)]
-    fn quantile<R: Real>([k, scale]: [R; 2], level: Level<R>) -> R {
+    fn quantile<R: Real>([k, scale]: [R; 2], level: TailMass<R>) -> R {
         times_exp(
             scale,
             if NEGATIVE { level.flipped() } else { level }.hazard().ln() / k * Self::SIGN,
         )
     }
 
-    fn guess([_, scale]: [f64; 2], _: Level) -> Option<f64> {
+    fn guess([_, scale]: [f64; 2], _: TailMass) -> Option<f64> {
         Some(scale)
     }
 
@@ -86,7 +75,7 @@ impl<const NEGATIVE: bool> Law<2, 1> for Power<NEGATIVE> {
         Link::new(Coordinate::LOG, Latent::LogExponential, scale.ln(), k.recip() * Self::SIGN)
     }
 
-    fn summary([concentration, scale]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([concentration, scale]: [f64; 2], moment: Summary) -> Option<f64> {
         let k = concentration * Self::SIGN;
         Some(match moment {
             Median => return None,
@@ -99,16 +88,8 @@ impl<const NEGATIVE: bool> Law<2, 1> for Power<NEGATIVE> {
             _ => power_moment(moment, scale, &Growth::exponential(1.0 / k)),
         })
     }
-}
 
-impl<const NEGATIVE: bool> Smooth<2, 1> for Power<NEGATIVE> {
-    #[inline(always)]
-    fn gradient<R: Real>(
-        [concentration, scale]: [R; 2],
-        _: [R; 1],
-        _: [R; 2],
-        x: R,
-    ) -> (R, [R; 2]) {
+    fn gradient<R: Real>([concentration, scale]: [R; 2], x: R) -> (R, [R; 2]) {
         let (k, log) = (concentration * Self::SIGN, ln_quotient(x, scale));
         let (power, excess) = ((k * log).exp(), (k * log).exp_m1());
         (
@@ -117,7 +98,18 @@ impl<const NEGATIVE: bool> Smooth<2, 1> for Power<NEGATIVE> {
         )
     }
 
-    fn velocity(params: [f64; 2], x: f64) -> [f64; 2] {
+    fn quantile_gradient(params: [f64; 2], x: f64) -> [f64; 2] {
         power_velocity(params, x)
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        let ((mean, deviation), unit) = (sample.moments_of(ln), 6f64.sqrt() / PI);
+        vec![[1.0 / (unit * deviation), exp(mean + Self::SIGN * EULER * unit * deviation)]]
+    }
+
+    /// The log of the variable is a Gumbel, whose scale is the reciprocal of the concentration.
+    fn divergence([from, own]: [f64; 2], [to, other]: [f64; 2]) -> Option<f64> {
+        let ln_scales = if NEGATIVE { ln_ratio(other, own) } else { ln_ratio(own, other) };
+        Some(between_gumbels(to * ln_scales, Pair::new(from, to)))
     }
 }

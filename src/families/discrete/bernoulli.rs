@@ -1,4 +1,4 @@
-use super::binomial::By as Trials;
+use super::binomial::Formulas as Trials;
 use crate::families::toolkit::*;
 
 family! {
@@ -19,29 +19,29 @@ family! {
     /// ```
     ///
     /// A draw compares a uniform with the chance of the rarer outcome, so 1e-10 can happen in f32.
-    discrete Bernoulli "bernoulli" {
+    pub discrete Bernoulli "bernoulli" {
         /// From the probability of a 1.
-        new(probs: Probability as Chance) = By<Probs>;
+        new(probs: Probability as Chance) = Formulas<Probs>;
         /// From the log odds of a 1.
-        from_logits(logits: Extended as LogOdds) = By<Logits>;
+        from_logits(logits: Extended as LogOdds) = Formulas<Logits>;
     }
 }
 
 impl crate::Draw<Bernoulli> for bool {}
 
-struct By<O>(PhantomData<O>);
+pub struct Formulas<O>(PhantomData<O>);
 
-impl<O: Odds> Family<1, 2> for By<O> {
+impl<O: Odds> Family<1> for Formulas<O> {
     const SUPPORT: Support = Support::BINARY;
 
-    #[inline(always)]
-    fn prepare<R: Real>([odds]: [R; 1]) -> [R; 2] {
-        let chance = O::lanes(odds);
-        [chance.ln_p, chance.ln_q]
+    fn ends([odds]: [f64; 1]) -> (f64, f64) {
+        Trials::<O>::ends([1.0, odds])
     }
 
-    #[inline(always)]
-    fn log_prob<R: Real>(_: [R; 1], [ln_p, ln_q]: [R; 2], x: R) -> Sum<R> {
+    fn log_prob<R: Real>([odds]: [R; 1], x: R) -> Sum<R> {
+        let chance = O::lanes(odds);
+        let ln_p = chance.ln_p;
+        let ln_q = chance.ln_q;
         Sum::exact(x.eq(1.0).pick(ln_p, ln_q + x))
     }
 
@@ -53,42 +53,27 @@ impl<O: Odds> Family<1, 2> for By<O> {
             is_negative(rarer).pick(-happened + 1.0, happened)
         })
     }
-}
 
-impl<O: Odds> Law<1, 2> for By<O> {
-    const CLOSED: Closed = Closed::Both;
+    fn samples_in_f64(_: [Extent; 1]) -> bool {
+        false
+    }
 
-    #[inline(always)]
     fn tail<R: Real>([odds]: [R; 1], _: R) -> Tail<R> {
         let chance = O::lanes(odds);
         Tail::of(chance.flipped())
     }
 
-    #[inline(always)]
-    fn quantile<R: Real>([odds]: [R; 1], level: Level<R>) -> R {
+    fn quantile<R: Real>([odds]: [R; 1], level: TailMass<R>) -> R {
         let Chance { p, q, .. } = O::lanes(odds);
         level.in_upper().pick(p + level.mass, level.mass - q).gt(0.0).pick(1.0, 0.0)
     }
 
-    fn ends([odds]: [f64; 1]) -> (f64, f64) {
-        Trials::<O>::ends([1.0, odds])
+    fn moment([odds]: [f64; 1], moment: Summary) -> Option<f64> {
+        Trials::<O>::moment([1.0, odds], moment)
     }
 
-    fn summary([odds]: [f64; 1], moment: Summary) -> Option<f64> {
-        Trials::<O>::summary([1.0, odds], moment)
-    }
-}
-
-impl<O: Odds> Smooth<1, 2> for By<O> {
-    const SLOPES: bool = true;
-
-    #[inline(always)]
-    fn slopes<R: Real>([odds]: [R; 1]) -> [R; 1] {
-        [rarer::<O, R>(odds)]
-    }
-
-    #[inline(always)]
-    fn gradient<R: Real>(_: [R; 1], _: [R; 2], [rarer]: [R; 1], x: R) -> (R, [R; 1]) {
+    fn gradient<R: Real>([odds]: [R; 1], x: R) -> (R, [R; 1]) {
+        let [rarer] = [rarer::<O, R>(odds)];
         let (small, large) = (rarer.abs(), -rarer.abs() + 1.0);
         (
             0.0.into(),
@@ -99,7 +84,15 @@ impl<O: Odds> Smooth<1, 2> for By<O> {
         )
     }
 
-    fn velocity([odds]: [f64; 1], k: f64) -> [f64; 1] {
-        [Trials::<O>::velocity([1.0, odds], k)[1]]
+    fn quantile_gradient([odds]: [f64; 1], k: f64) -> [f64; 1] {
+        [Trials::<O>::quantile_gradient([1.0, odds], k)[1]]
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 1]> {
+        vec![[O::parameter(sample.moments().0)]]
+    }
+
+    fn divergence_across_forms(p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
+        Some(Ok(between_trials(p, q)))
     }
 }

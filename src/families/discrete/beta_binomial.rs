@@ -23,15 +23,15 @@ family! {
     /// A single distribution with fewer than 2,048 trials is drawn from a table; others as a
     /// binomial of a beta draw. Tails and entropy are sums of the mass.
     #[doc(alias("betabinom"))]
-    discrete BetaBinomial "beta_binomial" {
+    pub discrete BetaBinomial "beta_binomial" {
         /// From the number of trials and the two concentrations.
         new([total_count: Count] alpha: Positive, beta: Positive) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
-/// The log mass of `j` successes and `k` failures. By Bayes's rule it is likelihood times prior
+/// The log mass of `j` successes and `k` failures. Formulas Bayes's rule it is likelihood times prior
 /// over posterior, at any chance; at the posterior's mean, none of the three is extreme.
 pub(crate) fn ln_mass(a: f64, b: f64, j: f64, k: f64) -> f64 {
     if j == 0.0 || k == 0.0 {
@@ -42,7 +42,7 @@ pub(crate) fn ln_mass(a: f64, b: f64, j: f64, k: f64) -> f64 {
             - ln_rising_excess(own + rest, step)
             - step * ln_1p_ratio(rest, own);
     }
-    let x = Chance::from_odds(Point::quotient(a + j, b + k));
+    let x = Chance::from_odds(ExtendedFloat::quotient(a + j, b + k));
     ln_binomial(j, k, x) + ln_beta_power(a, b, x) - ln_beta_peak(a + j, b + k)
 }
 
@@ -52,23 +52,16 @@ fn turn([n, a, b]: [f64; 3]) -> f64 {
     if crossing.is_finite() { crossing.ceil().clamp(0.0, n).abs() } else { 0.0 }
 }
 
-impl Family<3, 3> for Formulas {
+impl Family<3> for Formulas {
     const SUPPORT: Support = Support::Integers(Bound::ZERO, Bound::Parameter("total_count"));
-    const UNPREPARED: &'static [usize] = &[0];
 
-    #[inline(always)]
     fn bounds<R: Real>([n, ..]: [R; 3]) -> (R, R) {
         (R::from(0.0), n)
     }
 
-    #[inline(always)]
-    fn prepare<R: Real>([_, a, b]: [R; 3]) -> [R; 3] {
-        beta_terms(a, b)
-    }
-
     /// As `ln_mass`, at the chance where the posterior's two powers vanish.
-    #[inline(always)]
-    fn log_prob<R: Real>([n, a, b]: [R; 3], prior: [R; 3], k: R) -> Sum<R> {
+    fn log_prob<R: Real>([n, a, b]: [R; 3], k: R) -> Sum<R> {
+        let prior = beta_terms(a, b);
         let [u, v, posterior] = beta_terms(a + k, b + (n - k));
         let chances = [u.recip(), v.recip()];
         let joint = binomial_mass([k, n - k], chances, (n + 1.0).recip())
@@ -76,8 +69,12 @@ impl Family<3, 3> for Formulas {
         (joint - posterior).unless_near_certain()
     }
 
-    fn repair([n, a, b]: [f64; 3], k: f64) -> Option<f64> {
+    fn exact_log_prob([n, a, b]: [f64; 3], k: f64) -> Option<f64> {
         Some(if n == 0.0 { 0.0 } else { ln_mass(a, b, k, n - k) })
+    }
+
+    fn smooth_log_prob([n, a, b]: [f64; 3], k: f64, offset: f64) -> Option<f64> {
+        Some(ln_mass(a, b, k + offset, n - k - offset))
     }
 
     fn sample<D: Draws>(draws: &mut D, [n, a, b]: [D::Column; 3]) -> D::Column {
@@ -94,13 +91,9 @@ impl Family<3, 3> for Formulas {
         n.high > 2.0 * F32_MEAN_LIMIT
     }
 
-    fn span([n, ..]: [f64; 3]) -> Option<(f64, f64)> {
+    fn likely_counts([n, ..]: [f64; 3]) -> Option<(f64, f64)> {
         Some((0.0, n))
     }
-}
-
-impl Law<3, 3> for Formulas {
-    const CLOSED: Closed = Closed::Neither;
 
     fn exact_tail(params @ [n, a, b]: [f64; 3], k: f64) -> Tail {
         summed_tail(
@@ -112,11 +105,7 @@ impl Law<3, 3> for Formulas {
         )
     }
 
-    fn smooth_log_prob([n, a, b]: [f64; 3], k: f64, offset: f64) -> Option<f64> {
-        Some(ln_mass(a, b, k + offset, n - k - offset))
-    }
-
-    fn summary(params @ [n, a, b]: [f64; 3], moment: Summary) -> Option<f64> {
+    fn moment(params @ [n, a, b]: [f64; 3], moment: Summary) -> Option<f64> {
         let (s, p, q, turn) = ((a + b).min(f64::MAX), share(a, b), share(b, a), turn(params));
         let (t, u) = (1.0 / (s + 3.0), 1.0 / (s + n));
         let deviation = (n * ((s + n) / (s + 1.0))).sqrt() * p.sqrt() * q.sqrt();
@@ -153,22 +142,8 @@ impl Law<3, 3> for Formulas {
             }
         })
     }
-}
 
-/// The derivative in `a` of the log mass of `j` successes and `k` failures. Its four digammas are
-/// paired across the shorter steps.
-#[inline(always)]
-pub(crate) fn by_concentration<R: Real>([a, b]: [R; 2], [j, k]: [R; 2]) -> R {
-    let (total, is_short) = (a + b + (j + k), (j + k).lt(b));
-    let change = j.mul_add(b, -k * a) / total / a;
-    let ln_ratio = change.gt(-0.5).pick(change.ln_1p(), ((a + j) / a * ((a + b) / total)).ln());
-    ln_ratio + excess_gap(a, is_short.pick(j, b))
-        - excess_gap(a + is_short.pick(b, j), is_short.pick(j, b) + k)
-}
-
-impl Smooth<3, 3> for Formulas {
-    #[inline(always)]
-    fn gradient<R: Real>([n, a, b]: [R; 3], _: [R; 3], _: [R; 3], k: R) -> (R, [R; 3]) {
+    fn gradient<R: Real>([n, a, b]: [R; 3], k: R) -> (R, [R; 3]) {
         (
             0.0.into(),
             [
@@ -178,4 +153,19 @@ impl Smooth<3, 3> for Formulas {
             ],
         )
     }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 3]> {
+        let share = sample.moments().0 / sample.fixed(0).unwrap_or(1.0);
+        vec![[f64::NAN, share * 5.0, (1.0 - share) * 5.0]]
+    }
+}
+
+/// The derivative in `a` of the log mass of `j` successes and `k` failures. Its four digammas are
+/// paired across the shorter steps.
+pub(crate) fn by_concentration<R: Real>([a, b]: [R; 2], [j, k]: [R; 2]) -> R {
+    let (total, is_short) = (a + b + (j + k), (j + k).lt(b));
+    let change = j.mul_add(b, -k * a) / total / a;
+    let ln_ratio = change.gt(-0.5).pick(change.ln_1p(), ((a + j) / a * ((a + b) / total)).ln());
+    ln_ratio + excess_gap(a, is_short.pick(j, b))
+        - excess_gap(a + is_short.pick(b, j), is_short.pick(j, b) + k)
 }

@@ -22,40 +22,53 @@ family! {
     /// A single distribution with at most 2,048 likely counts is drawn from a table; others by
     /// inversion, or by Hörmann's BTRS (1993) where the rarer outcome's mean is above 32.
     #[doc(alias("binom", "dbinom"))]
-    discrete Binomial "binomial" {
+    pub discrete Binomial "binomial" {
         /// From the number of trials and the probability of success.
-        new([total_count: Count] probs: Probability as Chance) = By<Probs>;
+        new([total_count: Count] probs: Probability as Chance) = Formulas<Probs>;
         /// From the number of trials and the log odds of success.
-        from_logits([total_count: Count] logits: Extended as LogOdds) = By<Logits>;
+        from_logits([total_count: Count] logits: Extended as LogOdds) = Formulas<Logits>;
     }
 }
 
-pub(crate) struct By<O>(PhantomData<O>);
+pub struct Formulas<O>(PhantomData<O>);
 
-impl<O: Odds> Family<2, 4> for By<O> {
+impl<O: Odds> Formulas<O> {
+    /// What the log density and its gradient need of the parameters.
+    fn terms<R: Real>([_, odds]: [R; 2]) -> [R; 4] {
+        let Chance { p, q, ln_p, ln_q, .. } = O::lanes(odds);
+        [p, q, ln_p, ln_q]
+    }
+}
+
+impl<O: Odds> Family<2> for Formulas<O> {
     const SUPPORT: Support = Support::Integers(Bound::ZERO, Bound::Parameter("total_count"));
-    const UNPREPARED: &'static [usize] = &[0];
 
-    #[inline(always)]
     fn bounds<R: Real>([n, _]: [R; 2]) -> (R, R) {
         (R::from(0.0), n)
     }
 
-    #[inline(always)]
-    fn prepare<R: Real>([_, odds]: [R; 2]) -> [R; 4] {
-        let Chance { p, q, ln_p, ln_q, .. } = O::lanes(odds);
-        [p, q, ln_p, ln_q]
+    fn ends([n, odds]: [f64; 2]) -> (f64, f64) {
+        let Chance { ln_p, ln_q, .. } = O::chance(odds);
+        (
+            if ln_q == f64::NEG_INFINITY { n } else { 0.0 },
+            if ln_p == f64::NEG_INFINITY { 0.0 } else { n },
+        )
     }
 
-    #[inline(always)]
-    fn log_prob<R: Real>([n, _]: [R; 2], [p, q, ln_p, ln_q]: [R; 4], k: R) -> Sum<R> {
+    fn log_prob<R: Real>(params @ [n, _]: [R; 2], k: R) -> Sum<R> {
+        let [p, q, ln_p, ln_q] = Self::terms(params);
         // At the ends the result can be near 0, where only these forms have relative accuracy.
         let end = Sum::exact(n * k.eq(0.0).pick(ln_q, ln_p));
         binomial_mass([k, n - k], [p, q], (n + 1.0).recip()).unless(k.eq(0.0) | k.eq(n), end)
     }
 
-    fn repair([n, odds]: [f64; 2], k: f64) -> Option<f64> {
+    fn exact_log_prob([n, odds]: [f64; 2], k: f64) -> Option<f64> {
         Some(ln_binomial(k, n - k, O::chance(odds)))
+    }
+
+    fn mass_ratio([n, odds]: [f64; 2], k: f64) -> Option<f64> {
+        let Chance { p, q, .. } = O::chance(odds);
+        Some((n - k) / (k + 1.0) * (p / q))
     }
 
     fn sample<D: Draws>(draws: &mut D, [n, odds]: [D::Column; 2]) -> D::Column {
@@ -67,28 +80,16 @@ impl<O: Odds> Family<2, 4> for By<O> {
         n.high > 2.0 * F32_MEAN_LIMIT
     }
 
-    fn span([n, odds]: [f64; 2]) -> Option<(f64, f64)> {
+    fn likely_counts([n, odds]: [f64; 2]) -> Option<(f64, f64)> {
         let Chance { p, q, .. } = O::chance(odds);
         poisson_span(n * p, n * p * q, n)
     }
-}
-
-impl<O: Odds> Law<2, 4> for By<O> {
-    const CLOSED: Closed = Closed::Neither;
 
     fn exact_tail([n, odds]: [f64; 2], k: f64) -> Tail {
         beta_tail(k + 1.0, n - k, O::chance(odds)).flipped()
     }
 
-    fn ends([n, odds]: [f64; 2]) -> (f64, f64) {
-        let Chance { ln_p, ln_q, .. } = O::chance(odds);
-        (
-            if ln_q == f64::NEG_INFINITY { n } else { 0.0 },
-            if ln_p == f64::NEG_INFINITY { 0.0 } else { n },
-        )
-    }
-
-    fn summary([n, odds]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([n, odds]: [f64; 2], moment: Summary) -> Option<f64> {
         let x @ Chance { p, q, ln_p, ln_q, .. } = O::chance(odds);
         let (variance, root) = if p.min(q) > 1e-290 {
             (n * p * q, (n * p * q).sqrt())
@@ -115,6 +116,26 @@ impl<O: Odds> Law<2, 4> for By<O> {
             }
         })
     }
+
+    fn gradient<R: Real>(params @ [n, _]: [R; 2], k: R) -> (R, [R; 2]) {
+        let [p, q, ..] = Self::terms(params);
+        (0.0.into(), [0.0.into(), O::slope([k, n - k], [p, q])])
+    }
+
+    fn quantile_gradient([n, odds]: [f64; 2], k: f64) -> [f64; 2] {
+        [0.0, -odds_slope::<O>([0.0, n - k], odds)]
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        vec![[f64::NAN, O::parameter(sample.moments().0 / sample.fixed(0).unwrap_or(1.0))]]
+    }
+
+    fn divergence_across_forms(p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
+        Some(match p.params[0] > q.params[0] && chance_of_success(p).ln_p > f64::NEG_INFINITY {
+            true => Ok(f64::INFINITY),
+            false => shared_count(p, q).map(|trials| times_log(trials, between_trials(p, q))),
+        })
+    }
 }
 
 /// A binomial draw, given [`rarer_chance`].
@@ -127,20 +148,4 @@ pub(crate) fn signed_binomial<D: Draws>(
     let p = lanes!(draws, |rarer| rarer.abs());
     let count = binomial(draws, n, p);
     lanes!(draws, |n, rarer, count| is_negative(rarer).pick(n - count, count))
-}
-
-impl<O: Odds> Smooth<2, 4> for By<O> {
-    #[inline(always)]
-    fn gradient<R: Real>([n, _]: [R; 2], [p, q, ..]: [R; 4], _: [R; 2], k: R) -> (R, [R; 2]) {
-        (0.0.into(), [0.0.into(), O::slope([k, n - k], [p, q])])
-    }
-
-    fn velocity([n, odds]: [f64; 2], k: f64) -> [f64; 2] {
-        [0.0, -odds_slope::<O>([0.0, n - k], odds)]
-    }
-
-    fn mass_ratio([n, odds]: [f64; 2], k: f64) -> Option<f64> {
-        let Chance { p, q, .. } = O::chance(odds);
-        Some((n - k) / (k + 1.0) * (p / q))
-    }
 }

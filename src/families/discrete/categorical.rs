@@ -1,7 +1,9 @@
-use crate::distribution::finite::{Finite, Listing, Terms};
-use crate::distribution::rows::{Rows, table};
+use crate::drivers::tabulated::driver::{Listing, Tabulated, Terms};
+use crate::drivers::tabulated::rows::{Rows, table};
 use crate::families::toolkit::*;
-use crate::families::weights::{add_class_slopes, expect_weight, normalize, unit_slope};
+use crate::families::weights::{
+    add_class_slopes, between_classes, expect_weight, normalize, unit_slope,
+};
 use crate::tensor::TensorRef;
 
 family! {
@@ -25,11 +27,22 @@ family! {
     /// by binary search: in long rows first for a chunk, which takes one pass over them. Other
     /// tables are the size of the parameters. All are built on first use.
     #[doc(alias("Discrete", "WeightedIndex"))]
-    discrete Categorical "categorical" {
+    pub discrete Categorical "categorical" {
         /// From weights, which need not add up to 1.
-        new(probs[1]: NonNegative as Weights) => &Finite { listing: Listing::Weights, check: expect_weight::<false>, rows: rows::<false>, gradient: gradient::<false> };
+        new(probs[1]: NonNegative as Weights) => &driver::<false>();
         /// From the logs of the weights. Minus infinity rules a class out.
-        from_logits(logits[1]: LogWeight as LogWeights) => &Finite { listing: Listing::LogWeights, check: expect_weight::<true>, rows: rows::<true>, gradient: gradient::<true> };
+        from_logits(logits[1]: LogWeight as LogWeights) => &driver::<true>();
+    }
+}
+
+const fn driver<const LOG: bool>() -> Tabulated {
+    Tabulated {
+        listing: if LOG { Listing::LogWeights } else { Listing::Weights },
+        check: expect_weight::<LOG>,
+        rows: rows::<LOG>,
+        gradient: gradient::<LOG>,
+        divergence: |p, q| Some(between_classes(p, q)),
+        estimator: estimator::<LOG>,
     }
 }
 
@@ -69,4 +82,41 @@ fn gradient<const LOG: bool>(
         }
     }
     Ok(())
+}
+
+const MAX_CLASSES: f64 = (1 << 24) as f64;
+
+/// The weight of each class.
+pub(super) fn tally(task: &Task<'_>) -> Result<Dense> {
+    task.check()?;
+    let (support, greatest) = (task.form.support(), (task.greatest)());
+    if greatest >= MAX_CLASSES {
+        return Err(error!(Value, "class {greatest} is beyond the 2^24 that can be fitted"));
+    }
+    let mut counts = Dense::zeros(&[greatest as usize + 1])?;
+    task.data.rows().for_each(|row| {
+        counts[task.data.stand_in(row, support).min(greatest) as usize] += task.data.weight(row)
+    });
+    // Censored rows may belong to any class, so the search starts with some weight in each.
+    let prior = if task.data.censored.is_some() {
+        0.1 * task.data.total() / counts.len() as f64
+    } else {
+        0.0
+    };
+    Ok(counts.mapped(|_, count| count + prior))
+}
+
+fn estimator<const LOG: bool>(task: &Task<'_>) -> Result<Option<Solution>> {
+    let counts = tally(task)?;
+    let (total, free) = (counts.iter().sum::<f64>(), task.free() * (counts.len() - 1));
+    let (shares, spread) =
+        (counts.mapped(|_, count| count / total), |p: f64| (p * (1.0 - p) / total).sqrt());
+    let errors = shares.map(|_, p| if LOG { spread(p) / p } else { spread(p) })?;
+    let estimate =
+        task.conclude(vec![shares.mapped(|_, p| if LOG { ln(p) } else { p })], vec![errors], free)?;
+    Ok(Some(if task.data.censored.is_some() && free > 0 {
+        Solution::Climb(estimate.values, 0)
+    } else {
+        Solution::Found(estimate)
+    }))
 }

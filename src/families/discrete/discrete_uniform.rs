@@ -1,4 +1,6 @@
+use crate::define::observations::keeps_growing;
 use crate::families::toolkit::*;
+use crate::special::solve::least_count;
 
 family! {
     /// The integers from `low` to `high`, both included, each equally likely.
@@ -19,34 +21,29 @@ family! {
     /// A single short range is drawn from a table. Others scale a uniform, with rejection where the
     /// range is so wide that rounding would show.
     #[doc(alias("randint"))]
-    integral DiscreteUniform "discrete_uniform" {
+    pub integral DiscreteUniform "discrete_uniform" {
         /// From the two ends, with `low ≤ high`.
         new([low: Integer, high: Integer]) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
 /// Up to this many counts, one uniform picks among them, with a bias below 2^-30.
 const FEW: f64 = (1 << 22) as f64;
 const DIGIT: f64 = (1 << 27) as f64;
 
-impl Family<2, 1> for Formulas {
+impl Family<2> for Formulas {
     const SUPPORT: Support = Support::Integers(Bound::Parameter("low"), Bound::Parameter("high"));
+
     const RELATIONS: &'static [Relation] = &[Relation::AtMost(0, 1)];
 
-    #[inline(always)]
     fn bounds<R: Real>([low, high]: [R; 2]) -> (R, R) {
         (low, high)
     }
 
-    #[inline(always)]
-    fn prepare<R: Real>([low, high]: [R; 2]) -> [R; 1] {
-        [R::from(0.0) - (high - low + 1.0).ln()]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>(_: [R; 2], [constant]: [R; 1], k: R) -> Sum<R> {
+    fn log_prob<R: Real>([low, high]: [R; 2], k: R) -> Sum<R> {
+        let constant = R::from(0.0) - (high - low + 1.0).ln();
         // Adding `k * 0` passes on a NaN.
         Sum::exact(k.mul_add(0.0, constant))
     }
@@ -63,20 +60,13 @@ impl Family<2, 1> for Formulas {
                 });
                 // A stride below 1 spends fewer bits of the first digit.
                 let noise = [Noise::Uniform, Noise::Uniform];
-                draws.reject_plainly(
-                    [low, high, stride],
-                    noise,
-                    #[inline(always)]
-                    |[low, high, stride], [u, v]| {
-                        // Two digits of a draw below the least power of two that is enough; NaN past `high`.
-                        let start = low
-                            + ((Signed(u).value() * DIGIT).floor().min(DIGIT - 1.0) * stride)
-                                .floor();
-                        let step = (Signed(v).value() * stride).floor();
-                        (step.lt(stride.max(1.0)) & step.le(high - start))
-                            .pick(start + step, f64::NAN)
-                    },
-                )
+                draws.reject_plainly([low, high, stride], noise, |[low, high, stride], [u, v]| {
+                    // Two digits of a draw below the least power of two that is enough; NaN past `high`.
+                    let start = low
+                        + ((Signed(u).value() * DIGIT).floor().min(DIGIT - 1.0) * stride).floor();
+                    let step = (Signed(v).value() * stride).floor();
+                    (step.lt(stride.max(1.0)) & step.le(high - start)).pick(start + step, f64::NAN)
+                })
             },
             |draws| {
                 let u = draws.noise(Noise::Uniform);
@@ -90,27 +80,21 @@ impl Family<2, 1> for Formulas {
         high.high - low.low > 256.0 || high.high.max(-low.low) > FEW
     }
 
-    fn span([low, high]: [f64; 2]) -> Option<(f64, f64)> {
+    fn likely_counts([low, high]: [f64; 2]) -> Option<(f64, f64)> {
         Some((low, high))
     }
-}
 
-impl Law<2, 1> for Formulas {
-    const CLOSED: Closed = Closed::Both;
-
-    #[inline(always)]
     fn tail<R: Real>([low, high]: [R; 2], k: R) -> Tail<R> {
         let (count, unused) = (high - low + 1.0, R::from(0.0));
         Tail::of(Chance::new([(k - low + 1.0) / count, (high - k) / count], [unused, unused]))
     }
 
-    #[inline(always)]
-    fn quantile<R: Real>([low, high]: [R; 2], level: Level<R>) -> R {
+    fn quantile<R: Real>([low, high]: [R; 2], level: TailMass<R>) -> R {
         let steps = (level.mass.abs() * (high - low + 1.0)).floor();
         level.in_upper().pick(high - steps, low + steps)
     }
 
-    fn summary([low, high]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([low, high]: [f64; 2], moment: Summary) -> Option<f64> {
         let (width, count) = (high - low, high - low + 1.0);
         Some(match moment {
             Mean => low.midpoint(high),
@@ -122,11 +106,45 @@ impl Law<2, 1> for Formulas {
             Entropy => ln(count),
         })
     }
-}
 
-impl Smooth<2, 1> for Formulas {
-    #[inline(always)]
-    fn gradient<R: Real>(_: [R; 2], _: [R; 1], _: [R; 2], _: R) -> (R, [R; 2]) {
+    fn gradient<R: Real>(_: [R; 2], _: R) -> (R, [R; 2]) {
         (0.0.into(), [0.0.into(); 2])
+    }
+
+    fn divergence(p: [f64; 2], q: [f64; 2]) -> Option<f64> {
+        Some(between_uniforms(p, q, 1.0))
+    }
+
+    /// The ends of a discrete uniform. Censored rows may pull one beyond the outermost row.
+    fn estimate(task: &Task<'_>) -> Result<Option<Solution>> {
+        task.check()?;
+        let (low, high) = Sample::of(task)?.ends();
+        let mut ends = [task.fixed_number(0).unwrap_or(low), task.fixed_number(1).unwrap_or(high)];
+        for place in [0, 1, 0, 1]
+            .into_iter()
+            .filter(|&place| task.data.censored.is_some() && task.fixed[place].is_none())
+        {
+            let moved = |steps: f64| {
+                if place == 0 { [low - steps, ends[1]] } else { [ends[0], high + steps] }
+            };
+            let at =
+                |steps: f64| {
+                    task.data.value(&task.build(&[
+                        Dense::scalar(moved(steps)[0])?,
+                        Dense::scalar(moved(steps)[1])?,
+                    ])?)
+                };
+            let steps = least_count(
+                (0.0, 1e15),
+                0.0,
+                &|steps| !matches!((at(steps), at(steps + 1.0)), (Ok(here), Ok(next)) if next > here),
+            );
+            ends = if steps < 1e6 * (high - low + 1.0) {
+                moved(steps)
+            } else {
+                return Err(keeps_growing("the range widens"));
+            };
+        }
+        task.solved(vec![Dense::scalar(ends[0])?, Dense::scalar(ends[1])?], Vec::new(), task.free())
     }
 }

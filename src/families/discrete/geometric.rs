@@ -20,33 +20,43 @@ family! {
     /// A single distribution with a short tail is drawn from a table; others as the floor of an
     /// exponential draw.
     #[doc(alias("geom", "dgeom"))]
-    discrete Geometric "geometric" {
+    pub discrete Geometric "geometric" {
         /// From the probability of success, above 0.
-        new(probs: PositiveProbability as Chance) = By<Probs>;
+        new(probs: PositiveProbability as Chance) = Formulas<Probs>;
         /// From the log odds of success.
-        from_logits(logits: PositiveOdds as LogOdds) = By<Logits>;
+        from_logits(logits: PositiveOdds as LogOdds) = Formulas<Logits>;
     }
 }
 
-struct By<O>(PhantomData<O>);
+pub struct Formulas<O>(PhantomData<O>);
 
-impl<O: Odds> Family<1, 4> for By<O> {
-    const SUPPORT: Support = Support::COUNTS;
-
-    #[inline(always)]
-    fn prepare<R: Real>([odds]: [R; 1]) -> [R; 4] {
+impl<O: Odds> Formulas<O> {
+    /// What the log density and its gradient need of the parameters.
+    fn terms<R: Real>([odds]: [R; 1]) -> [R; 4] {
         let Chance { p, q, ln_p, ln_q, .. } = O::lanes(odds);
         [ln_p, ln_q, p, q]
     }
+}
 
-    #[inline(always)]
-    fn log_prob<R: Real>(_: [R; 1], [ln_p, ln_q, ..]: [R; 4], k: R) -> Sum<R> {
+impl<O: Odds> Family<1> for Formulas<O> {
+    const SUPPORT: Support = Support::COUNTS;
+
+    fn ends([odds]: [f64; 1]) -> (f64, f64) {
+        (0.0, if O::chance(odds).ln_q == f64::NEG_INFINITY { 0.0 } else { f64::INFINITY })
+    }
+
+    fn log_prob<R: Real>(params: [R; 1], k: R) -> Sum<R> {
+        let [ln_p, ln_q, ..] = Self::terms(params);
         Sum::exact(ln_p + k.times_log(ln_q))
     }
 
-    fn repair([odds]: [f64; 1], k: f64) -> Option<f64> {
+    fn exact_log_prob([odds]: [f64; 1], k: f64) -> Option<f64> {
         let Chance { ln_p, ln_q, .. } = O::chance(odds);
         Some(ln_p + times_log(k, ln_q))
+    }
+
+    fn mass_ratio([odds]: [f64; 1], _: f64) -> Option<f64> {
+        Some(O::chance(odds).q)
     }
 
     fn sample<D: Draws>(draws: &mut D, [odds]: [D::Column; 1]) -> D::Column {
@@ -59,15 +69,10 @@ impl<O: Odds> Family<1, 4> for By<O> {
         O::chance(odds.low).p < 1.0 / 256.0
     }
 
-    fn span([odds]: [f64; 1]) -> Option<(f64, f64)> {
+    fn likely_counts([odds]: [f64; 1]) -> Option<(f64, f64)> {
         Some((0.0, (45.0 / O::chance(odds).ln_q.abs()).ceil()))
     }
-}
 
-impl<O: Odds> Law<1, 4> for By<O> {
-    const CLOSED: Closed = Closed::Both;
-
-    #[inline(always)]
     fn tail<R: Real>([odds]: [R; 1], k: R) -> Tail<R> {
         let Chance { p, q, ln_p, ln_q, .. } = O::lanes(odds);
         let hazard = p.lt(1e-290).pick(times_exp(k + 1.0, ln_p), -(k + 1.0) * ln_q);
@@ -77,35 +82,32 @@ impl<O: Odds> Law<1, 4> for By<O> {
             .unless(k.eq(0.0), Tail::of(Chance::new([p, q], [ln_p, ln_q])))
     }
 
-    #[inline(always)]
-    fn quantile<R: Real>([odds]: [R; 1], level: Level<R>) -> R {
+    fn quantile<R: Real>([odds]: [R; 1], level: TailMass<R>) -> R {
         (level.hazard() / O::lanes(odds).ln_q.abs()).floor()
     }
 
-    fn ends([odds]: [f64; 1]) -> (f64, f64) {
-        (0.0, if O::chance(odds).ln_q == f64::NEG_INFINITY { 0.0 } else { f64::INFINITY })
-    }
-
-    fn summary([odds]: [f64; 1], moment: Summary) -> Option<f64> {
+    fn moment([odds]: [f64; 1], moment: Summary) -> Option<f64> {
         let x @ Chance { p, q, ln_p, ln_q, .. } = O::chance(odds);
         match moment {
             Entropy => Some(if p < 1e-20 { 1.0 } else { times_log(q, -ln_q) / p } - ln_p),
             _ => failures_summary(1.0, x, moment),
         }
     }
-}
 
-impl<O: Odds> Smooth<1, 4> for By<O> {
-    #[inline(always)]
-    fn gradient<R: Real>(_: [R; 1], [.., p, q]: [R; 4], _: [R; 1], k: R) -> (R, [R; 1]) {
+    fn gradient<R: Real>(params: [R; 1], k: R) -> (R, [R; 1]) {
+        let [.., p, q] = Self::terms(params);
         (0.0.into(), [O::slope([1.0.into(), k], [p, q])])
     }
 
-    fn velocity([odds]: [f64; 1], k: f64) -> [f64; 1] {
+    fn quantile_gradient([odds]: [f64; 1], k: f64) -> [f64; 1] {
         [-odds_slope::<O>([k + 1.0, 0.0], odds)]
     }
 
-    fn mass_ratio([odds]: [f64; 1], _: f64) -> Option<f64> {
-        Some(O::chance(odds).q)
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 1]> {
+        vec![[O::parameter(1.0 / (1.0 + sample.moments().0))]]
+    }
+
+    fn divergence_across_forms(p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
+        Some(Ok(between_waits(p, q)))
     }
 }

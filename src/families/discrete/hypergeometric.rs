@@ -2,6 +2,7 @@ use crate::families::lattice::{count_entropy, summed_tail};
 use crate::families::toolkit::*;
 use crate::random::counts::F32_MEAN_LIMIT;
 use crate::special::quadrature::sum_outward;
+use crate::special::solve::least_count;
 
 family! {
     /// The hypergeometric distribution: the successes among `draws` taken without replacement from
@@ -23,29 +24,26 @@ family! {
     /// A single distribution with at most 2,048 likely counts is drawn from a table; others by the
     /// ratio of uniforms (Stadlober, 1990). Tails and entropy are sums of the mass.
     #[doc(alias("hypergeom", "dhyper"))]
-    integral Hypergeometric "hypergeometric" {
+    pub integral Hypergeometric "hypergeometric" {
         /// From the three counts. Neither of the last two may exceed the population.
         new([population: Count, successes: Count, draws: Count]) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
 /// The two-by-two table with `k` drawn successes.
-#[inline(always)]
 fn cells<R: Copy + std::ops::Sub<Output = R>>([all, marked, drawn]: [R; 3], k: R) -> [R; 4] {
     [k, marked - k, drawn - k, (all - marked) - (drawn - k)]
 }
 
 /// The means of those cells.
-#[inline(always)]
 fn means<R: Real>([all, marked, drawn]: [R; 3]) -> [R; 4] {
     let (share, rest) = (drawn / all, (all - drawn) / all);
     [marked * share, marked * rest, (all - marked) * share, (all - marked) * rest]
 }
 
 /// The log of four Poisson masses. Given its margins, the table is that of independent Poissons.
-#[inline(always)]
 fn ln_poissons<R: Real>(counts: [R; 4], means: [R; 4]) -> Sum<R> {
     let (mut sum, mut product) = (Sum::of(R::from(-4.0 * HALF_LN_TAU)), R::from(1.0));
     unroll!(i in [0 1 2 3] {
@@ -71,11 +69,13 @@ fn ln_mass(params @ [all, marked, drawn]: [f64; 3], k: f64, offset: f64) -> f64 
         };
         if m == 0.0 { 0.0 } else { sign * remainder(m) }
     };
-    for ((count, mean), sign) in
-        cells(params, k).into_iter().zip(means(params.map(Lane::<f64>))).zip([1.0, -1.0, -1.0, 1.0])
+    for ((count, mean), sign) in cells(params, k)
+        .into_iter()
+        .zip(means(params.map(Number::<f64>)))
+        .zip([1.0, -1.0, -1.0, 1.0])
     {
         let count = count + sign * offset;
-        sum += stirling(count, -1.0) - deviance(count, Point::exact(mean.0), -sign * gap);
+        sum += stirling(count, -1.0) - deviance(count, ExtendedFloat::exact(mean.0), -sign * gap);
     }
     sum += [marked, all - marked, drawn, all - drawn].map(|m| stirling(m, 1.0)).iter().sum::<f64>()
         + stirling(all, -1.0);
@@ -86,36 +86,30 @@ fn mode([all, marked, drawn]: [f64; 3]) -> f64 {
     (((marked as i128 + 1) * (drawn as i128 + 1) - 1) / (all as i128 + 2)) as f64
 }
 
-#[inline(always)]
 fn variance<R: Real>(params @ [all, ..]: [R; 3]) -> R {
     let [both, _, _, neither] = means(params);
     both * neither / (all - 1.0)
 }
 
-impl Family<3, 5> for Formulas {
+impl Family<3> for Formulas {
     const SUPPORT: Support = Support::Integers(
         Bound::Derived("max(0, successes + draws - population)"),
         Bound::Derived("min(successes, draws)"),
     );
+
     const RELATIONS: &'static [Relation] = &[Relation::AtMost(1, 0), Relation::AtMost(2, 0)];
 
-    #[inline(always)]
     fn bounds<R: Real>([all, marked, drawn]: [R; 3]) -> (R, R) {
         ((drawn - (all - marked)).max(0.0), marked.min(drawn))
     }
 
-    #[inline(always)]
-    fn prepare<R: Real>(params @ [all, marked, drawn]: [R; 3]) -> [R; 5] {
+    fn log_prob<R: Real>(params @ [all, marked, drawn]: [R; 3], k: R) -> Sum<R> {
         let ([a, b, c, d], margins) = (means(params), [marked, all - marked, drawn, all - drawn]);
-        [a, b, c, d, poisson_mass(all, all).value - ln_poissons(margins, margins).value]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>(params: [R; 3], [a, b, c, d, constant]: [R; 5], k: R) -> Sum<R> {
+        let constant = poisson_mass(all, all).value - ln_poissons(margins, margins).value;
         (ln_poissons(cells(params, k), [a, b, c, d]) + constant).unless_near_certain()
     }
 
-    fn repair(params: [f64; 3], k: f64) -> Option<f64> {
+    fn exact_log_prob(params: [f64; 3], k: f64) -> Option<f64> {
         let (low, high) = Self::ends(params);
         let own = if low == high { return Some(0.0) } else { ln_mass(params, k, 0.0) };
         // A log near 0 is found from the mass of the other counts.
@@ -123,6 +117,10 @@ impl Family<3, 5> for Formulas {
             sum_outward(&|t| exp(ln_mass(params, k, sign * (t + 1.0))), room - 1.0)
         };
         Some(if own < -0.5 { own } else { ln_1p(-others(1.0, high - k) - others(-1.0, k - low)) })
+    }
+
+    fn smooth_log_prob(params: [f64; 3], k: f64, offset: f64) -> Option<f64> {
+        Some(ln_mass(params, k, offset))
     }
 
     fn sample<D: Draws>(draws: &mut D, [all, marked, drawn]: [D::Column; 3]) -> D::Column {
@@ -143,7 +141,6 @@ impl Family<3, 5> for Formulas {
         let count = draws.reject_plainly(
             [all, marked, drawn, width, peak],
             [Noise::Uniform, Noise::Uniform],
-            #[inline(always)]
             |[all, marked, drawn, width, peak], [u, v]| {
                 let (params, height) = ([all, marked, drawn], Signed(u).value());
                 let (mean, (low, high)) = (means(params)[0], Self::bounds(params));
@@ -161,15 +158,11 @@ impl Family<3, 5> for Formulas {
         all.high > F32_MEAN_LIMIT
     }
 
-    fn span(params: [f64; 3]) -> Option<(f64, f64)> {
-        let ((low, high), lanes) = (Self::ends(params), params.map(Lane::<f64>));
+    fn likely_counts(params: [f64; 3]) -> Option<(f64, f64)> {
+        let ((low, high), lanes) = (Self::ends(params), params.map(Number::<f64>));
         poisson_span(mode(params), variance(lanes).0.max(0.0) + 1.0, high)
             .map(|(first, last)| (first.max(low), last))
     }
-}
-
-impl Law<3, 5> for Formulas {
-    const CLOSED: Closed = Closed::Neither;
 
     fn exact_tail(params: [f64; 3], k: f64) -> Tail {
         summed_tail(
@@ -181,13 +174,9 @@ impl Law<3, 5> for Formulas {
         )
     }
 
-    fn smooth_log_prob(params: [f64; 3], k: f64, offset: f64) -> Option<f64> {
-        Some(ln_mass(params, k, offset))
-    }
-
-    fn summary(params @ [all, marked, drawn]: [f64; 3], moment: Summary) -> Option<f64> {
+    fn moment(params @ [all, marked, drawn]: [f64; 3], moment: Summary) -> Option<f64> {
         let ((low, high), variance, mode) =
-            (Self::ends(params), variance(params.map(Lane::<f64>)).0, mode(params));
+            (Self::ends(params), variance(params.map(Number::<f64>)).0, mode(params));
         let lean = (all - 2.0 * marked) * (all - 2.0 * drawn);
         let skewness = if lean == 0.0 { 0.0 } else { lean / (all * (all - 2.0) * variance.sqrt()) };
         let spread = all * (all + 1.0) - 6.0 * (marked * (all - marked) + drawn * (all - drawn));
@@ -204,7 +193,7 @@ impl Law<3, 5> for Formulas {
             Median => return None,
             Mode => mode,
             Entropy => {
-                let peak = Self::repair(params, mode)?;
+                let peak = Self::exact_log_prob(params, mode)?;
                 let log = |t: f64| if t == 0.0 { peak } else { ln_mass(params, mode, t) };
                 count_entropy(
                     &log,
@@ -214,11 +203,41 @@ impl Law<3, 5> for Formulas {
             }
         })
     }
-}
 
-impl Smooth<3, 5> for Formulas {
-    #[inline(always)]
-    fn gradient<R: Real>(_: [R; 3], _: [R; 5], _: [R; 3], _: R) -> (R, [R; 3]) {
+    fn gradient<R: Real>(_: [R; 3], _: R) -> (R, [R; 3]) {
         (0.0.into(), [0.0.into(); 3])
+    }
+
+    /// The successes in the population, in which the likelihood has one peak.
+    fn estimate(task: &Task<'_>) -> Result<Option<Solution>> {
+        task.check()?;
+        let (Some(population), Some(draws)) = (&task.fixed[0], &task.fixed[2]) else {
+            return Err(error!(
+                Parameter,
+                "`population` and `draws` cannot be estimated, so they must be fixed"
+            ));
+        };
+        let (sample, values) = (Sample::of(task)?, |successes: f64| {
+            Ok::<_, crate::Error>(vec![
+                population.try_clone()?,
+                Dense::scalar(successes)?,
+                draws.try_clone()?,
+            ])
+        });
+        let at = |successes: f64| {
+            values(successes)
+                .and_then(|values| task.data.value(&task.build(&values)?))
+                .unwrap_or(f64::NEG_INFINITY)
+        };
+        let (least, most) = (
+            sample.ends().1.min(population[0]),
+            population[0] - (draws[0] - sample.ends().0).max(0.0),
+        );
+        let best = least_count(
+            (least, most.max(least)),
+            sample.moments().0 / draws[0] * population[0],
+            &|k| at(k + 1.0) <= at(k),
+        );
+        task.solved(values(best)?, Vec::new(), task.free())
     }
 }

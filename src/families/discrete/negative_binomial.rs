@@ -29,15 +29,15 @@ family! {
     /// A single distribution with a short tail is drawn from a table; others as a Poisson of a
     /// gamma draw.
     #[doc(alias("nbinom", "dnbinom"))]
-    discrete NegativeBinomial "negative_binomial" {
+    pub discrete NegativeBinomial "negative_binomial" {
         /// From the probability of success, above 0.
-        new(successes: Positive, probs: PositiveProbability as Chance) = By<Probs>;
+        new(successes: Positive, probs: PositiveProbability as Chance) = Formulas<Probs>;
         /// From the log odds of success.
-        from_logits(successes: Positive, logits: PositiveOdds as LogOdds) = By<Logits>;
+        from_logits(successes: Positive, logits: PositiveOdds as LogOdds) = Formulas<Logits>;
         /// From the mean, which stays accurate as `successes` grows towards the Poisson limit.
-        from_mean(successes: Positive, mean: NonNegative) = By<OfMean<false>>;
+        from_mean(successes: Positive, mean: NonNegative as Mean) = Formulas<OfMean<false>>;
         /// From the log of the mean.
-        from_log_mean(successes: Positive, log_mean: LogWeight) = By<OfMean<true>>;
+        from_log_mean(successes: Positive, log_mean: LogWeight as LogMean) = Formulas<OfMean<true>>;
     }
 }
 
@@ -46,30 +46,34 @@ trait Success {
     fn lanes<R: Real>(params: [R; 2]) -> Chance<R>;
 
     fn chance(params: [f64; 2]) -> Chance;
+    /// The second parameter that gives this chance.
+    fn parameter(successes: f64, probs: f64) -> f64;
 
     /// The derivatives of the log mass, given `p`, `q` and `ln(p)`: in the successes, less their
     /// [`excess_gap`], and in the second parameter.
-    fn slopes<R: Real>(params: [R; 2], chances: [R; 3], k: R) -> (R, R);
+    fn gradient_terms<R: Real>(params: [R; 2], chances: [R; 3], k: R) -> (R, R);
 
-    fn velocity(params: [f64; 2], k: f64) -> [f64; 2];
+    fn quantile_gradient(params: [f64; 2], k: f64) -> [f64; 2];
 }
 
 impl<O: Odds> Success for O {
-    #[inline(always)]
     fn lanes<R: Real>([_, odds]: [R; 2]) -> Chance<R> {
         <O as Odds>::lanes(odds)
+    }
+
+    fn parameter(_: f64, probs: f64) -> f64 {
+        <O as Odds>::parameter(probs)
     }
 
     fn chance([_, odds]: [f64; 2]) -> Chance {
         <O as Odds>::chance(odds)
     }
 
-    #[inline(always)]
-    fn slopes<R: Real>([r, _]: [R; 2], [p, q, ln_p]: [R; 3], k: R) -> (R, R) {
+    fn gradient_terms<R: Real>([r, _]: [R; 2], [p, q, ln_p]: [R; 3], k: R) -> (R, R) {
         ((k / r).ln_1p() + ln_p, O::slope([r, k], [p, q]))
     }
 
-    fn velocity([r, odds]: [f64; 2], k: f64) -> [f64; 2] {
+    fn quantile_gradient([r, odds]: [f64; 2], k: f64) -> [f64; 2] {
         let x = <O as Odds>::chance(odds);
         [beta_velocity(r, k + 1.0, x) * (r + k) * x.q, -odds_slope::<O>([r + k, 0.0], odds)]
     }
@@ -78,7 +82,6 @@ impl<O: Odds> Success for O {
 struct OfMean<const LOG: bool>;
 
 impl<const LOG: bool> Success for OfMean<LOG> {
-    #[inline(always)]
     fn lanes<R: Real>([r, given]: [R; 2]) -> Chance<R> {
         let mean = if LOG { given.exp() } else { given };
         let (likely, odds) = (mean.lt(r), mean.min(r) / mean.max(r));
@@ -100,14 +103,13 @@ impl<const LOG: bool> Success for OfMean<LOG> {
     }
 
     /// With the mean fixed, the terms in `1/r` cancel, and are left out.
-    #[inline(always)]
-    fn slopes<R: Real>([r, given]: [R; 2], [p, ..]: [R; 3], k: R) -> (R, R) {
+    fn gradient_terms<R: Real>([r, given]: [R; 2], [p, ..]: [R; 3], k: R) -> (R, R) {
         let mean = if LOG { given.exp() } else { given };
         let by_mean = if LOG { k - mean } else { k.eq(0.0).pick(-1.0, (k - mean) / mean) };
         (ln_gap((k - mean) / (r + mean), (r + k) / (r + mean)), by_mean * p)
     }
 
-    fn velocity(params @ [r, given]: [f64; 2], k: f64) -> [f64; 2] {
+    fn quantile_gradient(params @ [r, given]: [f64; 2], k: f64) -> [f64; 2] {
         let x = Self::chance(params);
         let by_successes = if r > 10.0 || k == 0.0 {
             f64::NAN
@@ -117,39 +119,55 @@ impl<const LOG: bool> Success for OfMean<LOG> {
         [by_successes, if LOG { (r + k) * x.q } else { (r + k) / (r + given) }]
     }
 
+    fn parameter(successes: f64, probs: f64) -> f64 {
+        let mean = successes * (1.0 - probs) / probs;
+        if LOG { ln(mean) } else { mean }
+    }
+
     fn chance([r, given]: [f64; 2]) -> Chance {
         let mean = if LOG { exp(given) } else { given };
         if mean.is_normal() || !LOG {
-            Chance::from_odds(Point::quotient(r, mean))
+            Chance::from_odds(ExtendedFloat::quotient(r, mean))
         } else {
             Chance::from_logit(ln(r) - given)
         }
     }
 }
 
-struct By<S>(PhantomData<S>);
+pub struct Formulas<S>(PhantomData<S>);
 
 fn ln_mass(r: f64, x: Chance, k: f64) -> f64 {
     if k == 0.0 { r * x.ln_p } else { ln_beta_power(r, k, x) - ln(k) }
 }
 
-impl<S: Success> Family<2, 3> for By<S> {
-    const SUPPORT: Support = Support::COUNTS;
-
-    #[inline(always)]
-    fn prepare<R: Real>(params: [R; 2]) -> [R; 3] {
+impl<S: Success> Formulas<S> {
+    /// What the log density and its gradient need of the parameters.
+    fn terms<R: Real>(params: [R; 2]) -> [R; 3] {
         let Chance { p, q, ln_p, .. } = S::lanes(params);
         [p, q, ln_p]
     }
+}
 
-    #[inline(always)]
-    fn log_prob<R: Real>([r, _]: [R; 2], [p, q, ln_p]: [R; 3], k: R) -> Sum<R> {
+impl<S: Success> Family<2> for Formulas<S> {
+    const SUPPORT: Support = Support::COUNTS;
+    const LIMIT_ADVICE: &str = "; counts whose variance is below their mean need a Poisson";
+
+    fn ends(params: [f64; 2]) -> (f64, f64) {
+        (0.0, if S::chance(params).ln_q == f64::NEG_INFINITY { 0.0 } else { f64::INFINITY })
+    }
+
+    fn log_prob<R: Real>(params @ [r, _]: [R; 2], k: R) -> Sum<R> {
+        let [p, q, ln_p] = Self::terms(params);
         binomial_mass([r, k], [p, q], r / (r + k) / (r + k + 1.0))
             .unless(k.eq(0.0), Sum::exact(r * ln_p))
     }
 
-    fn repair(params @ [r, _]: [f64; 2], k: f64) -> Option<f64> {
+    fn exact_log_prob(params @ [r, _]: [f64; 2], k: f64) -> Option<f64> {
         Some(ln_mass(r, S::chance(params), k))
+    }
+
+    fn mass_ratio(params @ [r, _]: [f64; 2], k: f64) -> Option<f64> {
+        Some((r + k) / (k + 1.0) * S::chance(params).q)
     }
 
     fn sample<D: Draws>(draws: &mut D, [r, given]: [D::Column; 2]) -> D::Column {
@@ -178,28 +196,41 @@ impl<S: Success> Family<2, 3> for By<S> {
         })
     }
 
-    fn span(params @ [r, _]: [f64; 2]) -> Option<(f64, f64)> {
+    fn likely_counts(params @ [r, _]: [f64; 2]) -> Option<(f64, f64)> {
         let Chance { p, q, .. } = S::chance(params);
         // The gamma adds an exponential tail to the Poisson's.
         poisson_span(r * q / p, r * q / p / p, f64::INFINITY)
             .filter(|_| p > 0.01)
             .map(|(first, last)| (first, (last + 50.0 * q / p).ceil()))
     }
-}
-
-impl<S: Success> Law<2, 3> for By<S> {
-    const CLOSED: Closed = Closed::Neither;
 
     fn exact_tail(params @ [r, _]: [f64; 2], k: f64) -> Tail {
         beta_tail(r, k + 1.0, S::chance(params))
     }
 
-    fn ends(params: [f64; 2]) -> (f64, f64) {
-        (0.0, if S::chance(params).ln_q == f64::NEG_INFINITY { 0.0 } else { f64::INFINITY })
+    fn moment(params @ [r, _]: [f64; 2], moment: Summary) -> Option<f64> {
+        failures_summary(r, S::chance(params), moment)
     }
 
-    fn summary(params @ [r, _]: [f64; 2], moment: Summary) -> Option<f64> {
-        failures_summary(r, S::chance(params), moment)
+    fn gradient<R: Real>(params @ [r, _]: [R; 2], k: R) -> (R, [R; 2]) {
+        let [p, q, ln_p] = Self::terms(params);
+        let (by_successes, by_given) = S::gradient_terms(params, [p, q, ln_p], k);
+        (0.0.into(), [by_successes + excess_gap(r, k), by_given])
+    }
+
+    fn quantile_gradient(params: [f64; 2], k: f64) -> [f64; 2] {
+        S::quantile_gradient(params, k)
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        let (mean, deviation) = sample.moments();
+        let successes =
+            sample.fixed(0).unwrap_or(mean / (deviation / (mean / deviation) - 1.0).max(0.01));
+        vec![[successes, S::parameter(successes, successes / (successes + mean))]]
+    }
+
+    fn divergence_across_forms(p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
+        Some(shared_count(p, q).map(|successes| successes * between_waits(p, q)))
     }
 }
 
@@ -235,25 +266,4 @@ pub(super) fn failures_summary(
             [deviation, skewness, kurtosis],
         ),
     })
-}
-
-impl<S: Success> Smooth<2, 3> for By<S> {
-    #[inline(always)]
-    fn gradient<R: Real>(
-        params @ [r, _]: [R; 2],
-        [p, q, ln_p]: [R; 3],
-        _: [R; 2],
-        k: R,
-    ) -> (R, [R; 2]) {
-        let (by_successes, by_given) = S::slopes(params, [p, q, ln_p], k);
-        (0.0.into(), [by_successes + excess_gap(r, k), by_given])
-    }
-
-    fn velocity(params: [f64; 2], k: f64) -> [f64; 2] {
-        S::velocity(params, k)
-    }
-
-    fn mass_ratio(params @ [r, _]: [f64; 2], k: f64) -> Option<f64> {
-        Some((r + k) / (k + 1.0) * S::chance(params).q)
-    }
 }

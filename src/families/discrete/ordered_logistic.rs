@@ -1,7 +1,8 @@
-use crate::distribution::Form;
-use crate::distribution::finite::{Finite, Listing, Terms};
-use crate::distribution::rows::{Rows, table};
-use crate::error::error;
+use super::categorical::tally;
+use crate::define::observations::no_maximum;
+use crate::drivers::tabulated::driver::{Listing, Tabulated, Terms};
+use crate::drivers::tabulated::rows::{Rows, table};
+
 use crate::families::toolkit::*;
 use crate::simd::{exponentiate, map_lanes};
 use crate::tensor::{TensorMut, TensorRef, shape::unravel, violations::describe};
@@ -28,13 +29,20 @@ family! {
     ///
     /// A single distribution is drawn from an alias table, a batch by binary search. Tables of the
     /// size of the batch times the classes are built on first use.
-    discrete OrderedLogistic "ordered_logistic" {
+    pub discrete OrderedLogistic "ordered_logistic" {
         /// From the location and the cutpoints, which rise along the last axis.
-        new(loc: Finite, cutpoints[1]: Finite) => &Finite { listing: Listing::Borders, check, rows, gradient };
+        new(loc: Finite, cutpoints[1]: Finite) => &Tabulated {
+            listing: Listing::Borders,
+            check,
+            rows,
+            gradient,
+            divergence: |_, _| None,
+            estimator,
+        };
     }
 }
 
-fn check(_: &Form, values: &[TensorRef<'_>], _: &[Extent]) -> Result<()> {
+fn check(Given { values, .. }: &Given<'_>, _: &[Extent]) -> Result<()> {
     let (cuts, shape) = (&values[1], values[1].shape());
     let Some(fall) =
         (1..cuts.len()).find(|&i| i % shape[shape.len() - 1] > 0 && cuts.at(i) < cuts.at(i - 1))
@@ -102,4 +110,31 @@ fn gradient(Terms { params, ranges, .. }: &Terms<'_>, out: &mut [&mut [f64]]) ->
         last.into_iter().for_each(|k| out[1][k] += weight * (squeeze + above));
     }
     Ok(())
+}
+
+/// The cutpoints that give each class its share. The location is free only beside fixed cutpoints, which it would
+/// otherwise just shift.
+fn estimator(task: &Task<'_>) -> Result<Option<Solution>> {
+    let counts = tally(task)?;
+    let (total, free) =
+        (counts.iter().sum::<f64>(), if task.fixed[1].is_some() { 0 } else { counts.len() - 1 });
+    if free > 0 && (counts[0] == 0.0 || counts[free] == 0.0) {
+        return Err(no_maximum("the first or the last class never occurs"));
+    }
+    let (loc, mut below) = (task.fixed_number(0).unwrap_or(0.0), 0.0);
+    let shares = Dense::from_fn(&[counts.len() - 1], |k| {
+        below += counts[k];
+        below / total
+    })?;
+    let values = vec![Dense::scalar(loc)?, shares.map(|_, p| loc + ln_ratio(p, 1.0 - p))?];
+    let errors = vec![
+        Dense::scalar(0.0)?,
+        shares.mapped(|_, p| 1.0 / ((p * (1.0 - p) / total).sqrt() * total)),
+    ];
+    let estimate = task.conclude(values, errors, free)?;
+    Ok(Some(match task.fixed {
+        [None, Some(_)] => Solution::Climb(estimate.values, 0),
+        _ if task.data.censored.is_some() && free > 0 => Solution::Climb(estimate.values, 1),
+        _ => Solution::Found(estimate),
+    }))
 }

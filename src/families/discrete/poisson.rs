@@ -22,38 +22,45 @@ family! {
     /// A single distribution with at most 2,048 likely counts is drawn from a table; others by
     /// inversion, or by Hörmann's PTRS (1993) above rate 32.
     #[doc(alias = "dpois")]
-    discrete Poisson "poisson" {
+    pub discrete Poisson "poisson" {
         /// From the mean.
-        new(rate: NonNegative as Rate) = By<false>;
+        new(rate: NonNegative as Rate) = Formulas<false>;
         /// From the log of the mean.
-        from_log_rate(log_rate: LogWeight as LogRate) = By<true>;
+        from_log_rate(log_rate: LogWeight as LogRate) = Formulas<true>;
     }
 }
 
-struct By<const LOG: bool>;
+pub struct Formulas<const LOG: bool>;
 
-impl<const LOG: bool> By<LOG> {
-    fn rate(parameter: f64) -> Point {
-        if LOG { Point::new(exp(parameter), 0.0, || parameter) } else { Point::exact(parameter) }
+impl<const LOG: bool> Formulas<LOG> {
+    fn rate(parameter: f64) -> ExtendedFloat {
+        if LOG {
+            ExtendedFloat::new(exp(parameter), 0.0, || parameter)
+        } else {
+            ExtendedFloat::exact(parameter)
+        }
     }
 }
 
-impl<const LOG: bool> Family<1, 1> for By<LOG> {
+impl<const LOG: bool> Family<1> for Formulas<LOG> {
     const SUPPORT: Support = Support::COUNTS;
-    const FUSED: bool = true;
 
-    #[inline(always)]
-    fn prepare<R: Real>([parameter]: [R; 1]) -> [R; 1] {
-        [if LOG { parameter.exp() } else { parameter }]
+    fn ends([parameter]: [f64; 1]) -> (f64, f64) {
+        (0.0, if Self::rate(parameter).ln() == f64::NEG_INFINITY { 0.0 } else { f64::INFINITY })
     }
 
     #[inline(always)]
-    fn log_prob<R: Real>(_: [R; 1], [rate]: [R; 1], k: R) -> Sum<R> {
+    fn log_prob<R: Real>([parameter]: [R; 1], k: R) -> Sum<R> {
+        let rate = if LOG { parameter.exp() } else { parameter };
         poisson_mass(k, rate).unless(k.eq(0.0), Sum::exact(-rate))
     }
 
-    fn repair([parameter]: [f64; 1], k: f64) -> Option<f64> {
+    fn exact_log_prob([parameter]: [f64; 1], k: f64) -> Option<f64> {
         Some(ln_poisson(k, Self::rate(parameter)))
+    }
+
+    fn mass_ratio([parameter]: [f64; 1], k: f64) -> Option<f64> {
+        Some(Self::rate(parameter).value / (k + 1.0))
     }
 
     fn sample<D: Draws>(draws: &mut D, [parameter]: [D::Column; 1]) -> D::Column {
@@ -70,24 +77,16 @@ impl<const LOG: bool> Family<1, 1> for By<LOG> {
         Self::rate(parameter.high).value > F32_MEAN_LIMIT
     }
 
-    fn span([parameter]: [f64; 1]) -> Option<(f64, f64)> {
+    fn likely_counts([parameter]: [f64; 1]) -> Option<(f64, f64)> {
         let rate = Self::rate(parameter).value.min(f64::MAX);
         poisson_span(rate, rate, f64::INFINITY)
     }
-}
-
-impl<const LOG: bool> Law<1, 1> for By<LOG> {
-    const CLOSED: Closed = Closed::Neither;
 
     fn exact_tail([parameter]: [f64; 1], k: f64) -> Tail {
         gamma_tail(k + 1.0, Self::rate(parameter)).flipped()
     }
 
-    fn ends([parameter]: [f64; 1]) -> (f64, f64) {
-        (0.0, if Self::rate(parameter).ln() == f64::NEG_INFINITY { 0.0 } else { f64::INFINITY })
-    }
-
-    fn summary([parameter]: [f64; 1], moment: Summary) -> Option<f64> {
+    fn moment([parameter]: [f64; 1], moment: Summary) -> Option<f64> {
         let point = Self::rate(parameter);
         let (rate, root) = (point.value, if LOG { exp(0.5 * parameter) } else { parameter.sqrt() });
         let mode = (rate.ceil() - 1.0).max(0.0);
@@ -106,6 +105,25 @@ impl<const LOG: bool> Law<1, 1> for By<LOG> {
             ),
         })
     }
+
+    #[inline(always)]
+    fn gradient<R: Real>([parameter]: [R; 1], k: R) -> (R, [R; 1]) {
+        let rate = if LOG { parameter.exp() } else { parameter };
+        (0.0.into(), [if LOG { k - rate } else { k.eq(0.0).pick(-1.0, (k - rate) / rate) }])
+    }
+
+    fn quantile_gradient([parameter]: [f64; 1], _: f64) -> [f64; 1] {
+        [if LOG { exp(parameter) } else { 1.0 }]
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 1]> {
+        let mean = sample.moments().0;
+        vec![[if LOG { ln(mean) } else { mean }]]
+    }
+
+    fn divergence_across_forms(p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
+        Some(Ok(mass_gap(p.ln_last(), q.ln_last(), q.ln_quotient(p))))
+    }
 }
 
 /// A Poisson draw, which is infinite where the rate has overflowed.
@@ -114,19 +132,4 @@ pub(crate) fn unbounded_poisson<D: Draws>(draws: &mut D, rate: D::Column) -> D::
     let finite = lanes!(draws, |rate| rate.is_finite().pick(rate, 0.0));
     let count = poisson(draws, finite);
     lanes!(draws, |rate, count| rate.is_finite().pick(count, rate))
-}
-
-impl<const LOG: bool> Smooth<1, 1> for By<LOG> {
-    #[inline(always)]
-    fn gradient<R: Real>(_: [R; 1], [rate]: [R; 1], _: [R; 1], k: R) -> (R, [R; 1]) {
-        (0.0.into(), [if LOG { k - rate } else { k.eq(0.0).pick(-1.0, (k - rate) / rate) }])
-    }
-
-    fn velocity([parameter]: [f64; 1], _: f64) -> [f64; 1] {
-        [if LOG { exp(parameter) } else { 1.0 }]
-    }
-
-    fn mass_ratio([parameter]: [f64; 1], k: f64) -> Option<f64> {
-        Some(Self::rate(parameter).value / (k + 1.0))
-    }
 }

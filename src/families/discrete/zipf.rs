@@ -21,16 +21,15 @@ family! {
     /// A single distribution with at most 2,048 ranks is drawn from a table; others by rejection
     /// from a continuous power law. Tails and moments are sums of the mass.
     #[doc(alias("zipfian"))]
-    discrete Zipf "zipf" {
+    pub discrete Zipf "zipf" {
         /// From the number of ranks and the exponent, which may be 0 or 1.
         new([count: PositiveCount] exponent: NonNegative) = Formulas;
     }
 }
 
-struct Formulas;
+pub struct Formulas;
 
 /// The sum of `k^-s` from 2 to `n`: up to 9 term by term, then by the Euler-Maclaurin formula.
-#[inline(always)]
 fn others<R: Real>(n: R, s: R) -> R {
     const LOGS: [f64; 4] =
         [LN_2, 1.098_612_288_668_109_8, 1.609_437_912_434_100_3, 1.945_910_149_055_313_2];
@@ -60,43 +59,35 @@ scalars! {
 }
 
 /// The integral of `(x/k)^-s` from `k` to `k + 1`, which rises with `k` towards 1.
-#[inline(always)]
 fn cover<R: Real>(s: R, k: R) -> R {
     let span = k.recip().ln_1p();
     k * span * exp_relative((-s + 1.0) * span)
 }
 
 /// The floor of a draw with density `x^-s` on `[1, n + 1]`.
-#[inline(always)]
 fn propose<R: Real>([n, s, growth, _]: [R; 4], u: R) -> R {
     let mass = Signed(u).value() * growth;
     (mass * ln_relative((mass * (-s + 1.0)).max(-1.0))).exp().floor().min(n)
 }
 
-impl Family<2, 1> for Formulas {
+impl Family<2> for Formulas {
     const SUPPORT: Support = Support::Integers(Bound::Fixed(1.0), Bound::Parameter("count"));
 
-    #[inline(always)]
     fn bounds<R: Real>([n, _]: [R; 2]) -> (R, R) {
         (R::from(1.0), n)
     }
 
-    #[inline(always)]
-    fn prepare<R: Real>([n, s]: [R; 2]) -> [R; 1] {
+    fn log_prob<R: Real>([n, s]: [R; 2], k: R) -> Sum<R> {
         // In f32, 2^-s loses too much to the rounding of its exponent.
-        [if R::SINGLE {
+        let ln_total = if R::IS_F32 {
             s.lt(60.0).pick(others(n, s).ln_1p(), f64::NAN)
         } else {
             others(n, s).ln_1p()
-        }]
-    }
-
-    #[inline(always)]
-    fn log_prob<R: Real>([_, s]: [R; 2], [ln_total]: [R; 1], k: R) -> Sum<R> {
+        };
         Sum::exact((-s).mul_add(k.ln(), -ln_total))
     }
 
-    fn repair([n, s]: [f64; 2], k: f64) -> Option<f64> {
+    fn exact_log_prob([n, s]: [f64; 2], k: f64) -> Option<f64> {
         Some(-s * ln(k) - ln_1p(others_at(n, s)))
     }
 
@@ -107,12 +98,10 @@ impl Family<2, 1> for Formulas {
         draws.reject(
             [n, s, growth, least],
             [Noise::Uniform, Noise::Coarse],
-            #[inline(always)]
             |params, [u, v]| {
                 let k = propose(params, u);
                 (k.eq(1.0) | Signed(v).value().le(params[3])).pick(k, f64::NAN)
             },
-            #[inline(always)]
             |params, [u, v]| {
                 let k = propose(params, u);
                 (k.eq(1.0) | (Signed(v).value() * cover(params[1], k)).le(params[3]))
@@ -125,13 +114,9 @@ impl Family<2, 1> for Formulas {
         n.high > 256.0
     }
 
-    fn span([n, _]: [f64; 2]) -> Option<(f64, f64)> {
+    fn likely_counts([n, _]: [f64; 2]) -> Option<(f64, f64)> {
         Some((1.0, n))
     }
-}
-
-impl Law<2, 1> for Formulas {
-    const CLOSED: Closed = Closed::Neither;
 
     fn exact_tail([n, s]: [f64; 2], k: f64) -> Tail {
         let total = 1.0 + others_at(n, s);
@@ -144,11 +129,11 @@ impl Law<2, 1> for Formulas {
         }
     }
 
-    fn guess(_: [f64; 2], _: Level) -> Option<f64> {
+    fn guess(_: [f64; 2], _: TailMass) -> Option<f64> {
         Some(1.0)
     }
 
-    fn summary([n, s]: [f64; 2], moment: Summary) -> Option<f64> {
+    fn moment([n, s]: [f64; 2], moment: Summary) -> Option<f64> {
         let others = others_at(n, s);
         // Sums over the ranks from 2, in units of the mass of rank 2, which may have underflowed.
         let sum = |g: &dyn Fn(f64) -> f64| {
@@ -178,24 +163,19 @@ impl Law<2, 1> for Formulas {
             Entropy => ln_1p(others) + root * s * root * sum(&ln_1p),
         })
     }
-}
 
-impl Smooth<2, 1> for Formulas {
-    const SLOPES: bool = true;
-
-    /// The mean log of the rank, which only a sum gives.
-    #[inline(always)]
-    fn slopes<R: Real>([n, _]: [R; 2]) -> [R; 2] {
-        [n, f64::NAN.into()]
-    }
-
-    fn exact_slopes([n, s]: [f64; 2]) -> Option<[f64; 2]> {
-        let sum = sum_outward(&|t| ln(t + 2.0) * exp(-s * ln_1p(0.5 * t)), n - 2.0);
-        Some([n, of::times_exp(sum / (1.0 + others_at(n, s)), -s * LN_2)])
-    }
-
-    #[inline(always)]
-    fn gradient<R: Real>(_: [R; 2], _: [R; 1], [_, mean]: [R; 2], k: R) -> (R, [R; 2]) {
+    fn gradient<R: Real>([n, s]: [R; 2], k: R) -> (R, [R; 2]) {
+        let mean = R::call([n, s], mean_ln_rank);
         (0.0.into(), [0.0.into(), mean - k.ln()])
     }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        vec![[sample.ends().1, 1.0]]
+    }
+}
+
+/// The mean log of the rank, which only a sum gives.
+fn mean_ln_rank([n, s]: [f64; 2]) -> f64 {
+    let sum = sum_outward(&|t| ln(t + 2.0) * exp(-s * ln_1p(0.5 * t)), n - 2.0);
+    of::times_exp(sum / (1.0 + others_at(n, s)), -s * LN_2)
 }

@@ -26,7 +26,7 @@ family! {
     ///
     /// A draw is the softmax above.
     #[doc(alias("GumbelSoftmax", "RelaxedOneHotCategorical"))]
-    joint continuous Concrete "concrete" {
+    pub vector continuous Concrete "concrete" {
         /// From the temperature and the logits. Minus infinity rules a class out.
         new(temperature: Positive, logits[1]: LogWeight as LogWeights) => &Relaxed::<false>;
     }

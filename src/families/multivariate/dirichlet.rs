@@ -1,8 +1,11 @@
-use crate::families::continuous::{beta, gamma::gamma_entropy};
+use crate::define::observations::{no_maximum, stalled};
+use crate::define::task::{Estimate, Estimator};
+use crate::define::typed::Estimable;
+use crate::families::continuous::gamma::gamma_entropy;
 use crate::families::factors::constants;
 use crate::families::toolkit::*;
 use crate::families::weights::{ln_gammas, rest_of, softmax, wide_shares};
-use crate::special::polygamma::polygamma_gap;
+use crate::special::polygamma::{polygamma_gap, trigamma, trigamma_excess};
 use crate::special::velocity::beta_velocity;
 use crate::tensor::reduce::sum;
 
@@ -24,13 +27,15 @@ family! {
     ///
     /// A draw is the softmax of the logs of gamma draws, so it is never NaN. At a small
     /// concentration a share may round to 0, where the density is infinite.
-    joint continuous Dirichlet "dirichlet" {
+    pub vector continuous Dirichlet "dirichlet" {
         /// From the concentrations, along the last axis.
         new(concentration[1]: Positive) => &Formulas;
     }
 }
 
 impl<P: crate::Float> crate::Moments<P> for Dirichlet<P> {}
+
+impl<P: crate::Float> Estimable for Dirichlet<P> {}
 
 struct Formulas;
 
@@ -72,13 +77,13 @@ pub(super) fn is_on_simplex(event: &[f64], tolerance: f64) -> bool {
 fn careful(a: &[f64], total: f64, event: impl Iterator<Item = Wide>) -> f64 {
     let own = |(&a, x): (&f64, Wide)| {
         let point = match x.value.is_normal() {
-            true => Point::product(total, x.value),
-            false => Point::new(x.times(Wide::of(total)).value, 0.0, || ln(total) + x.ln()),
+            true => ExtendedFloat::product(total, x.value),
+            false => ExtendedFloat::new(x.times(Wide::of(total)).value, 0.0, || ln(total) + x.ln()),
         };
         ln_gamma_density(a, point) + ln(total)
     };
     a.iter().zip(event).map(own).sum::<f64>()
-        - (ln_gamma_density(total, Point::exact(total)) + ln(total))
+        - (ln_gamma_density(total, ExtendedFloat::exact(total)) + ln(total))
 }
 
 impl Joint for Formulas {
@@ -128,7 +133,7 @@ impl Joint for Formulas {
         let logs = logarithms(events)?;
         for (k, (x, log)) in events.iter_mut().zip(&*logs).enumerate() {
             out[0][k % a.len()] += weights[k / a.len()] * log;
-            *x = over(Lane::<f64>(a[k % a.len()] - 1.0), Lane(*x)).0;
+            *x = div_or_zero(Lane::<f64>(a[k % a.len()] - 1.0), Lane(*x)).0;
         }
         out[0]
             .iter_mut()
@@ -159,7 +164,7 @@ impl Joint for Formulas {
                 } else {
                     weights.iter().zip(x).map(|(weight, x)| (weights[i] - weight) * x).sum()
                 };
-                let at = Chance::from_odds(Point::quotient(x[i], rest));
+                let at = Chance::from_odds(ExtendedFloat::quotient(x[i], rest));
                 out[0][i] += if lead == 0.0 {
                     0.0
                 } else {
@@ -216,14 +221,12 @@ impl Joint for Formulas {
                 .max(f64::NEG_INFINITY),
             ),
             Mean => Some(a[i] / total),
-            _ if a.len() == 1 => {
-                crate::families::continuous::delta::FORMS[0].summary(&[1.0], summary)
-            }
+            _ if a.len() == 1 => <crate::Delta>::forms()[0].summary(&[1.0], summary),
             // Below 1 the density is infinite on a whole face.
             Mode if a.iter().any(|&a| a < 1.0) => Some(f64::NAN),
             Mode if a.iter().all(|&a| a == 1.0) => Some(1.0 / total),
             Mode => Some((a[i] - 1.0) / a.iter().map(|a| a - 1.0).sum::<f64>()),
-            _ => beta::FORMS[0].summary(&[a[i], rest_of(a, total, i)], summary),
+            _ => <crate::Beta>::forms()[0].summary(&[a[i], rest_of(a, total, i)], summary),
         }
     }
 
@@ -231,4 +234,65 @@ impl Joint for Formulas {
         let (a, total) = (at.rows[0], at.rows[1][0]);
         Some(-(a[i] / total) * (a[j] / total) / (total + 1.0))
     }
+
+    fn estimator(&self) -> Option<Estimator> {
+        Some(|task| Ok(Some(Solution::Found(estimate(task)?))))
+    }
+
+    fn divergence(&self, p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
+        Some(Ok(of_dirichlets(
+            p.last().iter().zip(q.last()).map(|(&from, &to)| Pair::new(from, to)),
+        )))
+    }
+}
+
+/// Newton's method. The information is a diagonal less a constant, which Sherman and Morrison's formula
+/// inverts (Minka, 2000).
+fn estimate(task: &Task<'_>) -> Result<Estimate> {
+    task.check()?;
+    let (x, total) = (Dense::of(&task.data.values)?, task.data.total());
+    let (d, tolerance) = (x.width(), x.origin.tolerance(x.width()));
+    if let Some(row) =
+        task.data.rows().find(|row| (x[row * d..][..d].iter().sum::<f64>() - 1.0).abs() > tolerance)
+    {
+        return Err(task.data.outside(row, Support::Simplex));
+    } else if let Some(fixed) = &task.fixed[0] {
+        return task.conclude(vec![fixed.try_clone()?], vec![fixed.try_clone()?], 0);
+    } else if let Some(row) = task.data.rows().find(|row| x[row * d..][..d].contains(&0.0)) {
+        return Err(no_maximum(&format!(
+            "row {row} has a share of 0, where the density can be infinite"
+        )));
+    }
+    task.check_varying(&x)?;
+    let (shares, logs) = (task.means(&x, |_, x| x)?, task.means(&x, |_, x| ln(x))?);
+    let gap: f64 = (0..d).map(|i| shares[i] * (ln(shares[i]) - logs[i])).sum();
+    let mut a = shares.mapped(|_, share| share * 0.5 * (d - 1) as f64 / gap.max(1e-15));
+    // The reciprocals of the diagonal, and that of the constant less their sum, whose terms in the
+    // concentrations themselves cancel analytically.
+    let inverse = |a: &Dense| {
+        let lack = |x: f64| trigamma_excess(x) / (1.0 + trigamma_excess(x) / x);
+        Ok::<_, crate::Error>((
+            a.map(|_, a| 1.0 / trigamma(a))?,
+            a.iter().copied().map(lack).sum::<f64>() - lack(a.iter().sum()),
+        ))
+    };
+    let mut converged = false;
+    for _ in 0..500 {
+        let (whole, (diagonal, rest)) = (a.iter().sum::<f64>(), inverse(&a)?);
+        let mut step =
+            Dense::from_fn(&[d], |i| logs[i] + polygamma_gap(0, a[i], rest_of(&a, whole, i)))?;
+        let shift = dot(&step, &diagonal) / rest;
+        step = step.mapped(|i, slope| (slope + shift) * diagonal[i]);
+        let longest =
+            step.iter().zip(&*a).fold(0.0, |longest, (step, a)| (step / a).abs().max(longest));
+        add_outer((0.7 / longest).min(1.0), &[1.0], &step, &mut a);
+        converged = longest < 1e-8f64.max(1e-14 * whole);
+        if converged {
+            break;
+        }
+    }
+    let (diagonal, rest) = inverse(&a)?;
+    let errors = diagonal.mapped(|_, own| ((own + own * own / rest) / total).sqrt());
+    task.conclude(vec![a], vec![errors], d)
+        .map(|estimate| Estimate { fault: (!converged).then(stalled), ..estimate })
 }

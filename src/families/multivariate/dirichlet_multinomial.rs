@@ -2,7 +2,7 @@ use super::dirichlet::{concentrations, draw_shares};
 use crate::families::discrete::beta_binomial;
 use crate::families::toolkit::*;
 use crate::families::weights::{are_counts, rest_of, share_out};
-use crate::simd::fused;
+use crate::simd::with_fma;
 use crate::tensor::reduce::sum;
 
 family! {
@@ -24,7 +24,7 @@ family! {
     ///
     /// A draw is a multinomial draw from a Dirichlet draw.
     #[doc(alias("Polya"))]
-    joint discrete DirichletMultinomial "dirichlet_multinomial" {
+    pub vector discrete DirichletMultinomial "dirichlet_multinomial" {
         /// From the number of trials and the concentrations, along the last axis.
         new([total_count: Count] concentration[1]: Positive) => &Formulas;
     }
@@ -85,7 +85,7 @@ impl Joint for Formulas {
         let (a, total, n) = parts(at);
         for (k, &own) in events.iter().enumerate().filter(|_| a.len() > 1) {
             let i = k % a.len();
-            let slope = fused(
+            let slope = with_fma(
                 #[inline(always)]
                 || {
                     beta_binomial::by_concentration(
@@ -108,10 +108,10 @@ impl Joint for Formulas {
         let (a, total, n) = parts(at);
         match summary {
             Mode | Entropy => None,
-            _ if a.len() == 1 => {
-                crate::families::continuous::delta::FORMS[0].summary(&[n], summary)
+            _ if a.len() == 1 => <crate::Delta>::forms()[0].summary(&[n], summary),
+            _ => {
+                <crate::BetaBinomial>::forms()[0].summary(&[n, a[i], rest_of(a, total, i)], summary)
             }
-            _ => beta_binomial::FORMS[0].summary(&[n, a[i], rest_of(a, total, i)], summary),
         }
     }
 

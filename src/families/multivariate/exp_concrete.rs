@@ -1,5 +1,5 @@
 use super::concrete::Relaxed;
-use crate::distribution::family;
+use crate::family;
 
 family! {
     /// The log of a [`Concrete`](crate::Concrete) variable, which does not underflow at a low
@@ -20,7 +20,7 @@ family! {
     ///
     /// A draw is the log-softmax of `(logits + G)/temperature` for standard Gumbels `G`.
     #[doc(alias("ExpGumbelSoftmax", "ExpRelaxedCategorical"))]
-    joint continuous ExpConcrete "exp_concrete" {
+    pub vector continuous ExpConcrete "exp_concrete" {
         /// From the temperature and the logits. Minus infinity rules a class out.
         new(temperature: Positive, logits[1]: LogWeight as LogWeights) => &Relaxed::<true>;
     }

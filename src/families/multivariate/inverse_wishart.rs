@@ -1,6 +1,6 @@
 use super::wishart::Scatter;
-use crate::distribution::family;
 use crate::families::factors::Matrix;
+use crate::family;
 
 family! {
     /// The inverse of a [`Wishart`](crate::Wishart) matrix: the conjugate prior of a covariance.
@@ -20,7 +20,7 @@ family! {
     ///
     /// Draws use Bartlett's decomposition.
     #[doc(alias("invwishart"))]
-    joint continuous InverseWishart "inverse_wishart" {
+    pub vector continuous InverseWishart "inverse_wishart" {
         /// From the degrees of freedom and the scale matrix.
         new(df: Positive, scale_matrix[2]: Finite) => &Scatter::<true>(Matrix::Itself);
         /// From the lower Cholesky factor of the scale matrix.

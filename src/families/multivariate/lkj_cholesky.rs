@@ -1,4 +1,3 @@
-use crate::error::error;
 use crate::families::toolkit::*;
 use crate::families::weights::ln_gammas;
 use crate::special::polygamma::polygamma_gap;
@@ -24,7 +23,7 @@ family! {
     ///
     /// Each row of a draw is the direction of a vector of normals and one chi.
     #[doc(alias("LKJCholesky", "lkj_corr_cholesky"))]
-    joint continuous LkjCholesky "lkj_cholesky" {
+    pub vector continuous LkjCholesky "lkj_cholesky" {
         /// From the order of the matrix, one number, and the concentration. At 1 all correlation
         /// matrices are equally likely.
         new([dimension: PositiveCount] concentration: Positive) => &Formulas;
@@ -191,4 +190,21 @@ impl Joint for Formulas {
     fn covariance(&self, _: &At<'_>, _: usize, _: usize) -> Option<f64> {
         Some(0.0)
     }
+
+    fn divergence(&self, p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
+        Some(Ok(divergence(p, q)))
+    }
+}
+
+fn divergence(p: &Member<'_>, q: &Member<'_>) -> f64 {
+    let row = |(i, (&from, &to)): (usize, (&f64, &f64))| {
+        of_dirichlets(
+            [
+                Pair { from, to, step: q.last()[0] - p.last()[0] },
+                Pair::new(0.5 * i as f64, 0.5 * i as f64),
+            ]
+            .into_iter(),
+        )
+    };
+    p.rows[0].iter().zip(q.rows[0]).enumerate().skip(1).map(row).sum()
 }

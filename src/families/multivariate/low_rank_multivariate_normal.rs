@@ -1,5 +1,7 @@
 use crate::families::factors::constants;
+use crate::families::relative::{Relative, whitened_shift};
 use crate::families::toolkit::*;
+
 use crate::linalg::{add_outer_product, add_row_product};
 
 family! {
@@ -22,7 +24,7 @@ family! {
     ///
     /// A draw is the factor times normals, plus independent noise. A score solves a system of the
     /// order of the rank.
-    joint continuous LowRankMultivariateNormal "low_rank_multivariate_normal" {
+    pub vector continuous LowRankMultivariateNormal "low_rank_multivariate_normal" {
         /// From the mean, the factor, and the variances that are added to the diagonal.
         new(loc[1]: Finite as Location, factor[2]: Finite, diagonal[1]: Positive) => &Formulas;
     }
@@ -287,4 +289,36 @@ impl Joint for Formulas {
         let parts = Parts::new(at);
         Some(dot(parts.row(i), parts.row(j)))
     }
+
+    fn divergence(&self, p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
+        Some(divergence(p, q))
+    }
+}
+
+/// With whole covariance matrices.
+fn divergence(p: &Member<'_>, q: &Member<'_>) -> Result<f64> {
+    let d = p.params[0].len();
+    let factor = |member: &Member<'_>| {
+        let mut factor = Dense::from_fn(&[d, d], |k| {
+            if k % (d + 1) == 0 { member.last()[k / d].sqrt() } else { 0.0 }
+        })?;
+        transposed(member.params[1], d, member.params[1].len() / d)?
+            .chunks_mut(d)
+            .for_each(|column| add_outer_product(&mut factor, column));
+        Ok::<_, crate::Error>(factor)
+    };
+    let ((own, unit), (a, b), rank) =
+        ((factor(p)?, factor(q)?), (p.params[1], q.params[1]), p.params[1].len() / d);
+    let difference = |k: usize| {
+        let (i, j) = (k / d * rank, k % d * rank);
+        let products =
+            (0..rank).map(|r| (a[i + r] - b[i + r]) * a[j + r] + b[i + r] * (a[j + r] - b[j + r]));
+        products.sum::<f64>()
+            + if k.is_multiple_of(d + 1) { p.last()[k / d] - q.last()[k / d] } else { 0.0 }
+    };
+    let difference =
+        (a.len() == b.len()).then(|| Dense::from_fn(&[d, d], difference)).transpose()?;
+    let shift = whitened_shift(p, q, Lower(&unit, d))?;
+    Ok(0.5
+        * (Relative::new(Lower(&own, d), Lower(&unit, d), difference)?.gap() + dot(&shift, &shift)))
 }

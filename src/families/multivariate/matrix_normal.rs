@@ -1,5 +1,6 @@
 use super::multivariate_normal::score_standard;
 use crate::families::factors::{Matrix, Spread};
+use crate::families::relative::{Relative, whitened_shift};
 use crate::families::toolkit::*;
 
 family! {
@@ -23,7 +24,7 @@ family! {
     ///
     /// A draw is the product above.
     #[doc(alias("MatrixVariateNormalCholesky"))]
-    joint continuous MatrixNormal "matrix_normal" {
+    pub vector continuous MatrixNormal "matrix_normal" {
         /// From the mean and the two factors.
         new(loc[2]: Finite as Location, row_cholesky[2]: Finite, column_cholesky[2]: Finite) => &Formulas;
     }
@@ -141,4 +142,25 @@ impl Joint for Formulas {
         let ((rows, columns), width) = (spreads(at), at.width());
         Some(rows.element(i / width, j / width) * columns.element(i % width, j % width))
     }
+
+    fn divergence(&self, p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
+        Some(divergence(p, q))
+    }
+}
+
+fn divergence(p: &Member<'_>, q: &Member<'_>) -> Result<f64> {
+    let [own, unit] =
+        [[0, 3].map(|i| Spread::new(&p.rows[i..])), [0, 3].map(|i| Spread::new(&q.rows[i..]))];
+    let (rows, columns, [height, width]) = (
+        Relative::of(own[0], unit[0])?,
+        Relative::of(own[1], unit[1])?,
+        own.map(|spread| spread.factor.1),
+    );
+    let mut shift = transposed(&whitened_shift(p, q, unit[1].factor)?, height, width)?;
+    unit[0].factor.solve(&mut shift)?;
+    Ok(0.5
+        * (width as f64 * rows.gap()
+            + height as f64 * columns.gap()
+            + rows.excess() * columns.excess()
+            + dot(&shift, &shift)))
 }

@@ -1,5 +1,5 @@
-use crate::families::discrete::binomial;
 use crate::families::toolkit::*;
+use crate::families::weights::between_classes;
 use crate::families::weights::{
     add_class_slopes, are_counts, masses, rest_of, share_out, take_counts, unit_slope,
 };
@@ -27,27 +27,27 @@ family! {
     /// A draw splits the classes in halves, with a binomial draw for each split, so its time does
     /// not grow with the count.
     #[doc(alias("dmultinom"))]
-    joint discrete Multinomial "multinomial" {
+    pub vector discrete Multinomial "multinomial" {
         /// From the number of trials and weights, which need not add up to 1.
-        new([total_count: Count] probs[1]: NonNegative as Weights) => &By::<false>;
+        new([total_count: Count] probs[1]: NonNegative as Weights) => &Formulas::<false>;
         /// From the logs of the weights. Minus infinity rules a class out.
-        from_logits([total_count: Count] logits[1]: LogWeight as LogWeights) => &By::<true>;
+        from_logits([total_count: Count] logits[1]: LogWeight as LogWeights) => &Formulas::<true>;
     }
 }
 
 impl<P: crate::Float, S: crate::Element> crate::Moments<P, S> for Multinomial<P, S> {}
 
 /// With `ONE`, there is one trial and no parameter for their number.
-pub(super) struct By<const LOG: bool, const ONE: bool = false>;
+pub(super) struct Formulas<const LOG: bool, const ONE: bool = false>;
 
 /// The masses, their logs and the number of trials.
 fn parts<'a>(at: &At<'a>) -> (&'a [f64], &'a [f64], f64) {
     (at.rows[0], at.rows[1], at.rows[2][0])
 }
 
-fn mean(n: f64, p: f64, ln_p: f64) -> Point {
-    let point = Point::product(n, if p.is_normal() { p } else { 0.0 });
-    Point::new(point.value, point.rest, || ln(n) + ln_p)
+fn mean(n: f64, p: f64, ln_p: f64) -> ExtendedFloat {
+    let point = ExtendedFloat::product(n, if p.is_normal() { p } else { 0.0 });
+    ExtendedFloat::new(point.value, point.rest, || ln(n) + ln_p)
 }
 
 /// One class against the others.
@@ -97,10 +97,10 @@ fn entropy(at: &At<'_>) -> f64 {
         rate @ 1e11.. => HALF_LN_TAU + 0.5 * (ln(rate) + x.q),
         _ => expectation(n, x, &|k| -ln_poisson(k, mean(n, x.p, x.ln_p))),
     };
-    classes().map(of_class).sum::<f64>() + ln_poisson(n, Point::exact(n))
+    classes().map(of_class).sum::<f64>() + ln_poisson(n, ExtendedFloat::exact(n))
 }
 
-impl<const LOG: bool, const ONE: bool> Joint for By<LOG, ONE> {
+impl<const LOG: bool, const ONE: bool> Joint for Formulas<LOG, ONE> {
     fn support(&self) -> Support {
         Support::Partitions(if ONE { Bound::Fixed(1.0) } else { Bound::Parameter("total_count") })
     }
@@ -131,7 +131,7 @@ impl<const LOG: bool, const ONE: bool> Joint for By<LOG, ONE> {
                 },
             );
         }
-        let whole = ln_poisson(n, Point::exact(n));
+        let whole = ln_poisson(n, ExtendedFloat::exact(n));
         for ((event, terms), slot) in events.chunks(width).zip(terms.chunks_mut(width)).zip(out) {
             *slot = match event.iter().position(|&k| k == n) {
                 _ if !are_counts(event) || sum(event) != n => f64::NEG_INFINITY,
@@ -172,7 +172,7 @@ impl<const LOG: bool, const ONE: bool> Joint for By<LOG, ONE> {
         let others = (0..event.len())
             .filter(|&i| i != class)
             .map(|i| ln_poisson(event[i], mean(n, p[i], logs[i])));
-        let ln_slope = ln(n) + others.sum::<f64>() - ln_poisson(n, Point::exact(n));
+        let ln_slope = ln(n) + others.sum::<f64>() - ln_poisson(n, ExtendedFloat::exact(n));
         Some((class, ln_slope + ln(unit_slope(at.rows[3], logs))))
     }
 
@@ -188,13 +188,23 @@ impl<const LOG: bool, const ONE: bool> Joint for By<LOG, ONE> {
                 (0..logs.len()).rev().max_by(|&j, &k| logs[j].total_cmp(&logs[k])) == Some(i),
             )),
             Mode => None,
-            _ if x.p.min(x.q) > 1e-3 => binomial::FORMS[0].summary(&[n, x.p], summary),
-            _ => binomial::FORMS[1].summary(&[n, x.ln_p - x.ln_q], summary),
+            _ if x.p.min(x.q) > 1e-3 => <crate::Binomial>::forms()[0].summary(&[n, x.p], summary),
+            _ => <crate::Binomial>::forms()[1].summary(&[n, x.ln_p - x.ln_q], summary),
         }
     }
 
     fn covariance(&self, at: &At<'_>, i: usize, j: usize) -> Option<f64> {
         let (p, _, n) = parts(at);
         Some(0.0 - n * p[i] * p[j])
+    }
+
+    fn divergence(&self, p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
+        Some(match ONE {
+            true => between_classes(p, q),
+            false if p.params[0] == q.params[0] => {
+                between_classes(p, q).map(|each| times_log(p.params[0][0], each))
+            }
+            false => Ok(f64::INFINITY),
+        })
     }
 }

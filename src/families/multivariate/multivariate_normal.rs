@@ -1,5 +1,12 @@
+use crate::api::operations::Moment;
+use crate::api::raw::RawDistribution;
+use crate::define::observations::no_maximum;
+use crate::define::task::{Estimate, Estimator};
+use crate::define::typed::Estimable;
 use crate::families::factors::{Matrix, Spread};
+use crate::families::relative::{Relative, whitened_shift};
 use crate::families::toolkit::*;
+use crate::linalg::{Definiteness, cholesky};
 
 family! {
     /// The normal distribution of a vector.
@@ -21,19 +28,21 @@ family! {
     ///
     /// The matrix is factorised once, and a draw is its factor times normals.
     #[doc(alias("mvnorm", "MultivariateNormalCholesky"))]
-    joint continuous MultivariateNormal "multivariate_normal" {
+    pub vector continuous MultivariateNormal "multivariate_normal" {
         /// From the mean and the covariance matrix.
-        new(loc[1]: Finite as Location, covariance[2]: Finite) => &By(Matrix::Itself);
+        new(loc[1]: Finite as Location, covariance[2]: Finite) => &Formulas(Matrix::Itself);
         /// From the mean and the lower Cholesky factor of the covariance.
-        from_cholesky(loc[1]: Finite as Location, cholesky[2]: Finite) => &By(Matrix::Factor);
+        from_cholesky(loc[1]: Finite as Location, cholesky[2]: Finite) => &Formulas(Matrix::Factor);
         /// From the mean and the inverse of the covariance.
-        from_precision(loc[1]: Finite as Location, precision[2]: Finite) => &By(Matrix::Inverse);
+        from_precision(loc[1]: Finite as Location, precision[2]: Finite) => &Formulas(Matrix::Inverse);
     }
 }
 
 impl<P: crate::Float> crate::Moments<P> for MultivariateNormal<P> {}
 
-struct By(Matrix);
+impl<P: crate::Float> Estimable for MultivariateNormal<P> {}
+
+struct Formulas(Matrix);
 
 /// Scores standardised events, given the log of the determinant that scales them.
 pub(super) fn score_standard(events: &[f64], ln_det: f64, out: &mut [f64]) {
@@ -42,7 +51,7 @@ pub(super) fn score_standard(events: &[f64], ln_det: f64, out: &mut [f64]) {
     out.iter_mut().for_each(|square| *square = -0.5 * *square - constant);
 }
 
-impl Joint for By {
+impl Joint for Formulas {
     fn support(&self) -> Support {
         Support::REAL
     }
@@ -121,4 +130,103 @@ impl Joint for By {
     fn covariance(&self, at: &At<'_>, i: usize, j: usize) -> Option<f64> {
         Some(Spread::new(&at.rows).element(i, j))
     }
+
+    fn estimator(&self) -> Option<Estimator> {
+        Some(match self.0 {
+            Matrix::Itself => |task| Ok(Some(Solution::Found(estimate(task, Matrix::Itself)?))),
+            Matrix::Factor => |task| Ok(Some(Solution::Found(estimate(task, Matrix::Factor)?))),
+            Matrix::Inverse => |task| Ok(Some(Solution::Found(estimate(task, Matrix::Inverse)?))),
+        })
+    }
+
+    fn divergence(&self, p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
+        Some(divergence(p, q, self.0 == Matrix::Inverse && p.signature == q.signature))
+    }
+}
+
+fn estimate(task: &Task<'_>, matrix: Matrix) -> Result<Estimate> {
+    task.check()?;
+    let (x, total) = (Dense::of(&task.data.values)?, task.data.total());
+    let (d, rough) = (x.width(), task.means(&x, |_, x| x)?);
+    // A second pass takes out the rounding of the first.
+    let mean = task.means(&x, |i, x| x - rough[i])?.mapped(|i, shift| rough[i] + shift);
+    let loc = task.fixed[0].as_ref().map_or(Ok(mean), Dense::try_clone)?;
+    let free = [d, d * (d + 1) / 2]
+        .into_iter()
+        .zip(task.fixed)
+        .filter(|pair| pair.1.is_none())
+        .map(|pair| pair.0)
+        .sum();
+    let by_loc = |variances: &Dense, step: usize| {
+        Dense::from_fn(loc.shape(), |i| (variances[i * step] / total).sqrt())
+    };
+    if let Some(fixed) = &task.fixed[1] {
+        let instance = task.build(&[loc.try_clone()?, fixed.try_clone()?])?;
+        let variances = <dyn RawDistribution>::summary(&instance, Moment::Variance)?;
+        let errors = vec![by_loc(&variances, 1)?, fixed.try_clone()?];
+        return task.conclude(vec![loc, fixed.try_clone()?], errors, free);
+    } else if loc.len() != d {
+        return Err(error!(Shape, "`loc` has {} elements, but a row {d}", loc.len()));
+    }
+    task.check_varying(&x)?;
+    let gaps = x.mapped(|k, x| if task.data.weight(k / d) > 0.0 { x - loc[k % d] } else { 0.0 });
+    let sums = scatter_matrix(
+        &gaps,
+        (0..task.data.len()).map(|row| task.data.weight(row) / total),
+        d,
+        0.0,
+    )?;
+    let (covariance, mut factor) = (
+        Dense::from_fn(&[d, d], |k| sums[(k / d).max(k % d) * d + (k / d).min(k % d)])?,
+        Dense::zeros(&[d, d])?,
+    );
+    // What is left of a variance at this share is rounding.
+    if cholesky(&covariance, d, 0.0, &mut factor) != Definiteness::Positive
+        || (0..d).map(|i| i * (d + 1)).any(|k| factor[k] * factor[k] < 1e-14 * covariance[k])
+    {
+        return Err(no_maximum("the rows lie in a subspace, so their covariance is singular"));
+    }
+    let of_wishart = |matrix: &Dense| {
+        Dense::from_fn(&[d, d], |k| {
+            ((matrix[k / d * (d + 1)] * matrix[k % d * (d + 1)] + matrix[k] * matrix[k]) / total)
+                .sqrt()
+        })
+    };
+    let (errors, value) = match matrix {
+        Matrix::Itself => (of_wishart(&covariance)?, covariance.try_clone()?),
+        Matrix::Inverse => {
+            let columns = transposed(&Lower(&factor, d).inverse()?, d, d)?;
+            let precision = Dense::from_fn(&[d, d], |k| {
+                dot(&columns[k / d * d..][..d], &columns[k % d * d..])
+            })?;
+            (of_wishart(&precision)?, precision)
+        }
+        // By Bartlett's decomposition.
+        Matrix::Factor => (
+            Dense::from_fn(&[d, d], |k| {
+                ((dot(&factor[k..k - k % d + d], &factor[k..]) - 0.5 * factor[k] * factor[k])
+                    / total)
+                    .sqrt()
+            })?,
+            factor,
+        ),
+    };
+    let errors = vec![by_loc(&covariance, d + 1)?, errors];
+    task.conclude(vec![loc, value], errors, free)
+}
+
+fn divergence(p: &Member<'_>, q: &Member<'_>, are_precisions: bool) -> Result<f64> {
+    let (own, unit) = (Spread::new(&p.rows), Spread::new(&q.rows));
+    let (d, shift) = (own.factor.1, whitened_shift(p, q, unit.factor)?);
+    let relative = if are_precisions {
+        // The precisions have the same quotient, the other way round.
+        let (mut first, mut second) = (Dense::zeros(&[d, d])?, Dense::zeros(&[d, d])?);
+        cholesky(q.last(), d, 0.0, &mut first);
+        cholesky(p.last(), d, 0.0, &mut second);
+        let spread = |factor, matrix| Spread { factor: Lower(factor, d), ln_det: 0.0, matrix };
+        Relative::of(spread(&first, q.last()), spread(&second, p.last()))?
+    } else {
+        Relative::of(own, unit)?
+    };
+    Ok(0.5 * (relative.gap() + dot(&shift, &shift)))
 }

@@ -1,4 +1,3 @@
-use crate::families::continuous::student_t;
 use crate::families::factors::{Matrix, Spread, constants};
 use crate::families::toolkit::*;
 use crate::families::weights::ln_gammas;
@@ -24,17 +23,17 @@ family! {
     ///
     /// A draw is a normal vector over the root of a gamma draw.
     #[doc(alias("multivariate_t", "mvt"))]
-    joint continuous MultivariateStudentT "multivariate_student_t" {
+    pub vector continuous MultivariateStudentT "multivariate_student_t" {
         /// From the degrees of freedom, the location and the scale matrix.
-        new(df: Positive, loc[1]: Finite as Location, scale_matrix[2]: Finite) => &By(Matrix::Itself);
+        new(df: Positive, loc[1]: Finite as Location, scale_matrix[2]: Finite) => &Formulas(Matrix::Itself);
         /// From the lower Cholesky factor of the scale matrix.
-        from_cholesky(df: Positive, loc[1]: Finite as Location, cholesky[2]: Finite) => &By(Matrix::Factor);
+        from_cholesky(df: Positive, loc[1]: Finite as Location, cholesky[2]: Finite) => &Formulas(Matrix::Factor);
     }
 }
 
 impl<P: crate::Float> crate::Moments<P> for MultivariateStudentT<P> {}
 
-struct By(Matrix);
+struct Formulas(Matrix);
 
 /// The places of the tables after the scale matrix's.
 const DF: usize = 3;
@@ -61,7 +60,7 @@ fn draw_parts(frame: &Frame<'_>, source: Source) -> Result<(Dense, Dense)> {
     ))
 }
 
-impl Joint for By {
+impl Joint for Formulas {
     fn support(&self) -> Support {
         Support::REAL
     }
@@ -162,7 +161,7 @@ impl Joint for By {
 
     fn summary(&self, at: &At<'_>, summary: Summary, i: usize) -> Option<f64> {
         let (spread, df, step) = (Spread::new(&at.rows), at.rows[DF][0], 0.5 * at.width() as f64);
-        let standard = student_t::FORMS[0].summary(&[df, 0.0, 1.0], summary)?;
+        let standard = <crate::StudentT>::forms()[0].summary(&[df, 0.0, 1.0], summary)?;
         Some(match summary {
             Entropy => {
                 spread.ln_det - at.rows[CONSTANT][0]

@@ -1,5 +1,5 @@
-use super::multinomial::By;
-use crate::distribution::family;
+use super::multinomial::Formulas;
+use crate::family;
 
 family! {
     /// A categorical draw as a vector: 1 at its class and 0 elsewhere.
@@ -19,11 +19,11 @@ family! {
     ///
     /// A draw is that multinomial's.
     #[doc(alias("OnehotDiscrete"))]
-    joint discrete OneHotCategorical "one_hot_categorical" {
+    pub vector discrete OneHotCategorical "one_hot_categorical" {
         /// From weights, which need not add up to 1.
-        new(probs[1]: NonNegative as Weights) => &By::<false, true>;
+        new(probs[1]: NonNegative as Weights) => &Formulas::<false, true>;
         /// From the logs of the weights. Minus infinity rules a class out.
-        from_logits(logits[1]: LogWeight as LogWeights) => &By::<true, true>;
+        from_logits(logits[1]: LogWeight as LogWeights) => &Formulas::<true, true>;
     }
 }
 

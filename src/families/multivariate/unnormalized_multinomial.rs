@@ -1,4 +1,3 @@
-use crate::error::error;
 use crate::families::toolkit::*;
 use crate::families::weights::{add_class_slopes, are_counts, masses, take_counts};
 
@@ -21,7 +20,7 @@ family! {
     ///
     /// A score is the sum of the counts times the log-softmax.
     #[doc(alias("BagofCategoricals"))]
-    joint discrete UnnormalizedMultinomial "unnormalized_multinomial" {
+    pub vector discrete UnnormalizedMultinomial "unnormalized_multinomial" {
         /// From the logs of the weights. Minus infinity rules a class out.
         new(logits[1]: LogWeight as LogWeights) => &Formulas;
     }

@@ -1,6 +1,6 @@
-use crate::error::error;
 use crate::families::continuous::gamma::gamma_entropy;
 use crate::families::factors::{Matrix, Spread};
+use crate::families::relative::Relative;
 use crate::families::toolkit::*;
 use crate::families::weights::ln_gammas;
 use crate::linalg::{Definiteness, add_outer_product, asymmetry, cholesky};
@@ -25,7 +25,7 @@ family! {
     /// ```
     ///
     /// Draws use Bartlett's decomposition.
-    joint continuous Wishart "wishart" {
+    pub vector continuous Wishart "wishart" {
         /// From the degrees of freedom and the scale matrix.
         new(df: Positive, scale_matrix[2]: Finite) => &Scatter::<false>(Matrix::Itself);
         /// From the lower Cholesky factor of the scale matrix.
@@ -73,7 +73,7 @@ impl<const INVERSE: bool> Scatter<INVERSE> {
     fn score(at: &At<'_>, pivot: &dyn Fn(usize) -> Wide, bartlett: Lower<'_>) -> f64 {
         let (d, spread) = (at.width() as f64, Spread::new(&at.rows));
         let row = |(i, (root, &a)): (usize, (f64, &f64))| {
-            let ratio = pivot(i).over(Wide::of(spread.factor.row(i)[i]));
+            let ratio = pivot(i).div_or_zero(Wide::of(spread.factor.row(i)[i]));
             let ln_root = Self::SIGN
                 * if ratio.value.is_normal() {
                     ln_ratio(pivot(i).value, spread.factor.row(i)[i])
@@ -81,8 +81,8 @@ impl<const INVERSE: bool> Scatter<INVERSE> {
                     ratio.ln()
                 };
             let root = if pivot(i).is_out_of_range() { exp(ln_root) } else { root };
-            let square = Point::product(0.5 * root, root);
-            let y = Point::new(square.value, square.rest, || 2.0 * ln_root - LN_2);
+            let square = ExtendedFloat::product(0.5 * root, root);
+            let y = ExtendedFloat::new(square.value, square.rest, || 2.0 * ln_root - LN_2);
             let power = 0.5 * (i as f64 + 1.0 - d) + if INVERSE { d + 1.0 } else { 0.0 };
             let diagonal = if a < 8.0 || root == 0.0 {
                 times_log(a - 1.0 + power, y.ln()) - y.value - ln_gamma(a)
@@ -249,7 +249,7 @@ impl<const INVERSE: bool> Joint for Scatter<INVERSE> {
         // Beyond this size the first column of an inverse adds nothing to Bartlett's factor.
         let excess = if INVERSE { (factor[0].ln() - ln(1e60 * scale.0[0])).max(0.0) } else { 0.0 };
         let own = Dense::from_fn(at.event, |k| match k % d {
-            0 if excess > 0.0 => factor[k].over(factor[0]).value * 1e60 * scale.0[0],
+            0 if excess > 0.0 => factor[k].div_or_zero(factor[0]).value * 1e60 * scale.0[0],
             _ => factor[k].value,
         })?;
         let mut bartlett =
@@ -302,4 +302,27 @@ impl<const INVERSE: bool> Joint for Scatter<INVERSE> {
             _ => (2.0 * v(i, j) * v(k, l) / (m - 1.0) + crossed) / m / (m - 1.0) / (m - 3.0),
         })
     }
+
+    fn divergence(&self, p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
+        let [own, unit] =
+            if INVERSE { [&q.rows[..], &p.rows[..]] } else { [&p.rows[..], &q.rows[..]] };
+        Some(
+            Relative::of(Spread::new(own), Spread::new(unit))
+                .map(|scales| divergence(p, q, scales)),
+        )
+    }
+}
+
+/// By Bartlett's decomposition, given the quotient of the scale matrices.
+fn divergence(p: &Member<'_>, q: &Member<'_>, Relative { below, logs }: Relative) -> f64 {
+    let ([from], [to]) = (p.numbers(), q.numbers());
+    let row = |(i, &log): (usize, &f64)| {
+        let shapes = Pair {
+            from: 0.5 * (from - i as f64),
+            to: 0.5 * (to - i as f64),
+            step: 0.5 * (to - from),
+        };
+        shapes.of_gammas(log) + 0.5 * i as f64 * exp_gap(log)
+    };
+    logs.iter().enumerate().map(row).sum::<f64>() + 0.5 * from * below
 }

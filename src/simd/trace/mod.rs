@@ -11,14 +11,15 @@ mod text;
 
 pub(crate) use number::Traced;
 
-/// The function `name` of `N` values of the shaders' type `Lane`, which gives one.
-pub(crate) fn function<const FAST: bool, const N: usize>(
+/// The function `name` of this many values of the shaders' type `Lane`, which gives one.
+pub(crate) fn function<const FAST: bool>(
     name: &str,
-    formula: impl FnOnce([Traced<FAST>; N]) -> Traced<FAST>,
+    arguments: usize,
+    formula: impl FnOnce(&[Traced<FAST>]) -> Traced<FAST>,
 ) -> String {
     text::start();
-    let result = formula(std::array::from_fn(Traced::argument)).to_lane();
-    let arguments: Vec<_> = (0..N).map(|i| format!("a{i}: Lane")).collect();
+    let result = formula(&Vec::from_iter((0..arguments).map(Traced::argument))).to_lane();
+    let arguments: Vec<_> = (0..arguments).map(|i| format!("a{i}: Lane")).collect();
     let (arguments, body) = (arguments.join(", "), text::finish());
     format!("fn {name}({arguments}) -> Lane {{\n{body}return {result};\n}}\n")
 }

@@ -5,7 +5,8 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::logic::{Bit, Verdict};
 use super::text::{Name, name};
-use crate::simd::{Mask, Real};
+use crate::simd::opaque::Opaque;
+use crate::simd::{Mask, Real, Sealed};
 
 /// Every result stays below this size.
 const LIMIT: f64 = (1u128 << 126) as f64;
@@ -234,9 +235,11 @@ impl<const FAST: bool> Mask<Traced<FAST>> for Verdict {
     }
 }
 
+impl<const FAST: bool> Sealed for Traced<FAST> {}
+
 impl<const FAST: bool> Real for Traced<FAST> {
     type Mask = Verdict;
-    const SINGLE: bool = true;
+    const IS_F32: bool = true;
     const FAST: bool = FAST;
 
     fn mul_add(self, a: impl Into<Self>, b: impl Into<Self>) -> Self {
@@ -287,6 +290,12 @@ impl<const FAST: bool> Real for Traced<FAST> {
     fn decompose(self) -> (Self, Self) {
         let part = |function, bound| Self::exact(format!("{function}({self})"), self.doubt, bound);
         (part("mantissa_of", 1.5), part("exponent_of", 384.0))
+    }
+
+    crate::simd::elementary::methods!();
+
+    fn or_opaque<const N: usize>(self, _: [Self; N], _: Opaque<N>) -> Self {
+        self
     }
 
     fn power_of_two(self) -> Self {

@@ -1,0 +1,30 @@
+//! What a wrapper's file needs.
+
+pub(super) use super::own::Own;
+pub(super) use super::parts::Parts;
+pub(super) use super::unrounded::Unrounded;
+pub(super) use super::wrapper::{Core, Wrapper, wrapper};
+pub(super) use crate::api::abilities::{Moments, Tails};
+pub(super) use crate::api::gradient::ext::Gradients;
+pub(super) use crate::api::gradient::request::Vanishing;
+pub(super) use crate::api::gradient::request::{Pulled, Sums};
+pub(super) use crate::api::gradient::request::{Quantity, weighted};
+pub(super) use crate::api::operations::{Moment, TailOp};
+pub(super) use crate::api::raw::{Distribution, RawDistribution};
+pub(super) use crate::api::role::Role;
+pub(super) use crate::api::shell::{expect_levels, expect_ordered};
+pub(super) use crate::api::support::{Bound, Support};
+pub(super) use crate::dtype::{DType, Element, Float};
+pub(super) use crate::error::unsupported;
+pub(super) use crate::error::{Result, error};
+pub(super) use crate::random::Source;
+pub(super) use crate::simd::scalar::{exp, exp_m1, ln, ln_1p};
+pub(super) use crate::special::logs::of::ln_add_exp;
+pub(super) use crate::special::{Precise, Wide};
+pub(super) use crate::tensor::TryVec;
+pub(super) use crate::tensor::memory::{try_push, try_reserved};
+pub(super) use crate::tensor::shape::{Shape, broadcast, join, unravel};
+pub(super) use crate::tensor::{AnyTensor, AsTensor, Dense, Slab, TensorMut, TensorRef};
+pub(super) use crate::unrounded::landmarks::{Feature, Landmarks};
+pub(super) use crate::unrounded::points::Points;
+pub(super) use crate::unrounded::query::{Integral, Query, Total};

@@ -1,0 +1,76 @@
+//! Families of your own, with all that the built-in ones have.
+//!
+//! [`family!`](crate::family) declares the type, and [`Family`] gives its formulas. The
+//! [guide](crate::guide::own_families) has the defaults, their accuracy and their limits.
+//!
+//! ```
+//! use variate::{define::*, prelude::*};
+//!
+//! variate::family! {
+//!     /// Lifetimes whose hazard grows exponentially.
+//!     pub continuous Gompertz "gompertz" {
+//!         /// From the first hazard over the rate, and the rate of growth.
+//!         new(concentration: Positive, rate: Positive as Rate);
+//!     }
+//! }
+//!
+//! impl Family<2> for Gompertz {
+//!     const SUPPORT: Support = Support::NON_NEGATIVE;
+//!
+//!     fn log_prob<R: Real>([c, rate]: [R; 2], x: R) -> Sum<R> {
+//!         Sum::of((c * rate).ln()) + rate * x - c * (rate * x).exp_m1()
+//!     }
+//! }
+//!
+//! let lives = Gompertz::new(0.01f64, 0.1)?;
+//! assert!((lives.log_sf_one(50.0)? + 0.01 * 5f64.exp_m1()).abs() < 1e-11);
+//! let fit = Gompertz::<f64>::fit(lives.sample(&mut Stream::new(1), 1000)?)?;
+//! assert!((fit.distribution.param_one("rate")? - 0.1).abs() < 0.02);
+//! # Ok::<(), variate::Error>(())
+//! ```
+
+mod declare;
+pub(crate) mod derived;
+pub(crate) mod family;
+pub(crate) mod link;
+pub(crate) mod member;
+pub(crate) mod observations;
+pub(crate) mod sample;
+pub(crate) mod task;
+pub(crate) mod typed;
+pub(crate) mod vector;
+
+pub use self::derived::{ByParameters, ByVariable, ChangeOfParameters, ChangeOfVariable};
+pub use self::family::Family;
+pub use self::sample::Sample;
+pub use self::typed::ScalarFamily;
+pub use self::vector::VectorFamily;
+pub use crate::api::constraint::Relation;
+pub use crate::api::operations::Summary;
+pub use crate::api::role::Role;
+#[doc(no_inline)]
+pub use crate::api::support::{Bound, Support};
+pub use crate::random::draws::Draws;
+pub use crate::random::noise::Noise;
+pub use crate::simd::real::{Mask, Real};
+pub use crate::special::sum::Sum;
+pub use crate::special::tail::{Tail, TailMass};
+
+/// Functions of one f64 that give the same bits everywhere, which those of the standard library do not.
+pub mod scalar {
+    pub use crate::simd::scalar::{atan, exp, exp_m1, ln, ln_1p, ln_gamma, sin_cos};
+}
+
+/// What the code that [`family!`](crate::family) writes refers to. It may change in any release.
+#[doc(hidden)]
+pub mod expansion {
+    pub use super::typed::{
+        Declared, Estimable, Typed, copied, display, draw, number, relations_hold,
+    };
+    pub use super::vector::vector_driver;
+    pub use crate::api::raw::Structure;
+    pub use crate::drivers::elementwise::compiled::Interpreted;
+    pub use crate::drivers::elementwise::table::FamilyTable;
+    pub use crate::drivers::instance::{AnyDriver, Form, Instance};
+    pub(crate) use crate::drivers::joint::driver::JointDriver;
+}

@@ -1,0 +1,466 @@
+//! What a vector or matrix family supplies, and the tables that it works from.
+
+use smallvec::SmallVec;
+
+use crate::api::operations::Moment;
+use crate::api::operations::Summary;
+use crate::api::support::Support;
+use crate::define::member::Member;
+use crate::define::task::Estimator;
+use crate::drivers::draws;
+use crate::drivers::given::Given;
+use crate::drivers::instance::Instance;
+use crate::dtype::DType;
+use crate::error::unsupported;
+use crate::error::{Result, error};
+use crate::random::{Bulk, Noise, Slot, Source};
+use crate::special::{Precise, Wide};
+use crate::tensor::shape::{Shape, broadcast_all, join, unravel};
+use crate::tensor::{Dense, Slab, Slabs, TensorMut, TensorRef, TryVec};
+use crate::unrounded::points::Points;
+
+/// What a family works from. Each has the batch axes that it varies along, then one axis of numbers.
+pub(crate) type Tables = SmallVec<[Dense; 4]>;
+
+/// The formulas of one parameterisation of a vector or matrix family.
+pub(crate) trait Joint: Sync {
+    fn support(&self) -> Support;
+
+    /// The axes of an event.
+    fn rank(&self) -> usize {
+        1
+    }
+
+    /// The place of a parameter that only shifts the event. The driver sees to it, and the
+    /// formulas are those around 0.
+    fn location(&self) -> Option<usize> {
+        None
+    }
+
+    /// Checks what the constraints do not. Gives the event shape and the tables.
+    fn prepare(&self, given: &Given<'_>) -> Result<(Shape, Tables)>;
+
+    /// Scores events of one distribution, which it may overwrite. A NaN for an event without one
+    /// counts as minus infinity.
+    fn log_prob(&self, at: &At<'_>, events: &mut [f64], out: &mut [f64]) -> Result<()>;
+
+    /// One event for each position of the frame.
+    fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense>;
+
+    /// Adds the weighted derivatives of the log densities of events to the rows of the float parameters
+    /// but the location, and replaces each event by its own. No weight is 0.
+    fn gradient(
+        &self,
+        at: &At<'_>,
+        events: &mut [f64],
+        weights: &[f64],
+        out: &mut [&mut [f64]],
+    ) -> Result<()>;
+
+    fn is_reparameterized(&self) -> bool {
+        false
+    }
+
+    /// Adds the derivatives of draws, with a weight for each of their elements, to the same rows.
+    fn pull_back(
+        &self,
+        _at: &At<'_>,
+        _draws: &mut [f64],
+        _weights: &[f64],
+        _out: &mut [&mut [f64]],
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    /// What `sample` draws, for a family whose draws may underflow or overflow. A positive definite
+    /// matrix is its Cholesky factor, here and in `wide_log_prob`.
+    fn wide_sample(&self, _frame: &Frame<'_>, _source: Source) -> Result<Option<Vec<Wide>>> {
+        Ok(None)
+    }
+
+    /// The score of such an event.
+    fn wide_log_prob(&self, _at: &At<'_>, _event: &[Wide]) -> Result<Option<f64>> {
+        Ok(None)
+    }
+
+    /// Adds the weighted derivatives of the score of such a draw, as its noise stays fixed, to the rows
+    /// of the parameters. Says whether it has; if not, the chain rule is applied to the rounded draw.
+    fn drawn_score_gradient(
+        &self,
+        _at: &At<'_>,
+        _draw: &[Wide],
+        _weight: f64,
+        _out: &mut [&mut [f64]],
+    ) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// For an event that is ruled out by one weight of 0: its class, and the log of the derivative of
+    /// the event's probability in that weight.
+    fn vanishing_slope(&self, _at: &At<'_>, _event: &[f64]) -> Option<(usize, f64)> {
+        None
+    }
+
+    /// A summary of element `i` of the event; the entropy is that of the whole.
+    fn summary(&self, _at: &At<'_>, _summary: Summary, _i: usize) -> Option<f64> {
+        None
+    }
+
+    /// Of two different elements.
+    fn covariance(&self, _at: &At<'_>, _i: usize, _j: usize) -> Option<f64> {
+        None
+    }
+
+    /// `KL(p ‖ q)`, where `p` is of this form and `q` of any of the family's.
+    fn divergence(&self, _p: &Member<'_>, _q: &Member<'_>) -> Option<Result<f64>> {
+        None
+    }
+
+    /// What fits it from data alone, if anything does.
+    fn estimator(&self) -> Option<Estimator> {
+        None
+    }
+}
+
+/// A table of `width` numbers for each row of the broadcast of others.
+pub(crate) fn tabulate<const N: usize>(
+    tables: [&Dense; N],
+    width: usize,
+    mut formula: impl FnMut([&[f64]; N], &mut [f64]) -> Result<()>,
+) -> Result<Dense> {
+    let batch = broadcast_all(tables.map(Dense::lead))?;
+    let mut result = Dense::zeros(&join(&batch, &[width]))?;
+    for (position, row) in result.chunks_mut(width.max(1)).enumerate() {
+        let index = unravel(position, &batch);
+        formula(tables.map(|table| table.row_at(&index)), row)?;
+    }
+    Ok(result)
+}
+
+/// One distribution of a batch.
+pub(crate) struct At<'a> {
+    /// Its row of each table.
+    pub rows: SmallVec<[&'a [f64]; 4]>,
+    pub event: &'a [usize],
+    /// The narrowest dtype among the parameters and the values.
+    pub dtype: DType,
+}
+
+impl At<'_> {
+    /// The length of the event's last axis.
+    pub(crate) fn width(&self) -> usize {
+        self.event[self.event.len() - 1]
+    }
+
+    pub(crate) fn tolerance(&self) -> f64 {
+        self.dtype.tolerance(self.width())
+    }
+}
+
+pub(crate) struct Prepared {
+    pub(crate) joint: &'static dyn Joint,
+    pub event: Shape,
+    tables: Tables,
+    /// The broadcast of the tables' batch axes.
+    pub(crate) varying: Shape,
+    location: Option<Dense>,
+    dtype: DType,
+}
+
+/// Positions that are worked on together.
+pub(crate) struct Frame<'a> {
+    prepared: &'a Prepared,
+    pub shape: &'a [usize],
+    rows: Rows<'a>,
+}
+
+/// Which distribution each position of a frame has.
+enum Rows<'a> {
+    /// By broadcasting, which repeats them with this period.
+    Periodic(usize),
+    /// By their positions in this batch shape.
+    Chosen(&'a [usize], &'a [usize]),
+}
+
+/// Takes the events of one distribution, and writes their results.
+pub(crate) type Kernel<'a> = dyn FnMut(&At<'_>, &mut [f64], &mut [f64]) -> Result<()> + 'a;
+
+impl Frame<'_> {
+    pub(crate) fn event(&self) -> &[usize] {
+        &self.prepared.event
+    }
+
+    /// The length of a table's rows.
+    pub(crate) fn width_of(&self, place: usize) -> usize {
+        self.prepared.tables[place].width()
+    }
+
+    /// A table whose batch axes broadcast to the frame.
+    pub(crate) fn table(&self, place: usize) -> Result<Dense> {
+        self.spread(&self.prepared.tables[place])
+    }
+
+    fn spread(&self, table: &Dense) -> Result<Dense> {
+        let Rows::Chosen(chosen, batch) = self.rows else { return Dense::of(&table.tensor()) };
+        let mut rows = Dense::zeros(&[chosen.len(), table.width()])?;
+        for (row, &position) in rows.chunks_mut(table.width()).zip(chosen) {
+            row.copy_from_slice(table.row_at(&unravel(position, batch)));
+        }
+        Ok(rows)
+    }
+
+    /// `width` numbers of noise for each position.
+    pub(crate) fn noise(
+        &self,
+        source: Source,
+        part: u64,
+        width: usize,
+        kind: Noise,
+    ) -> Result<Dense> {
+        draws::noise(kind, source.part(part, width)?, &join(self.shape, &[width]))
+    }
+
+    /// A draw for each number in the rows of `inputs`, at each position.
+    pub(crate) fn draws<const N: usize>(
+        &self,
+        source: Source,
+        part: u64,
+        inputs: [&Dense; N],
+        sampler: fn(&mut Bulk<'_, f64>, [Slot; N]) -> Slot,
+    ) -> Result<Dense> {
+        let (width, tensors) = (inputs[0].width(), inputs.map(Dense::tensor));
+        let slots = std::array::from_fn(|i| Slot::parameter(i, false));
+        Dense::collect(&join(self.shape, &[width]), |out| {
+            draws::draw_blocks::<f64>(
+                Bulk::<f64>::COLUMNS,
+                &tensors.each_ref(),
+                source.part(part, width)?,
+                out,
+                &|draws| sampler(draws, slots),
+            )
+        })
+    }
+
+    /// Runs `kernel` on the events of each distribution, in place.
+    pub(crate) fn update(
+        &self,
+        mut events: Dense,
+        kernel: &dyn Fn(&At<'_>, &mut [f64]) -> Result<()>,
+    ) -> Result<Dense> {
+        if let Rows::Periodic(1) = self.rows {
+            return kernel(&self.prepared.at(&unravel(0, self.shape), events.origin), &mut events)
+                .map(|()| events);
+        }
+        let width = events.width();
+        self.map(&mut events, width, &mut |at, events, out| {
+            out.copy_from_slice(events);
+            kernel(at, out)
+        })
+    }
+
+    /// Runs `kernel` on the positions of each distribution. `input` has as many numbers for each
+    /// position, and the result `width`.
+    pub(crate) fn map(
+        &self,
+        input: &mut Dense,
+        width: usize,
+        kernel: &mut Kernel<'_>,
+    ) -> Result<Dense> {
+        let (len, mut results) =
+            (self.shape.iter().product::<usize>(), Dense::zeros(&join(self.shape, &[width]))?);
+        let (size, dtype) = (input.len() / len.max(1), input.origin);
+        let mut group = |index: &[usize], positions: &dyn Fn(usize) -> usize, count: usize| {
+            let positions = (0..count).map(positions);
+            let (mut events, mut own) =
+                (Dense::zeros(&[positions.len(), size])?, Dense::zeros(&[positions.len(), width])?);
+            for (k, i) in positions.clone().enumerate() {
+                events[k * size..][..size].copy_from_slice(&input[i * size..][..size]);
+            }
+            kernel(&self.prepared.at(index, dtype), &mut events, &mut own)?;
+            for (k, i) in positions.clone().enumerate() {
+                results[i * width..][..width].copy_from_slice(&own[k * width..][..width]);
+            }
+            Ok::<_, crate::Error>(())
+        };
+        match self.rows {
+            Rows::Periodic(1) => {
+                kernel(&self.prepared.at(&unravel(0, self.shape), dtype), input, &mut results)?
+            }
+            Rows::Periodic(period) => (0..period).try_for_each(|first| {
+                group(&unravel(first, self.shape), &|k| first + k * period, len / period)
+            })?,
+            Rows::Chosen(chosen, batch) => {
+                let mut order = (0..len).try_vec()?;
+                order.sort_unstable_by_key(|&i| (chosen[i], i));
+                for run in order.chunk_by(|&i, &j| chosen[i] == chosen[j]) {
+                    group(&unravel(chosen[run[0]], batch), &|k| run[k], run.len())?;
+                }
+            }
+        }
+        Ok(results)
+    }
+}
+
+impl Prepared {
+    pub(crate) fn new(joint: &'static dyn Joint, given: &Given<'_>) -> Result<Self> {
+        let (event, tables) = joint.prepare(given)?;
+        let location = joint.location().map(|place| given.table(place)).transpose()?;
+        let varying = broadcast_all(tables.iter().map(Dense::lead))?;
+        Ok(Self { joint, event, tables, varying, location, dtype: given.dtype })
+    }
+
+    /// The distribution at an index of a shape that the batch broadcasts to.
+    pub(crate) fn at(&self, index: &[usize], values: DType) -> At<'_> {
+        let rows = self.tables.iter().map(|table| table.row_at(index)).collect();
+        At { rows, event: &self.event, dtype: self.dtype.coarser(values) }
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.event.iter().product()
+    }
+
+    /// Adds the location, or with a negative `sign` takes it off.
+    pub(crate) fn shift(&self, slab: &Slab<'_>, sign: f64, events: &mut [f64]) -> Result<()> {
+        if let Some(location) = &self.location {
+            let shifts = slab.read(&location.tensor(), &[self.size()])?;
+            events.iter_mut().zip(&*shifts).for_each(|(x, shift)| *x += sign * shift);
+        }
+        Ok(())
+    }
+
+    /// A slab of values, less the location.
+    pub(crate) fn centred(&self, slab: &Slab<'_>, value: &TensorRef<'_>) -> Result<Dense> {
+        let mut events = slab.read(value, &self.event)?;
+        self.joint.support().mend(&mut events, &self.event, self.dtype.coarser(value.origin));
+        self.shift(slab, -1.0, &mut events).map(|()| events)
+    }
+
+    pub(crate) fn write_log_prob(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
+        out.fill_slabs(0, &self.varying, self.size(), &|slab| self.scores(slab, value))
+    }
+
+    pub(crate) fn scores(&self, slab: &Slab<'_>, value: &TensorRef<'_>) -> Result<Dense> {
+        let mut events = self.centred(slab, value)?;
+        let frame = Frame { prepared: self, shape: &slab.shape, rows: Rows::Periodic(slab.period) };
+        let mut scores = frame
+            .map(&mut events, 1, &mut |at, events, out| self.joint.log_prob(at, events, out))?;
+        if !scores.iter().fold(true, |all, score| all & score.is_finite()) {
+            for (score, event) in
+                scores.iter_mut().zip(slab.read(value, &self.event)?.chunks(self.size()))
+            {
+                *score = if event.iter().any(|x| x.is_nan()) {
+                    f64::NAN
+                } else {
+                    score.max(f64::NEG_INFINITY)
+                };
+            }
+        }
+        Ok(scores)
+    }
+
+    pub(crate) fn write_sample(&self, source: Source, out: TensorMut<'_>) -> Result<()> {
+        out.fill_slabs(self.event.len(), &self.varying, self.size(), &|slab| {
+            let frame =
+                Frame { prepared: self, shape: &slab.shape, rows: Rows::Periodic(slab.period) };
+            let mut draws = self.draws(&frame, source.of_events(self.size(), slab.start))?;
+            self.shift(slab, 1.0, &mut draws).map(|()| draws)
+        })
+    }
+
+    pub(crate) fn sample_chosen(
+        &self,
+        batch: &[usize],
+        source: Source,
+        chosen: &[usize],
+    ) -> Result<Dense> {
+        let frame =
+            Frame { prepared: self, shape: &[chosen.len()], rows: Rows::Chosen(chosen, batch) };
+        let shifts = self.location.as_ref().map(|location| frame.spread(location)).transpose()?;
+        Ok(self
+            .draws(&frame, source)?
+            .mapped(|i, x| shifts.as_ref().map_or(x, |shifts| x + shifts[i])))
+    }
+
+    /// Unrounded draws from a density, in this whole shape; with `chosen`, each from that element of the
+    /// batch, and from a source whose positions count events.
+    pub(crate) fn precise_draws(
+        &self,
+        batch: &[usize],
+        source: Source,
+        shape: &[usize],
+        chosen: Option<&[usize]>,
+    ) -> Result<Points> {
+        let lead = &shape[..shape.len() - self.event.len()];
+        let (rows, source) = match chosen {
+            Some(chosen) => (Rows::Chosen(chosen, batch), source),
+            None => (
+                Rows::Periodic(Slabs::new(lead, &self.varying, 1).period()),
+                source.of_events(self.size(), 0),
+            ),
+        };
+        let frame = Frame { prepared: self, shape: lead, rows };
+        let points = match self.joint.wide_sample(&frame, source)? {
+            Some(draws) => Points::from_fn(shape, |i| Precise::beside(0.0, draws[i]))?,
+            None => Points::drawn(&self.draws(&frame, source)?)?.reshaped(shape),
+        };
+        let Some(location) = &self.location else { return Ok(points) };
+        let location = frame.spread(location)?.spread(&join(lead, &[self.size()]))?;
+        Ok(points.mapped(|i, x| x.shifted(location[i])))
+    }
+
+    pub(crate) fn wide_log_prob(&self, index: &[usize], event: &[Wide]) -> Result<Option<f64>> {
+        self.joint.wide_log_prob(&self.at(index, self.dtype), event)
+    }
+
+    pub(crate) fn drawn_score_gradient(
+        &self,
+        index: &[usize],
+        draw: &[Wide],
+        weight: f64,
+        out: &mut [&mut [f64]],
+    ) -> Result<bool> {
+        self.joint.drawn_score_gradient(&self.at(index, self.dtype), draw, weight, out)
+    }
+
+    /// Draws about the location. In a product of matrices, two overflows can meet as NaN.
+    fn draws(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
+        let draws = self.joint.sample(frame, source)?;
+        match draws.iter().fold(false, |any, x| any | x.is_nan()) {
+            true => Err(error!(Value, "a draw is beyond the range of f64")),
+            false => Ok(draws),
+        }
+    }
+
+    pub(crate) fn write_moment(&self, moment: Moment, out: TensorMut<'_>) -> Result<()> {
+        let (size, mut results) = (self.size(), Dense::zeros(out.shape())?);
+        let batch = &out.shape()[..out.shape().len() - moment.events() * self.event.len()];
+        for (position, results) in
+            results.chunks_mut(size.saturating_pow(moment.events() as u32)).enumerate()
+        {
+            let index = unravel(position, batch);
+            let at = self.at(&index, self.dtype);
+            let location = self
+                .location
+                .as_ref()
+                .map(|table| table.row_at(&index))
+                .filter(|_| matches!(moment, Moment::Mean | Moment::Median | Moment::Mode));
+            for (k, slot) in results.iter_mut().enumerate() {
+                let (i, j) = (k / size, k % size);
+                let result = match moment {
+                    Moment::Covariance if i != j => self.joint.covariance(&at, i, j),
+                    _ => self.joint.summary(&at, moment.into(), j),
+                };
+                *slot = result.ok_or_else(|| unsupported(moment.name()))?
+                    + location.map_or(0.0, |location| location[j]);
+            }
+        }
+        out.assign(&results)
+    }
+}
+
+impl Instance {
+    /// The tables of a vector or matrix family.
+    pub(crate) fn joint(&self) -> Option<&Prepared> {
+        self.cache.get()?.downcast_ref()
+    }
+}

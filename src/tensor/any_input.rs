@@ -1,0 +1,37 @@
+//! Arguments whose dtype may be known only at run time.
+
+use super::{AnyTensor, AsTensor, TensorRef};
+use crate::dtype::Element;
+use crate::error::Result;
+
+/// A tensor whose dtype may be known only at run time: an [`AnyTensor`], a reference to one, or
+/// any [`AsTensor`]. `Kind` is inferred.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a tensor")]
+pub trait AnyInput<Kind> {
+    /// Borrows the elements. Complex numbers and strings are an error.
+    fn try_as_tensor(&self) -> Result<TensorRef<'_>>;
+}
+
+impl<T: Element, A: AsTensor<T>> AnyInput<T> for A {
+    fn try_as_tensor(&self) -> Result<TensorRef<'_>> {
+        Ok(self.as_tensor())
+    }
+}
+
+macro_rules! run_time_inputs {
+    ($($rust:ty, $x:ident => $tensor:expr;)*) => {$(
+        impl AnyInput<()> for $rust {
+            fn try_as_tensor(&self) -> Result<TensorRef<'_>> {
+                let $x = self;
+                $tensor
+            }
+        }
+    )*};
+}
+
+run_time_inputs! {
+    AnyTensor, x => x.as_tensor();
+    &AnyTensor, x => x.as_tensor();
+    TensorRef<'_>, x => Ok(x.clone());
+    &TensorRef<'_>, x => Ok((*x).clone());
+}
