@@ -20,6 +20,7 @@ pages! {
     gpu = "../docs/gpu.md";
     limits = "../docs/limits.md";
     modelling = "../docs/modelling.md";
+    own_families = "../docs/own-families.md";
     performance = "../docs/performance.md";
     run_time = "../docs/run-time.md";
     streams = "../docs/streams.md";

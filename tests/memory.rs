@@ -111,6 +111,21 @@ fn lack_of_memory_is_an_error() -> variate::Result<()> {
 
 #[test]
 fn memory() -> variate::Result<()> {
+    let stream = &mut Stream::new(1);
+    let small_calls = || {
+        Normal::new(1.0, 2.0)?.sample_one(stream)?;
+        Exponential::new(2.0f32)?.sample_one(stream)?;
+        Gamma::new(0.5, 2.0)?.sample_one(stream)?;
+        Poisson::new(37.0)?.sample_one(stream)?;
+        Binomial::new(500, 0.2)?.sample_one(stream)?;
+        Categorical::new([0.1, 0.4, 0.3, 0.2])?.sample_one(stream)?;
+        Gamma::new(2.5f32, 2.0)?.log_prob_one(0.3f32)?;
+        Weibull::new(2.5, 2.0)?.log_prob_one(0.3)?;
+        Weibull::new(2.5, 2.0)?.log_prob_sum([0.3; 8])?;
+        Normal::new(1.0, 2.0)?.log_prob_sum([0.3; 8]).map(drop)
+    };
+    assert_eq!(peak(small_calls), 0, "a small call allocates");
+
     let mut pair = MultivariateNormal::new([0.0; 2], [[1.0, 0.0], [0.0, 1.0]])?;
     let mut refit = |spread: f64| {
         pair.set_params(([1.0; 2], [[spread, 0.5], [0.5, 1.0]]))?;

@@ -1,66 +1,13 @@
-//! Small calls beside the peers', and awkward inputs beside contiguous ones.
+//! Awkward inputs beside contiguous ones.
 
 use std::hint::black_box;
 
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
-use statrs::distribution::{self as st, Continuous};
 use variate::ndarray::{Array2, ArrayView2, s};
 use variate::prelude::*;
 use variate::{Element, half::f16};
 
 use crate::core::uniforms;
 use crate::harness::{LEN, heading, row, row_of, selected};
-
-fn small<D: Distribution<f64>, Peer: Continuous<f64, f64>>(
-    name: &str,
-    build: impl Fn(f64) -> D,
-    peer: impl Fn(f64) -> Peer,
-    sampler: impl rand::distr::Distribution<f64>,
-) {
-    let (x, ours, other) = (uniforms::<f64>(1, 0.5, 5.0), build(2.5), peer(2.5));
-    row(
-        &format!("small: {name} log_prob_one"),
-        0.67,
-        &mut [
-            &mut || {
-                x.iter().for_each(|&x| _ = black_box(black_box(&ours).log_prob_one(x).unwrap()))
-            },
-            &mut || x.iter().for_each(|&x| _ = black_box(black_box(&other).ln_pdf(x))),
-        ],
-    );
-    let [mut first, mut second] = [1, 2].map(ChaCha8Rng::seed_from_u64);
-    row(
-        &format!("small: {name} sample_one"),
-        0.67,
-        &mut [
-            &mut || {
-                (0..LEN)
-                    .for_each(|_| _ = black_box(black_box(&ours).sample_one(&mut first).unwrap()))
-            },
-            &mut || (0..LEN).for_each(|_| _ = black_box(second.sample(black_box(&sampler)))),
-        ],
-    );
-    let (mut out, mut peer_out) = ([0.0; 8], [0.0; 8]);
-    row(
-        &format!("small: {name} built to score 8"),
-        0.5,
-        &mut [
-            &mut || {
-                x.chunks(8).for_each(|x| build(x[0]).log_prob_into(x, black_box(&mut out)).unwrap())
-            },
-            &mut || {
-                x.chunks(8).for_each(|x| {
-                    let peer = peer(x[0]);
-                    black_box(&mut peer_out)
-                        .iter_mut()
-                        .zip(x)
-                        .for_each(|(slot, &x)| *slot = peer.ln_pdf(x));
-                })
-            },
-        ],
-    );
-}
 
 /// Scores `x`, beside as many contiguous f32 values under a distribution with shared parameters.
 fn beside_contiguous<V: Element>(
@@ -87,20 +34,6 @@ fn beside_contiguous<V: Element>(
 }
 
 pub fn run() {
-    heading("small calls", ["variate", "peer"]);
-    small(
-        "normal",
-        |a| Normal::new(a, 1.5).unwrap(),
-        |a| st::Normal::new(a, 1.5).unwrap(),
-        rand_distr::Normal::new(2.5, 1.5).unwrap(),
-    );
-    small(
-        "gamma",
-        |a| Gamma::new(a, 1.5).unwrap(),
-        |a| st::Gamma::new(a, 1.5).unwrap(),
-        rand_distr::Gamma::new(2.5, 1.0 / 1.5).unwrap(),
-    );
-
     heading("gamma log_prob in f32", ["awkward", "contiguous"]);
     let (gamma, x) = (
         Gamma::new(2.5f32, 1.5).unwrap(),

@@ -9,6 +9,7 @@ mod gradients;
 mod harness;
 mod models;
 mod run_time;
+mod small;
 mod threads;
 
 fn main() {
@@ -21,6 +22,7 @@ fn main() {
     pool.install(|| {
         core::run();
         run_time::run();
+        small::run();
         cliffs::run();
         models::run();
         gradients::run();

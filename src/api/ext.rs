@@ -28,7 +28,7 @@ pub(crate) fn scored<T: Element, D: RawDistribution + ?Sized>(
     })
 }
 
-/// The same, into the caller's tensor.
+/// Writes scores into the caller's tensor.
 pub(crate) fn scored_into<D: RawDistribution + ?Sized>(
     d: &D,
     value: TensorRef<'_>,
@@ -177,6 +177,7 @@ pub trait DistributionExt<P: Float, S: Element>: Distribution<P, S> {
 
     /// The sum of [`log_prob`](Self::log_prob), added up in f64 in a fixed order, without an array
     /// for its terms.
+    #[inline]
     fn log_prob_sum<V: Element>(&self, value: impl AsTensor<V>) -> Result<f64> {
         named(self, || self.sum_log_prob(&value.as_tensor()))
     }
@@ -237,7 +238,7 @@ pub trait DistributionExt<P: Float, S: Element>: Distribution<P, S> {
 
     /// Replaces the float parameters, given in the order of the constructor that was used: one
     /// tensor, or a tuple. They are validated first, so an error changes nothing. While their
-    /// shapes stay the same, nothing is allocated.
+    /// shapes stay the same, nothing is allocated after the first call.
     fn set_params<Arity>(&mut self, values: impl ParamValues<P, Arity>) -> Result<()> {
         let result = values.with_tensors(|values| shell::set_floats(self, values));
         named(self, || result)

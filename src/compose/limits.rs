@@ -20,7 +20,7 @@ pub(super) fn own([low, high]: [Option<AnyTensor>; 2], dtype: DType) -> Own {
 pub(super) struct Limits {
     pub low: Dense,
     pub high: Dense,
-    /// The same before they were rounded to the parameter dtype, if that has moved any.
+    /// The limits before they were rounded to the parameter dtype, if that has moved any.
     given: Option<[Dense; 2]>,
     /// Whether each is a float parameter.
     floats: [bool; 2],

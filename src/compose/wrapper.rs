@@ -160,7 +160,7 @@ impl<D: RawDistribution, C: Core> Wrapper<D, C> {
         Self { parts: vec![part], own: Own::new([], DType::F64), setting, core, nesting }
     }
 
-    /// The same, with each periodic part confined to one turn.
+    /// This wrapper, with each periodic part confined to one turn.
     pub(super) fn with_parts_on_line(&self) -> Wrapper<Box<dyn RawDistribution + '_>, C> {
         Wrapper {
             parts: self.parts.iter().map(|part| on_line(part)).collect(),

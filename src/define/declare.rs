@@ -108,7 +108,7 @@ macro_rules! __family {
         impl<$($free)*> $type<$($built)*> {$(
             $(#[$doc])*
             #[allow(non_camel_case_types)]
-            #[inline]
+            #[inline(always)]
             pub fn $constructor<$($($count: $crate::Integer),+)?>(
                 $($($count: impl $crate::AsTensor<$count>,)+)?
                 $($param: impl $crate::AsTensor<$float>,)*
@@ -120,11 +120,11 @@ macro_rules! __family {
                 if let Some(inline) = inline {
                     return Ok(Self(inline, ::std::marker::PhantomData));
                 }
-                let values = vec![
+                let values = move || Ok(vec![
                     $($($crate::define::expansion::copied(&$crate::AsTensor::as_tensor(&$count))?,)+)?
                     $($crate::AsTensor::into_array($param)?.into(),)*
-                ];
-                let typed = $crate::define::expansion::Typed::new(&__FORMS[PLACE], values, $crate::DType::of::<$float>())?;
+                                ]);
+                let typed = $crate::define::expansion::general(&__FORMS[PLACE], $crate::DType::of::<$float>(), values)?;
                 Ok(Self(typed, ::std::marker::PhantomData))
             }
         )+}
@@ -135,7 +135,7 @@ macro_rules! __family {
                 batch_shape() -> &[usize];
                 event_shape() -> &[usize];
                 sum_log_prob(x: &$crate::TensorRef<'_>) -> $crate::Result<f64>;
-                score_one(x: $crate::Scalar, dtype: $crate::DType) -> $crate::Result<f64>;
+
             );
 
             fn name(&self) -> &str {
@@ -155,8 +155,21 @@ macro_rules! __family {
                         return Ok(draw);
                     }
                 })+
-                self.0.draw_one(rng, dtype)
+                                self.0.draw_one(rng, dtype)
             }
+
+            #[inline(always)]
+            fn score_one(&self, x: $crate::Scalar, dtype: $crate::DType) -> $crate::Result<f64> {
+                $({
+                    const PLACE: usize = __Place::$constructor as usize;
+                    let score: f64 = $crate::__family!(@score $rank PLACE (&self.0, x) [$($driver)?] $($formulas,)? $type,);
+                    if !score.is_nan() {
+                        return Ok(score);
+                    }
+                })+
+                self.0.score_one(x, dtype)
+            }
+
         }
 
         impl<$($generics)*> $crate::Distribution<P, $draw> for $type<$($arguments)*> {}
@@ -218,9 +231,9 @@ macro_rules! __family {
 
     (@inline scalar $place:ident $float:ident [$($param:ident: $element:ident,)+] [] $formulas:ty, $($_type:ty,)?) => {{
         let mut params = __SIGNATURES[$place].iter();
-        let numbers = [$(params.next().map_or(f64::NAN, |param| $crate::define::expansion::number::<$element>(&$param, param))),+];
-        $crate::define::expansion::relations_hold::<$formulas, _>(&numbers)
-            .then(|| $crate::define::expansion::Typed::inline(&__FORMS, $place, &numbers, $crate::DType::of::<$float>()))
+        let numbers = [$(params.next().and_then(|param| $crate::define::expansion::number::<$element>(&$param, param))),+];
+        $crate::define::expansion::related::<$formulas, _>(numbers)
+            .map(|numbers|  $crate::define::expansion::Typed::inline(&__FORMS, $place, &numbers, $crate::DType::of::<$float>()))
     }};
     (@inline scalar $place:ident $float:ident [$param:ident: $element:ident,] [$_driver:expr] $_type:ty,) => {
         $crate::define::expansion::Typed::of_vector::<$float>(&__FORMS, $place, &$crate::AsTensor::as_tensor(&$param))
@@ -231,6 +244,14 @@ macro_rules! __family {
 
     (@draw scalar $place:ident $arguments:tt [] $formulas:ty, $($_type:ty,)?) => {
         $crate::define::expansion::draw::<$formulas, { __SIGNATURES[$place].len() }> $arguments
+    };
+        (@score scalar $place:ident ($typed:expr, $x:expr) [] $formulas:ty, $($_type:ty,)?) => {{
+        #[allow(unused_imports)]
+        use $crate::define::expansion::Interpreted as _;
+        $crate::define::expansion::score($typed, $place, <$formulas>::COMPILED, $x)
+    }};
+    (@score $rank:ident $place:ident $($_rest:tt)*) => {
+        $crate::__family!(@draw none $place)
     };
     (@draw $rank:ident $place:ident $($_rest:tt)*) => {{
         _ = $place;

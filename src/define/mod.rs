@@ -65,7 +65,7 @@ pub mod scalar {
 #[doc(hidden)]
 pub mod expansion {
     pub use super::typed::{
-        Declared, Estimable, Typed, copied, display, draw, number, relations_hold,
+        Declared, Estimable, Typed, copied, display, draw, general, number, related, score,
     };
     pub use super::vector::vector_driver;
     pub use crate::api::raw::Structure;

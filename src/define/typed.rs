@@ -11,6 +11,7 @@ use rand::Rng;
 use crate::api::constraint::Parameter;
 use crate::api::raw::RawDistribution;
 use crate::define::family::Family;
+use crate::drivers::elementwise::compiled::Compiled;
 use crate::drivers::elementwise::driver::FEW_VALUES;
 use crate::drivers::instance::{Form, Instance, MAX_INLINE};
 use crate::dtype::{DType, Element, MAX_COUNT, Scalar};
@@ -18,7 +19,7 @@ use crate::error::Result;
 use crate::random::Single;
 use crate::simd::Number;
 use crate::tensor::parallel::Memo;
-use crate::tensor::{AnyTensor, AsTensor, TensorRef, reduce};
+use crate::tensor::{AnyTensor, AsTensor, TensorRef};
 
 /// A type that [`family!`](crate::family) has declared.
 pub trait Declared: RawDistribution + Sized {
@@ -56,21 +57,24 @@ pub struct Typed {
     instance: OnceLock<Box<Instance>>,
 }
 
-/// A parameter that is a plain number and keeps its rule. Else NaN.
+/// A parameter that is a plain number and keeps its rule.
 #[inline(always)]
-pub fn number<T: Element>(value: &impl AsTensor<T>, param: &Parameter) -> f64 {
+pub fn number<T: Element>(value: &impl AsTensor<T>, param: &Parameter) -> Option<f64> {
     let (number, (low, high)) =
         (value.as_number().map_or(f64::NAN, T::to_f64), param.constraint.range());
     // An integer just past 2^53 rounds to it.
     let is_exact = !param.constraint.is_integer() || number.abs() < MAX_COUNT;
-    if param.rank == 0 && low <= number && number <= high && is_exact { number } else { f64::NAN }
+    (param.rank == 0 && low <= number && number <= high && is_exact).then_some(number)
 }
 
-/// Whether the results of [`number`] are the parameters of a distribution.
+/// The results of [`number`], if they are the parameters of a distribution.
 #[inline(always)]
-pub fn relations_hold<F: Family<N>, const N: usize>(numbers: &[f64; N]) -> bool {
-    numbers.iter().all(|number| !number.is_nan())
-        && F::RELATIONS.iter().all(|relation| relation.holds(numbers))
+pub fn related<F: Family<N>, const N: usize>(given: [Option<f64>; N]) -> Option<[f64; N]> {
+    let mut numbers = [0.0; N];
+    for j in 0..N {
+        numbers[j] = given[j]?;
+    }
+    F::RELATIONS.iter().all(|relation| relation.holds(&numbers)).then_some(numbers)
 }
 
 /// The family's sampler on inline parameters, if they are of the form at this place. Else NaN.
@@ -89,6 +93,27 @@ pub fn draw<F: Family<N>, const N: usize>(
         params[j] = Number(typed.numbers[j]);
     }
     F::sample(&mut Single { rng, dtype }, params).0
+}
+
+/// The family's compiled log density on inline f64 parameters, if they are of the form at this place. Else NaN.
+#[inline(always)]
+pub fn score(typed: &Typed, place: usize, compiled: &Compiled, value: Scalar) -> f64 {
+    match compiled.score_one {
+        Some(score) if typed.place == place && typed.dtype == DType::F64 => {
+            score(&typed.numbers, value.to_f64())
+        }
+        _ => f64::NAN,
+    }
+}
+
+/// Builds what [`Typed::inline`] cannot. Out of line, it leaves a constructor small enough to inline.
+#[inline(never)]
+pub fn general(
+    form: &'static Form,
+    dtype: DType,
+    values: impl FnOnce() -> Result<Vec<AnyTensor>>,
+) -> Result<Typed> {
+    Instance::new(form, values()?, dtype).map(Typed::of)
 }
 
 /// A copy of an integer parameter.
@@ -118,7 +143,7 @@ impl Typed {
     }
 
     /// From one short vector, if the driver can draw from it as it is.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of_vector<T: Element>(
         forms: &'static [Form],
         place: usize,
@@ -127,14 +152,14 @@ impl Typed {
         let given = value
             .as_flat::<T>()
             .filter(|given| given.len() <= MAX_INLINE && value.shape().len() == 1)?;
-        let mut own = Self { len: given.len(), ..Self::inline(forms, place, &[], T::DTYPE) };
-        own.numbers.iter_mut().zip(given).for_each(|(number, given)| *number = given.to_f64());
-        own.form.driver.takes_numbers(own.numbers()?).then_some(own)
-    }
-
-    /// Validates a value for each parameter of a form.
-    pub fn new(form: &'static Form, values: Vec<AnyTensor>, dtype: DType) -> Result<Self> {
-        Instance::new(form, values, dtype).map(Self::of)
+        let numbers = std::array::from_fn(|j| given.get(j).map_or(0.0, |given| given.to_f64()));
+        // The driver sees a copy, so that the compiler can keep these in registers.
+        let is_taken = forms[place].driver.takes_numbers(&{ numbers }[..given.len()]);
+        is_taken.then(|| Self {
+            numbers,
+            len: given.len(),
+            ..Self::inline(forms, place, &[], T::DTYPE)
+        })
     }
 
     /// From the general form.
@@ -229,7 +254,7 @@ impl Typed {
     }
 
     /// See [`RawDistribution::score_one`].
-    #[inline(always)]
+    #[inline(never)]
     pub fn score_one(&self, value: Scalar, dtype: DType) -> Result<f64> {
         let in_f32 = self.dtype != DType::F64 && dtype != DType::F64;
         match self
@@ -242,14 +267,15 @@ impl Typed {
     }
 
     /// See [`RawDistribution::sum_log_prob`].
-    #[inline]
+    #[inline(always)]
     pub fn sum_log_prob(&self, value: &TensorRef<'_>) -> Result<f64> {
         let mut scores = [0.0; FEW_VALUES];
         if let Some((numbers, values)) = self.numbers().zip(value.as_flat::<f64>())
             && let Some(scores) = scores.get_mut(..values.len())
             && self.form.driver.scores_from_numbers(numbers, values, scores)
         {
-            return Ok(reduce::sum(scores));
+            // So few are summed in order, as in bulk.
+            return Ok(scores.iter().fold(0.0, |total, score| total + score));
         }
         self.instance().sum_log_prob(value)
     }

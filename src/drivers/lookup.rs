@@ -16,7 +16,7 @@ pub(crate) enum Reading {
     Alias,
     /// For each class, the greatest 64 bits that draw it or an earlier one: low word, high word.
     Search,
-    /// The same for the chunks of a row, and then for the classes within each chunk.
+    /// A lookup among the chunks of a row, and then among the classes within each chunk.
     Chunks,
     /// Log masses, as f32.
     #[cfg(feature = "gpu")]

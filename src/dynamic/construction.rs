@@ -123,7 +123,7 @@ impl AnyDistribution {
         Ok(Box::new(self.typed::<P, S>()?))
     }
 
-    /// The same with tails, moments and gradients; any that it lacks is an error when it is asked for.
+    /// Erases a distribution with its tails, moments and gradients; any that it lacks is an error when it is asked for.
     /// Quantiles are of type `Q`, which is f64 for a discrete distribution and else `P`.
     pub fn to_univariate<P: Float, S: Element, Q: Float>(
         &self,

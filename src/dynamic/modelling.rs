@@ -28,7 +28,7 @@ impl AnyDistribution {
         Ok(Grad::new(self, of, value.try_as_tensor()?))
     }
 
-    /// The same of `log_prob_censored`.
+    /// A request for the gradient of `log_prob_censored`.
     pub fn grad_censored<'a>(&'a self, data: &'a CensoredData) -> Grad<'a, f64> {
         Grad::censored(self, data)
     }
@@ -61,7 +61,7 @@ impl AnyDistribution {
             .try_map(|instance| Ok(Self::of_instance(instance)))
     }
 
-    /// The same of [`Fit::run_mixture`].
+    /// [`Fit::run_mixture`] for a family by name.
     pub fn fit_mixture(family: &str, components: usize, fit: &Fit<'_>) -> Result<Fitted<Self>> {
         fit.mixture(fittable(family)?, components, fit.dtype(None)?)?.try_map(
             |(weights, instance)| {

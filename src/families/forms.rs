@@ -79,7 +79,7 @@ pub(super) fn standardize<R: Real>(x: R, loc: R, scale: R) -> R {
     (x - loc) / scale
 }
 
-/// The same of one f64.
+/// `(x - loc)/scale` of one f64.
 pub(super) fn standardize_one(x: f64, loc: f64, scale: f64) -> f64 {
     standardize(Number::<f64>(x), Number(loc), Number(scale)).0
 }
@@ -112,7 +112,7 @@ pub(super) fn rarer<O: Odds, R: Real>(odds: R) -> R {
     p.le(q).pick(p.abs(), -q)
 }
 
-/// The same of a column, for a sampler. A GPU may drop the sign of a 0, so a failure that cannot
+/// The chance of the rarer outcome as a column, for a sampler. A GPU may drop the sign of a 0, so a failure that cannot
 /// happen gets a chance too small for any noise to reach.
 pub(super) fn rarer_chance<O: Odds, D: Draws>(draws: &mut D, odds: D::Column) -> D::Column {
     lanes!(draws, |odds| {
@@ -146,7 +146,7 @@ pub(super) fn half<R: Real>(df: R) -> R {
     (df * 0.5).gt(0.0).pick(df * 0.5, df)
 }
 
-/// The same of one f64.
+/// Half the degrees of freedom, of one f64.
 pub(super) fn half_of(df: f64) -> f64 {
     half(Number::<f64>(df)).0
 }

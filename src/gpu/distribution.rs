@@ -48,7 +48,7 @@ impl<S: DeviceElement> DeviceDistribution<S> {
         Self::of_raw(device, distribution.as_raw())
     }
 
-    /// The same, for a distribution whose dtypes are known at run time. They must be f32 and `S`.
+    /// Like [`new`](Self::new), for a distribution whose dtypes are known at run time. They must be f32 and `S`.
     pub fn from_any(device: &Device, distribution: &AnyDistribution) -> Result<Self> {
         let (placed, dtype) = (Self::of_raw(device, distribution)?, distribution.dtype());
         if dtype != S::DTYPE {

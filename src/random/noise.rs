@@ -35,7 +35,7 @@ impl<R: Real> Uniform<R> {
     pub(crate) fn exponential(self) -> R {
         let u = self.value();
         // What rounding `1 + s` lost, times an estimate of `1/u`.
-        let lost = self.0.lt(0.0).pick(self.0 - (u - 1.0), 0.0);
+        let lost = self.0 - (u - self.0.lt(0.0).pick(1.0, 0.0));
         lost.mul_add(u - 2.0, -u.ln_normal())
     }
 }
@@ -47,7 +47,8 @@ const WORD: f64 = 1.0 / (1u64 << 32) as f64;
 pub(super) fn uniform<T: Native>(high: u32, low: u32) -> Lane<T> {
     let (high, low) = (Lane(T::from_i32(high.cast_signed())), low >> if T::IS_F32 { 9 } else { 1 });
     let step = if T::IS_F32 { 512.0 * WORD } else { 2.0 * WORD };
-    (high + Lane(T::from_i32(low.cast_signed())).mul_add(step, step / 2.0)) * WORD
+    // The low part is exact, so it needs no fused multiply-add, which scalar code would have to call.
+    (high + (Lane(T::from_i32(low.cast_signed())) * step + step / 2.0)) * WORD
 }
 
 /// Whether a word is so near an end of (0, 1) that a coarse uniform takes a second one.

@@ -128,7 +128,7 @@ impl<T: Native> Sampler<T> {
     pub(crate) fn record(
         dtype: DType,
         params: usize,
-        sampler: fn(&mut Recorder<T>) -> usize,
+        sampler: &dyn Fn(&mut Recorder<T>) -> usize,
     ) -> Self {
         let mut recorder = Recorder { dtype, steps: Vec::new(), columns: params };
         Self { body: recorder.branch(Box::new(sampler)), params, columns: recorder.columns }

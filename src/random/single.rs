@@ -18,17 +18,11 @@ fn uniform_of(bits: u64) -> Lane<f64> {
     uniform((bits >> 32) as u32, bits as u32)
 }
 
-fn from_bits(kind: Noise, bits: u64) -> f64 {
-    match kind {
-        Noise::Exponential => with_fma(
-            #[inline(always)]
-            move || Uniform(uniform_of(bits)).exponential().0,
-        ),
-        _ => with_fma(
-            #[inline(always)]
-            move || uniform_of(bits).0,
-        ),
-    }
+fn exponential_of(bits: u64) -> f64 {
+    with_fma(
+        #[inline(always)]
+        move || Uniform(uniform_of(bits)).exponential().0,
+    )
 }
 
 impl Sealed for Single<'_> {}
@@ -44,10 +38,10 @@ impl Draws for Single<'_> {
 
     #[inline(always)]
     fn noise(&mut self, kind: Noise) -> Number {
-        Number(if kind == Noise::Normal {
-            ziggurat::normal(self.rng)
-        } else {
-            from_bits(kind, self.rng.next_u64())
+        Number(match kind {
+            Noise::Normal => ziggurat::normal(self.rng),
+            Noise::Exponential => exponential_of(self.rng.next_u64()),
+            Noise::Uniform | Noise::Coarse => uniform_of(self.rng.next_u64()).0,
         })
     }
 

@@ -86,6 +86,24 @@ pub(crate) fn vectorized<O: ?Sized, R>(out: &mut O, body: impl FnOnce(&mut O) ->
     baseline(out, body)
 }
 
+/// Like [`vectorized`], for a loop that only gains on vectors. It is not compiled for the baseline of x86, which has
+/// no fused multiply-add to vectorise, and gives `None` there.
+#[inline(always)]
+pub(crate) fn only_vectorized<O: ?Sized, R>(
+    out: &mut O,
+    body: impl FnOnce(&mut O) -> R,
+) -> Option<R> {
+    #[cfg(x86_levels)]
+    match Level::current() {
+        // SAFETY: the current level is never above the detected one.
+        Level::Avx512 => return Some(unsafe { avx512(out, body) }),
+        // SAFETY: likewise.
+        Level::Avx2 => return Some(unsafe { avx2(out, body) }),
+        Level::Baseline => {}
+    }
+    if cfg!(target_arch = "x86_64") { None } else { Some(baseline(out, body)) }
+}
+
 /// Runs scalar code with `mul_add` as one instruction, where the CPU has it, instead of a call.
 #[inline(always)]
 pub(crate) fn with_fma<R>(body: impl FnOnce() -> R) -> R {

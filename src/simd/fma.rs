@@ -9,7 +9,7 @@ pub(crate) trait Fma: Sized {
     /// `self * a + b`, rounded once, for scalar code.
     fn fma(self, a: Self, b: Self) -> Self;
 
-    /// The same within [`vectorized`](super::vectorized) or [`with_fma`](super::with_fma), where it is one
+    /// A fused multiply-add within [`vectorized`](super::vectorized) or [`with_fma`](super::with_fma), where it is one
     /// instruction.
     fn fma_at_level(self, a: Self, b: Self) -> Self;
 }

@@ -105,7 +105,7 @@ pub(crate) fn strip<R: Real>(start: R, width: R) -> R {
     width.eq(0.0).pick(0.0, drop.lt(0.05).pick(narrow * width, wide))
 }
 
-/// The same on one f64.
+/// The functions of this module, on one f64.
 pub(crate) mod of {
     crate::simd::scalar::scalars! {
         deviate(hazard) = super::deviate;

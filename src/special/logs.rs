@@ -99,7 +99,7 @@ pub(crate) fn logit<R: Real>(x: R) -> R {
     ln_quotient(x, rest) + rest.gt(0.0).pick(lost, 0.0)
 }
 
-/// The same on one f64.
+/// The functions of this module, on one f64.
 pub(crate) mod of {
     crate::simd::scalar::scalars! {
         sigmoid(x) = super::sigmoid;

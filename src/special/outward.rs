@@ -79,8 +79,10 @@ impl Outward<'_> {
     /// The log of the integral from `x` on, if no more panels can be laid towards the end of the support.
     fn rest(&self, x: f64, end: f64, least_gap: f64, most_reach: f64) -> Option<f64> {
         if end.is_finite() {
+            // The further apart the two points are, the less the rounding of their logs moves the power.
+            let other = (4.0 * (x - end).abs()).max(1e-40 * (self.origin - end).abs());
             return ((end - x).abs() <= least_gap)
-                .then(|| self.power_law(end, end + 4.0 * (x - end), x));
+                .then(|| self.power_law(end, end + other.copysign(x - end), x));
         }
         let (log, size) = self.at(x);
         let is_spent = (x - self.origin).abs() > most_reach

@@ -60,7 +60,7 @@ pub(crate) fn integrate(f: Integrand<'_>, intervals: impl IntoIterator<Item = (f
     integrate_noisy(f, intervals, 0.0)
 }
 
-/// The same, where rounding leaves this relative noise in `f`, which no split would remove.
+/// An integral where rounding leaves this relative noise in `f`, which no split would remove.
 pub(crate) fn integrate_noisy(
     f: Integrand<'_>,
     intervals: impl IntoIterator<Item = (f64, f64)>,
@@ -79,7 +79,7 @@ pub(crate) fn integrate_outward(f: Integrand<'_>, width: f64, length: f64) -> f6
     integrate_outward_noisy(f, width, length, 0.0)
 }
 
-/// The same, with the noise of [`integrate_noisy`].
+/// An outward integral, with the noise of [`integrate_noisy`].
 pub(crate) fn integrate_outward_noisy(
     f: Integrand<'_>,
     width: f64,
@@ -133,7 +133,7 @@ pub(crate) fn sum_outward(f: Integrand<'_>, last: f64) -> f64 {
     sum_weighted(f, &|_| 1.0, last)
 }
 
-/// The same of `mass(t) weight(t)`, where the weight is smooth, slow to grow, and of any sign.
+/// The sum of `mass(t) weight(t)`, where the weight is smooth, slow to grow, and of any sign.
 pub(crate) fn sum_weighted(mass: Integrand<'_>, weight: Integrand<'_>, last: f64) -> f64 {
     /// From this far off, a pole at an end no longer troubles the differences.
     const MARGIN: f64 = 64.0;

@@ -168,7 +168,7 @@ impl Dense {
         self.reduced(rank, super::reduce::sum)
     }
 
-    /// The same of log densities, where a value outside its support outweighs another at a pole.
+    /// The sums of log densities over the last `rank` axes, where a value outside its support outweighs another at a pole.
     pub(crate) fn joint(self, rank: usize) -> Result<Self> {
         self.reduced(rank, |logs| match super::reduce::sum(logs) {
             sum if sum.is_nan() && !logs.iter().any(|log| log.is_nan()) => f64::NEG_INFINITY,

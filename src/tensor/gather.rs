@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::dtype::Element;
 use crate::dtype::erased::Layout;
-use crate::simd::{Native, vectorized};
+use crate::simd::{BLOCK, Native, vectorized};
 
 /// The lengths and strides of a row-major tensor under broadcasting, innermost first. Axes that
 /// run on from each other are merged, and a stride is 0 where the tensor repeats.
@@ -36,7 +36,14 @@ pub(super) fn gather<E: Element, T: Native>(
 ) {
     match layout {
         Layout::Flat(data) => flat(data, axes, start, out),
-        Layout::Strided(view) => strided(view, target, start, out, T::load),
+        Layout::Strided(view) => {
+            // Casting afterwards spares a copy of the strided loops for each pair of dtypes.
+            let mut uncast = [E::MIN_VALUE; BLOCK];
+            for (out, start) in out.chunks_mut(BLOCK).zip((start..).step_by(BLOCK)) {
+                strided(view, target, start, &mut uncast[..out.len()]);
+                load_run(&uncast, out);
+            }
+        }
     }
 }
 
@@ -44,7 +51,7 @@ pub(super) fn gather<E: Element, T: Native>(
 pub(super) fn copy<E: Element>(layout: &Layout<'_, E>, shape: &[usize], out: &mut [E]) {
     match layout {
         Layout::Flat(data) => out.copy_from_slice(data),
-        Layout::Strided(view) => strided(view, shape, 0, out, |value| value),
+        Layout::Strided(view) => strided(view, shape, 0, out),
     }
 }
 
@@ -115,12 +122,12 @@ fn flat<E: Element, T: Native>(data: &[E], axes: &[(usize, usize)], start: usize
     }
 }
 
-fn strided<E: Element, T>(
+#[inline(never)]
+fn strided<E: Element>(
     view: &ArrayViewD<'_, E>,
     target: &[usize],
     mut start: usize,
-    mut out: &mut [T],
-    load: impl Fn(E) -> T,
+    mut out: &mut [E],
 ) {
     let mut whole = view.broadcast(target).expect("the walker checked the shapes").squeeze();
     while whole.ndim() < 3 {
@@ -153,7 +160,7 @@ fn strided<E: Element, T>(
                 let ((upper, lower), cells) =
                     (both.split_at_mut(width), memory[i * a + j..].chunks(c));
                 for ((upper, lower), cell) in upper.iter_mut().zip(lower).zip(cells) {
-                    (*upper, *lower) = (load(cell[0]), load(cell[1]));
+                    (*upper, *lower) = (cell[0], cell[1]);
                 }
                 j += 2;
                 continue;
@@ -167,14 +174,14 @@ fn strided<E: Element, T>(
                 others
                     .iter_mut()
                     .zip(column.chunks_exact(c))
-                    .for_each(|(slot, cell)| *slot = load(cell[0]));
-                *last = load(column[column.len() - 1]);
+                    .for_each(|(slot, cell)| *slot = cell[0]);
+                *last = column[column.len() - 1];
             } else if len < 32 {
-                run.iter_mut().zip(skip..).for_each(|(slot, k)| *slot = load(cube[[i, j, k]]));
+                run.iter_mut().zip(skip..).for_each(|(slot, k)| *slot = cube[[i, j, k]]);
             } else {
                 Zip::from(run)
                     .and(cube.slice(s![i, j, skip..skip + len]))
-                    .for_each(|slot, &value| *slot = load(value));
+                    .for_each(|slot, &value| *slot = value);
             }
             (i, j, skip) = if j + 1 < height { (i, j + 1, 0) } else { (i + 1, 0, 0) };
         }

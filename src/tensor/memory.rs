@@ -3,19 +3,20 @@
 use crate::error::{Error, Result, error};
 
 #[cold]
-fn exhausted<T>(len: usize) -> Error {
-    error!(Shape, "cannot allocate {} bytes", len.saturating_mul(size_of::<T>()))
+fn exhausted(len: usize, size: usize) -> Error {
+    error!(Shape, "cannot allocate {} bytes", len.saturating_mul(size))
 }
 
 /// An empty vector with room for `len` elements.
+#[inline(never)]
 pub(crate) fn try_reserved<T>(len: usize) -> Result<Vec<T>> {
     let mut vector = Vec::new();
-    vector.try_reserve_exact(len).map_err(|_| exhausted::<T>(len))?;
+    vector.try_reserve_exact(len).map_err(|_| exhausted(len, size_of::<T>()))?;
     Ok(vector)
 }
 
 pub(crate) fn try_push<T>(vector: &mut Vec<T>, element: T) -> Result<()> {
-    vector.try_reserve(1).map_err(|_| exhausted::<T>(vector.len() + 1))?;
+    vector.try_reserve(1).map_err(|_| exhausted(vector.len() + 1, size_of::<T>()))?;
     vector.push(element);
     Ok(())
 }

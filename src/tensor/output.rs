@@ -96,7 +96,7 @@ impl<'a> TensorMut<'a> {
         self.take_shape(shape).map(|()| self)
     }
 
-    /// The same, in place.
+    /// Checks in place that this can take a result of `shape`.
     #[inline]
     pub(crate) fn take_shape(&mut self, shape: &[usize]) -> Result<()> {
         if self.shape() == shape {
@@ -190,7 +190,7 @@ impl<'a> TensorMut<'a> {
         self.fill_rows(crate::simd::BLOCK, cost, job)
     }
 
-    /// The same, where each part starts at a multiple of `grain`.
+    /// Fills the output in parts, where each part starts at a multiple of `grain`.
     pub(super) fn fill_rows(
         self,
         grain: usize,

@@ -35,7 +35,7 @@ pub fn check_gradients<S: Element>(distribution: &(impl Gradients<f64, S> + Clon
     run(distribution, &mut distribution.clone())
 }
 
-/// The same for a built-in distribution by name, with its parameters as f64.
+/// Like [`check_gradients`], for a distribution by name, with its parameters as f64.
 pub fn check_gradients_any(distribution: &AnyDistribution) -> Report {
     match distribution.with_param_dtype(DType::F64) {
         Ok(wide) => run(&wide, &mut wide.clone()),

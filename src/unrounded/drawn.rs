@@ -7,12 +7,14 @@ use crate::api::inversion::by_side;
 use crate::api::raw::RawDistribution;
 use crate::api::shell::sample_broadcast;
 use crate::api::support::Support;
+use crate::define::link::Latent;
 use crate::drivers::draws::draw_blocks;
 use crate::drivers::elementwise::sampling::choose;
 use crate::drivers::instance::Instance;
 use crate::dtype::DType;
 use crate::error::{Result, error};
-use crate::random::{Bulk, Slot, Source};
+use crate::random::{Bulk, Sampler, Slot, Source};
+use crate::simd::Native;
 use crate::simd::scalar::exp;
 use crate::special::solve::{RootSearch, Step};
 use crate::special::{Precise, TailMass, Wide};
@@ -21,6 +23,18 @@ use crate::tensor::{AnyTensor, Dense, Slabs, TensorMut, TensorRef, TryVec};
 use crate::unrounded::hazards::{Hazards, NARROW, resolution};
 use crate::unrounded::leaf::{Leaf, NEAR_END, ends_in};
 use crate::unrounded::points::Points;
+
+/// Draws of a link's standard variable, with a pair of concentrations for each.
+fn draw_latent<T: Native>(
+    latent: Latent,
+    shapes: [&TensorRef<'_>; 2],
+    source: Source,
+    out: TensorMut<'_>,
+) -> Result<()> {
+    let sampler = Sampler::<T>::record(out.dtype(), 2, &|draws| latent.sample(draws, [0, 1]));
+    let slots = [0, 1].map(|j| Slot::parameter(j, false));
+    draw_blocks(Bulk::<T>::COLUMNS, &shapes, source, out, &|draws| sampler.run(draws, &slots))
+}
 
 impl Leaf<'_> {
     /// An unrounded event from each chosen position of a family's batch.
@@ -114,15 +128,11 @@ impl Leaf<'_> {
                 links.at(i).map_or(1.0, |link| link.latent.shapes()[j].value.max(least * epsilon))
             })
         };
-        let (a, b, slots) = (shapes(0)?, shapes(1)?, [0, 1].map(|j| Slot::parameter(j, false)));
+        let (a, b) = (shapes(0)?, shapes(1)?);
         let inputs = [&a.tensor(), &b.tensor()];
         let latent = Dense::collect(shape, |out| match epsilon == f64::EPSILON {
-            true => draw_blocks::<f64>(Bulk::<f64>::COLUMNS, &inputs, source, out, &|draws| {
-                first.latent.sample(draws, slots)
-            }),
-            false => draw_blocks::<f32>(Bulk::<f32>::COLUMNS, &inputs, source, out, &|draws| {
-                first.latent.sample(draws, slots)
-            }),
+            true => draw_latent::<f64>(first.latent, inputs, source, out),
+            false => draw_latent::<f32>(first.latent, inputs, source, out),
         })?;
         Ok(points.mapped(|i, x| {
             match Some(i).filter(|&i| is_saturated(i)).and_then(|i| links.at(i)) {

@@ -40,7 +40,7 @@ impl Points {
         Self::from_fn(&self.shape, |i| formula(i, self[i]))
     }
 
-    /// The same in place.
+    /// Replaces each point by a function of its position and itself.
     pub(crate) fn mapped(mut self, mut formula: impl FnMut(usize, Precise) -> Precise) -> Self {
         self.iter_mut().enumerate().for_each(|(i, slot)| *slot = formula(i, *slot));
         self

@@ -401,7 +401,7 @@ pub trait GradientsExt<P: Float, S: Element>: Gradients<P, S> {
         Grad::new(self.as_raw(), of, value.as_tensor())
     }
 
-    /// The same of [`log_prob_censored`](crate::TailsExt::log_prob_censored).
+    /// A request for the gradient of [`log_prob_censored`](crate::TailsExt::log_prob_censored).
     fn grad_censored<'a>(&'a self, data: &'a CensoredData) -> Grad<'a, P> {
         Grad::censored(self.as_raw(), data)
     }

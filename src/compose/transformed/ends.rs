@@ -82,7 +82,7 @@ impl Push {
         (0..x.len()).filter(|&i| !x[i].is_normal() && !x[i].is_nan() || is_beside_end(i)).try_vec()
     }
 
-    /// The same of the preimages `x` of values strictly between the images of the ends.
+    /// The positions at which rounding has spoilt the preimage `x` of a value strictly between the images of the ends.
     pub(super) fn coarse_preimages(&self, x: &Dense, y: &Dense) -> Result<Vec<usize>> {
         let mut places = if self.ends.is_some() { self.coarse_places(x)? } else { Vec::new() };
         if !places.is_empty() {

@@ -97,15 +97,15 @@ pub(crate) fn score<F: Family<N>, T: Native, const N: usize, const SHARED: usize
 fn by_spans<T>(
     columns: &[&[T]],
     out: &mut [T],
-    wide: &dyn Fn(&[&[T]], &mut [T]) -> bool,
+    wide: &dyn Fn(&[&[T]], &mut [T]) -> Option<bool>,
     narrow: &dyn Fn(&[&[T]], &mut [T]) -> bool,
 ) -> bool {
     let (whole, rest) = out.split_at_mut(out.len() / SPAN * SPAN);
-    if whole.is_empty() {
-        return narrow(columns, rest);
-    }
+    let Some(has_nan) = (!whole.is_empty()).then(|| wide(columns, whole)).flatten() else {
+        return narrow(columns, out);
+    };
     let later = || columns.iter().map(|column| &column[whole.len()..]).collect::<Few<_>>();
-    (!rest.is_empty() && narrow(&later(), rest)) | wide(columns, whole)
+    (!rest.is_empty() && narrow(&later(), rest)) | has_nan
 }
 
 /// Like [`score`] without shared parameters, four lanes in step.

@@ -159,7 +159,7 @@ impl<T: Native> Kernels<T> {
         let place = [DType::F16, DType::BF16, DType::F64].iter().position(|&float| float == dtype);
         let dtype = if place.is_some() { dtype } else { DType::F32 };
         self.samplers[place.unwrap_or(3)]
-            .get_or_build(|| Sampler::record(dtype, self.count, self.sample))
+            .get_or_build(|| Sampler::record(dtype, self.count, &self.sample))
     }
 }
 

@@ -50,7 +50,7 @@ impl<const LOG: bool> Formulas<LOG> {
         if LOG { standardize(x, loc, scale) / more } else { standardize(x, loc, scale) }
     }
 
-    /// The same, given the terms: the second is the scale if `LOG`, else its reciprocal.
+    /// The standardised value, given the terms: the second is the scale if `LOG`, else its reciprocal.
     #[inline(always)]
     fn deviate<R: Real>(params @ [loc, spread]: [R; 2], terms: [R; 2], x: R) -> R {
         if R::FAST {

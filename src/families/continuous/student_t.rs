@@ -126,9 +126,9 @@ impl Family<3> for Formulas {
 
     fn quantile_gradient([df, loc, scale]: [f64; 3], x: f64) -> [f64; 3] {
         let z = standardize_one(x, loc, scale);
-        let odds = || {
-            Chance::from_odds(ExtendedFloat::new(df / z / z, 0.0, || ln(df) - 2.0 * ln(z.abs())))
-        };
+        let ln_z = || Unit::<Number>::new(Number(x), Number(loc), Number(scale)).ln_z.0;
+        let odds =
+            || Chance::from_odds(ExtendedFloat::new(df / z / z, 0.0, || ln(df) - 2.0 * ln_z()));
         let by_df = || 0.5 * (x - loc) * (1.0 / df - 0.5 * beta_velocity(half_of(df), 0.5, odds()));
         [
             if z == 0.0 {
