@@ -7,7 +7,7 @@ use variate::prelude::*;
 use variate::{Element, half::f16};
 
 use crate::core::uniforms;
-use crate::harness::{LEN, heading, row, row_of, selected};
+use crate::harness::{LEN, heading, row_of, selected};
 
 /// Scores `x`, beside as many contiguous f32 values under a distribution with shared parameters.
 fn beside_contiguous<V: Element>(

@@ -158,9 +158,12 @@ impl<T: ChangeOfParameters<N, M>, const N: usize, const M: usize> Family<N> for 
     const RELATIONS: &'static [Relation] = T::RELATIONS;
     const IS_PERIODIC: bool = Of::<T::Base>::IS_PERIODIC;
 
+    #[inline(always)]
     fn log_prob<R: Real>(params: [R; N], x: R) -> Sum<R> {
         Of::<T::Base>::log_prob(T::parameters(params), x)
     }
+
+    #[inline(always)]
 
     fn bounds<R: Real>(params: [R; N]) -> (R, R) {
         Of::<T::Base>::bounds(T::parameters(params))

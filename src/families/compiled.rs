@@ -2,8 +2,17 @@
 //!
 //! Every program pays for these in build time. The bits are the same either way.
 
-use super::continuous::{exponential, gamma, normal, uniform};
-use super::discrete::poisson;
+use super::continuous::chi_squared::ChiSquared;
+use super::continuous::{
+    beta, cauchy, exponential, fisher_f, gamma, gumbel, half_cauchy, inverse_gamma, laplace,
+    log_normal, normal, student_t, triangular, uniform, weibull,
+};
+use super::discrete::{
+    bernoulli, binomial, discrete_uniform, geometric, negative_binomial, poisson,
+};
+use super::forms::Probs;
+use super::standard::Scaled;
+use crate::define::derived::ByParameters;
 use crate::drivers::elementwise::compiled::{
     Compiled, Loops, gradient, sample, score, score_one, shortcut, tail, wide_score, wide_shortcut,
 };
@@ -51,8 +60,8 @@ impl gamma::Formulas<true> {
 
     const fn loops<T: Native>() -> Loops<T> {
         Loops {
-            score: &[(0, wide_score::<Self, T, 2>)],
-            gradient: &[(0, gradient::<Self, T, 2, 0>)],
+            score: &[(0, wide_score::<Self, T, 2>), (0b11, score::<Self, T, 2, 0b11>)],
+            gradient: &[(0, gradient::<Self, T, 2, 0>), (0b11, gradient::<Self, T, 2, 0b11>)],
             ..draws::<Self, T, 2>()
         }
     }
@@ -72,22 +81,58 @@ impl poisson::Formulas<false> {
         &Compiled { in_f32: Self::loops(), in_f64: Self::loops(), ..Compiled::NONE };
 
     const fn loops<T: Native>() -> Loops<T> {
-        Loops { score: &[(0, wide_score::<Self, T, 1>)], ..draws::<Self, T, 1>() }
+        Loops {
+            score: &[(0, wide_score::<Self, T, 1>), (1, score::<Self, T, 1, 1>)],
+            ..draws::<Self, T, 1>()
+        }
     }
 }
 
-impl exponential::Formulas {
+/// The usual prior of a scale, whose gradient a sampler asks for one value at a time.
+impl Scaled<half_cauchy::Shape, 1> {
     pub(crate) const COMPILED: &Compiled = &Compiled {
-        in_f32: draws::<Self, _, 1>(),
-        in_f64: draws::<Self, _, 1>(),
+        in_f64: Loops { gradient: &[(0, gradient::<Self, f64, 1, 0>)], ..Loops::NONE },
         ..Compiled::NONE
     };
 }
 
-impl uniform::Formulas {
-    pub(crate) const COMPILED: &Compiled = &Compiled {
-        in_f32: draws::<Self, _, 2>(),
-        in_f64: draws::<Self, _, 2>(),
-        ..Compiled::NONE
-    };
+/// Compiles the log density of a single distribution, from its formulas and its number of parameters, and perhaps its
+/// sampler.
+macro_rules! single {
+    ($($formulas:ty, $count:literal $(, $sampler:ident)?;)*) => {$(
+        impl $formulas {
+            pub(crate) const COMPILED: &Compiled =
+                &Compiled { in_f32: Self::loops(), in_f64: Self::loops(), ..Compiled::NONE };
+
+            const fn loops<T: Native>() -> Loops<T> {
+                const ALL: usize = (1 << $count) - 1;
+                Loops {
+                    score: &[(ALL, score::<Self, T, $count, ALL>)],
+                    $(sample: Some($sampler::<Self, T, $count>),)?
+                    ..Loops::NONE
+                }
+            }
+        }
+    )*};
+}
+
+single! {
+    beta::Formulas, 2, sample;
+    exponential::Formulas, 1, sample;
+    fisher_f::Formulas, 2;
+    inverse_gamma::Formulas, 2;
+    log_normal::Formulas, 2;
+    student_t::Formulas, 3;
+    triangular::Formulas, 3, sample;
+    uniform::Formulas, 2, sample;
+    weibull::Power<false>, 2;
+    ByParameters<ChiSquared, 2>, 1;
+    Scaled<gumbel::Shape, 2>, 2;
+    Scaled<cauchy::Shape, 2>, 2, sample;
+    Scaled<laplace::Shape, 2>, 2;
+    bernoulli::Formulas<Probs>, 1, sample;
+    binomial::Formulas<Probs>, 2;
+    discrete_uniform::Formulas, 2;
+    geometric::Formulas<Probs>, 1;
+    negative_binomial::Formulas<Probs>, 2;
 }

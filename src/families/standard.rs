@@ -11,6 +11,7 @@ pub(crate) struct Unit<R> {
 }
 
 impl<R: Real> Unit<R> {
+    #[inline(always)]
     pub(super) fn new(x: R, loc: R, scale: R) -> Self {
         let [x, loc, scale] =
             if R::FAST { [x, loc, scale] } else { within_range(x - loc, [x, loc, scale]) };
@@ -18,6 +19,7 @@ impl<R: Real> Unit<R> {
     }
 
     /// `ln(1 + z^2/df)`.
+    #[inline(always)]
     pub(super) fn ln_1p_square(self, df: R) -> R {
         let ratio = self.z * (self.z / df);
         if R::FAST {
@@ -53,6 +55,7 @@ pub(crate) trait Standard {
 
     const NOISE: Noise = Noise::Uniform;
 
+    #[inline(always)]
     fn draw<R: Real>(noise: R) -> R {
         Self::quantile(TailMass::of_uniform(noise))
     }
@@ -69,6 +72,7 @@ pub(crate) trait Standard {
 /// The family of `S` with the parameters `[loc, scale]`, or just `[scale]`.
 pub struct Scaled<S, const N: usize>(PhantomData<S>);
 
+#[inline(always)]
 fn parts<R: From<f64> + Copy, const N: usize>(params: [R; N]) -> (R, R) {
     (if N == 2 { params[0] } else { R::from(0.0) }, params[N - 1])
 }
@@ -80,6 +84,7 @@ impl<S: Standard, const N: usize> Family<N> for Scaled<S, N> {
         (true, _) => Support::Interval(Bound::Parameter("loc"), Bound::INFINITY),
     };
 
+    #[inline(always)]
     fn bounds<R: Real>(params: [R; N]) -> (R, R) {
         (
             if S::ONE_SIDED { parts(params).0 } else { f64::NEG_INFINITY.into() },
@@ -87,6 +92,7 @@ impl<S: Standard, const N: usize> Family<N> for Scaled<S, N> {
         )
     }
 
+    #[inline(always)]
     fn log_prob<R: Real>(params: [R; N], x: R) -> Sum<R> {
         let ln_scale = parts(params).1.ln();
         let (loc, scale) = parts(params);
@@ -128,6 +134,7 @@ impl<S: Standard, const N: usize> Family<N> for Scaled<S, N> {
         })
     }
 
+    #[inline(always)]
     fn gradient<R: Real>(params: [R; N], x: R) -> (R, [R; N]) {
         let (loc, scale) = parts(params);
         let ((slope, stretch), mut by_params) =

@@ -19,6 +19,13 @@ pub trait Draws: Sealed + Sized {
     /// A number for each element.
     type Column: Copy;
 
+    /// A part of a sampler that runs as compiled loops, even where the rest is recorded.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn compiled<S: Subroutine>(&mut self, column: Self::Column) -> Self::Column {
+        S::sample(self, column)
+    }
+
     /// The dtype that the draws are rounded to in the end.
     fn dtype(&self) -> DType;
 
@@ -81,3 +88,9 @@ macro_rules! lanes {
     };
 }
 pub(crate) use lanes;
+
+/// A sampler of one parameter that many families share. Its formulas must be `#[inline(always)]`.
+pub trait Subroutine {
+    /// A draw for each element.
+    fn sample<D: Draws>(draws: &mut D, parameter: D::Column) -> D::Column;
+}

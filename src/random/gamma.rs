@@ -3,6 +3,7 @@
 //! Below concentration 1, `G(a) = G(a + 1) U^(1/a)`. That factor stays a logarithm for as long as
 //! possible, since it underflows easily.
 
+use super::draws::Subroutine;
 use super::{Draws, Noise, Uniform, lanes};
 use crate::simd::{Mask, Real};
 use crate::special::logs::sigmoid;
@@ -15,39 +16,49 @@ fn candidate<R: Real>(d: R, y: R) -> R {
 }
 
 /// `G(a)`, or `G(a + 1)` where `a < 1`.
-#[inline(never)]
+#[inline(always)]
 fn body<D: Draws>(draws: &mut D, a: D::Column) -> D::Column {
-    let d = lanes!(draws, |a| a + a.lt(1.0).pick(2.0 / 3.0, -1.0 / 3.0));
-    let c = lanes!(draws, |d| (d.sqrt() * 3.0).recip());
-    // An attempt is accepted with probability exp(3d h), h = ln(1 + y) - y + y^2/2 - y^3/3.
-    // The first term of h's series bounds it, and leaves hardly more than the true rejections.
-    draws.reject(
-        [d, c],
-        [Noise::Normal, Noise::Coarse],
-        #[inline(always)]
-        |[d, c], [z, u]| {
-            let y = c * z;
-            let sure =
-                (Uniform(-u).value() * (y + 1.0).min(1.0)).gt((y * z).square() * (1.0 / 12.0));
-            sure.pick(candidate(d, y), f64::NAN)
-        },
-        #[inline(always)]
-        |[d, c], [z, u]| {
-            let y = c * z;
-            let series = y.polynomial(&[
-                -1.0 / 4.0,
-                1.0 / 5.0,
-                -1.0 / 6.0,
-                1.0 / 7.0,
-                -1.0 / 8.0,
-                1.0 / 9.0,
-            ]);
-            let direct = (y * y).mul_add(y.mul_add(-1.0 / 3.0, 0.5), y.ln_1p_minus());
-            let exponent =
-                y.abs().lt(1.0 / 32.0).pick((y * z).square() * series / 3.0, direct * d * 3.0);
-            (y.gt(-1.0) & Uniform(u).exponential().gt(-exponent)).pick(candidate(d, y), f64::NAN)
-        },
-    )
+    draws.compiled::<MarsagliaTsang>(a)
+}
+
+struct MarsagliaTsang;
+
+impl Subroutine for MarsagliaTsang {
+    #[inline(never)]
+    fn sample<D: Draws>(draws: &mut D, a: D::Column) -> D::Column {
+        let d = lanes!(draws, |a| a + a.lt(1.0).pick(2.0 / 3.0, -1.0 / 3.0));
+        let c = lanes!(draws, |d| (d.sqrt() * 3.0).recip());
+        // An attempt is accepted with probability exp(3d h), h = ln(1 + y) - y + y^2/2 - y^3/3.
+        // The first term of h's series bounds it, and leaves hardly more than the true rejections.
+        draws.reject(
+            [d, c],
+            [Noise::Normal, Noise::Coarse],
+            #[inline(always)]
+            |[d, c], [z, u]| {
+                let y = c * z;
+                let sure =
+                    (Uniform(-u).value() * (y + 1.0).min(1.0)).gt((y * z).square() * (1.0 / 12.0));
+                sure.pick(candidate(d, y), f64::NAN)
+            },
+            #[inline(always)]
+            |[d, c], [z, u]| {
+                let y = c * z;
+                let series = y.polynomial(&[
+                    -1.0 / 4.0,
+                    1.0 / 5.0,
+                    -1.0 / 6.0,
+                    1.0 / 7.0,
+                    -1.0 / 8.0,
+                    1.0 / 9.0,
+                ]);
+                let direct = (y * y).mul_add(y.mul_add(-1.0 / 3.0, 0.5), y.ln_1p_minus());
+                let exponent =
+                    y.abs().lt(1.0 / 32.0).pick((y * z).square() * series / 3.0, direct * d * 3.0);
+                (y.gt(-1.0) & Uniform(u).exponential().gt(-exponent))
+                    .pick(candidate(d, y), f64::NAN)
+            },
+        )
+    }
 }
 
 /// `-ln(U)` where `a < 1`, else 0.

@@ -1,5 +1,6 @@
 //! A sampler as data: its operations, with a tape for each formula.
 
+use super::draws::Subroutine;
 use super::{Bulk, Draws, Noise, Slot};
 use crate::dtype::DType;
 use crate::simd::{Native, Sealed};
@@ -23,6 +24,8 @@ pub(super) enum Operation<T> {
     Reject(Vec<Noise>, [Formula<T>; 2]),
     Either([Branch<T>; 2]),
     Invert,
+    /// Operations, and the same as compiled loops.
+    Compiled(Branch<T>, fn(&mut Bulk<'_, T>, Slot) -> Slot),
 }
 
 pub(super) struct Branch<T> {
@@ -79,6 +82,7 @@ impl<T: Native> Branch<T> {
                     |draws| other.run(draws, slots),
                 ),
                 Operation::Invert => draws.invert(inputs[0], inputs[1], inputs[2]),
+                Operation::Compiled(_, compiled) => compiled(draws, inputs[0]),
             };
             slots.borrow_mut()[*column] = slot;
         }
@@ -95,12 +99,13 @@ impl<T: Native> Branch<T> {
             Operation::Either(branches) => {
                 branches.iter().any(|branch| branch.any(test, of_attempts))
             }
+            Operation::Compiled(branch, _) => branch.any(test, of_attempts),
             Operation::Noise(_) | Operation::Invert => false,
         })
     }
 
-    /// The scratch columns that a run takes, unless the addresses of its noise would collide.
-    fn scratch(&self, depth: usize) -> Option<usize> {
+    /// The addresses and the scratch columns that a run takes, unless those addresses would collide.
+    fn needs(&self, depth: usize) -> Option<(usize, usize)> {
         let (mut addresses, mut columns) = (0, 0);
         for (_, inputs, operation) in &self.steps {
             let (taken, more) = match operation {
@@ -112,12 +117,13 @@ impl<T: Native> Branch<T> {
                     (kinds.len() + 1, inputs.len() + 2 * kinds.len() + 1)
                 }
                 Operation::Either([first, second]) => {
-                    (2, first.scratch(depth + 1)? + second.scratch(depth + 1)?)
+                    (2, first.needs(depth + 1)?.1 + second.needs(depth + 1)?.1)
                 }
+                Operation::Compiled(branch, _) => branch.needs(depth)?,
             };
             (addresses, columns) = (addresses + taken, columns + more + 1);
         }
-        (addresses <= MAX_ADDRESSES && depth <= MAX_DEPTH).then_some(columns)
+        (addresses <= MAX_ADDRESSES && depth <= MAX_DEPTH).then_some((addresses, columns))
     }
 }
 
@@ -146,7 +152,7 @@ impl<T: Native> Sampler<T> {
 
     /// The scratch columns that a run takes. `None` if it asks for too much noise.
     pub(crate) fn scratch(&self) -> Option<usize> {
-        self.body.scratch(0)
+        Some(self.body.needs(0)?.1)
     }
 
     pub(crate) fn run(&self, draws: &mut Bulk<'_, T>, params: &[Slot]) -> Slot {
@@ -223,6 +229,11 @@ impl<T: Native> Draws for Recorder<T> {
     ) -> usize {
         let branches = [self.branch(Box::new(positive)), self.branch(Box::new(other))];
         self.push(&[test], Operation::Either(branches))
+    }
+
+    fn compiled<S: Subroutine>(&mut self, column: usize) -> usize {
+        let branch = self.branch(Box::new(|draws| S::sample(draws, column)));
+        self.push(&[column], Operation::Compiled(branch, |draws, slot| S::sample(draws, slot)))
     }
 
     fn invert(&mut self, first: usize, a: usize, b: usize) -> usize {

@@ -67,6 +67,7 @@ impl Shader {
                     self.reject(inputs, kinds, [&squeeze.tape, &attempt.tape])
                 }
                 Operation::Either(branches) => self.either(inputs[0], branches, variables),
+                Operation::Compiled(branch, _) => self.branch(branch, variables),
                 Operation::Invert => {
                     let u = self.noise(Noise::Coarse);
                     self.assign(&format!("invert({}c{u})", list(&inputs)))

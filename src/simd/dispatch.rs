@@ -86,22 +86,30 @@ pub(crate) fn vectorized<O: ?Sized, R>(out: &mut O, body: impl FnOnce(&mut O) ->
     baseline(out, body)
 }
 
-/// Like [`vectorized`], for a loop that only gains on vectors. It is not compiled for the baseline of x86, which has
-/// no fused multiply-add to vectorise, and gives `None` there.
+/// Whether a loop with fused multiply-adds is vectorised at the current level. On the baseline of x86 it is not.
+#[inline]
+pub(crate) fn has_vectors() -> bool {
+    !cfg!(target_arch = "x86_64") || cfg!(x86_levels) && Level::current() > Level::Baseline
+}
+
+/// Like [`vectorized`], for a caller that has seen [`has_vectors`] hold. So it is not compiled for the baseline of x86.
 #[inline(always)]
-pub(crate) fn only_vectorized<O: ?Sized, R>(
-    out: &mut O,
-    body: impl FnOnce(&mut O) -> R,
-) -> Option<R> {
+pub(crate) fn on_vectors<O: ?Sized, R>(out: &mut O, body: impl FnOnce(&mut O) -> R) -> R {
     #[cfg(x86_levels)]
     match Level::current() {
         // SAFETY: the current level is never above the detected one.
-        Level::Avx512 => return Some(unsafe { avx512(out, body) }),
-        // SAFETY: likewise.
-        Level::Avx2 => return Some(unsafe { avx2(out, body) }),
-        Level::Baseline => {}
+        Level::Avx512 => return unsafe { avx512(out, body) },
+        // SAFETY: likewise. Another thread may have lowered the level since the caller looked.
+        level if level == Level::Avx2 || Level::detect() >= Level::Avx2 => {
+            return unsafe { avx2(out, body) };
+        }
+        _ => {}
     }
-    if cfg!(target_arch = "x86_64") { None } else { Some(baseline(out, body)) }
+    if const { cfg!(target_arch = "x86_64") } {
+        unreachable!("the CPU has vectors")
+    } else {
+        baseline(out, body)
+    }
 }
 
 /// Runs scalar code with `mul_add` as one instruction, where the CPU has it, instead of a call.

@@ -20,7 +20,7 @@ pub(crate) mod trace;
 mod twin;
 
 pub use dispatch::Level;
-pub(crate) use dispatch::{vectorized, with_fma};
+pub(crate) use dispatch::{has_vectors, on_vectors, vectorized, with_fma};
 pub(crate) use elementary::HALF_LN_TAU;
 pub(crate) use fma::Fma;
 pub(crate) use lane::{BLOCK, Column, Lane, Native};

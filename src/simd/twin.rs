@@ -5,7 +5,7 @@
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-use super::dispatch::only_vectorized;
+use super::dispatch::on_vectors;
 use super::opaque::Opaque;
 use super::{Lane, Mask, Native, Real, Sealed};
 
@@ -143,14 +143,14 @@ pub(crate) type Quad<T, const FAST: bool = false> = Twin<Twin<Lane<T, FAST>>>;
 pub(crate) const SPAN: usize = 64;
 
 /// Runs `formula` on whole spans of `N` columns and one more, a bundle at a time.
-/// Says whether any result is NaN, or gives `None` at a level without vectors.
+/// Says whether any result is NaN.
 #[inline(always)]
 pub(crate) fn map_bundles<T: Native, B: Bundle<T>, const N: usize>(
     columns: &[&[T]],
     out: &mut [T],
     formula: impl Fn([B; N], B) -> B,
-) -> Option<bool> {
-    only_vectorized(
+) -> bool {
+    on_vectors(
         out,
         #[inline(always)]
         |out| {

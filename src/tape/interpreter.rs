@@ -2,13 +2,11 @@
 
 use super::program::{Instruction, Operand, Program};
 use super::steps::{Op, Order, with_arithmetic};
-use crate::simd::{Column, Lane, Mask, Native, Real, vectorized};
+use crate::simd::{BLOCK, Column, Lane, Mask, Native, Real, vectorized};
 use crate::tensor::walk::{Few, with_columns};
 
 /// The bytes of a column that a loop takes in one turn: several vectors, whose operations overlap.
 const GROUP_BYTES: usize = 128;
-/// The bytes of a column that go through all the steps together, so that the registers stay in the L1 cache.
-const RUN_BYTES: usize = 2048;
 
 /// A column, and a mask for positions in it, which is 0 where its first group stands for all.
 type Source<'a, T> = (&'a [T], usize);
@@ -54,18 +52,21 @@ impl<T: Native> Program<T> {
     #[inline(always)]
     fn step(&self, op: Op, sources: &[Source<'_, T>; 4], out: &mut [T]) {
         macro_rules! each {
-            ($fast:literal |$($name:ident),+| $formula:expr) => {{
-                let [$($name,)+ ..] = *sources;
-                let mut start = 0;
-                for out in out.chunks_exact_mut(group::<T>()) {
-                    $(let $name = group_at($name, start);)+
-                    for j in 0..group::<T>() {
-                        $(let $name = Lane::<T, $fast>($name[j]);)+
-                        out[j] = $formula.0;
+            // A function for each loop: in one for all, the compiler loses sight of what `out` may overlap.
+            ($fast:literal |$($name:ident),+| $formula:expr) => {
+                vectorized(out, #[inline(always)] move |out| {
+                    let [$($name,)+ ..] = *sources;
+                    let mut start = 0;
+                    for out in out.chunks_exact_mut(group::<T>()) {
+                        $(let $name = group_at($name, start);)+
+                        for j in 0..group::<T>() {
+                            $(let $name = Lane::<T, $fast>($name[j]);)+
+                            out[j] = $formula.0;
+                        }
+                        start += group::<T>();
                     }
-                    start += group::<T>();
-                }
-            }};
+                })
+            };
         }
         macro_rules! all {
             ($($op:ident |$($name:ident),+| $formula:expr),+; $($edged:ident |$($own:ident),+| $function:expr),+) => {
@@ -83,7 +84,7 @@ impl<T: Native> Program<T> {
                     Op::SelectIf(Order::Less) => each!(false |a, b, yes, no| a.lt(b).pick(yes, no)),
                     Op::SelectIf(Order::AtMost) => each!(false |a, b, yes, no| a.le(b).pick(yes, no)),
                     Op::SelectIf(Order::Equal) => each!(false |a, b, yes, no| a.eq(b).pick(yes, no)),
-                    Op::Polynomial(index) => polynomial(&self.polynomials[index], sources[0], out),
+                    Op::Polynomial(index) => vectorized(out, #[inline(always)] |out| polynomial(&self.polynomials[index], sources[0], out)),
                     Op::Input(_) | Op::Constant(_) | Op::Call(_) => unreachable!("not a loop over lanes"),
                 }
             };
@@ -122,22 +123,19 @@ impl<T: Native> Program<T> {
                 *slot = source(operand);
             }
             let out = &mut out[0].0[..len.next_multiple_of(group::<T>())];
-            vectorized(
-                out,
-                #[inline(always)]
-                |out| self.step(op, &sources, out),
-            );
+            self.step(op, &sources, out);
         }
     }
 
     /// Fills the outputs from as many rows of the inputs, and says whether the first output has a NaN.
     /// `uniform` has the bit of each input that is known to repeat one value.
     pub(crate) fn run(&self, inputs: &[&[T]], uniform: u64, outputs: &mut [&mut [T]]) -> bool {
-        let (whole, run) = (outputs[0].len(), RUN_BYTES / size_of::<T>());
+        let whole = outputs[0].len();
         with_columns(inputs.len() + self.registers, |columns| {
             let ((padding, registers), mut has_nan) = (columns.split_at_mut(inputs.len()), false);
-            for start in (0..whole).step_by(run) {
-                let (len, mut sources) = (run.min(whole - start), Few::new());
+            for start in (0..whole).step_by(BLOCK) {
+                let len = BLOCK.min(whole - start);
+                let mut sources = Few::new();
                 for (place, (input, padded)) in inputs.iter().zip(&mut *padding).enumerate() {
                     let own = &input[start..start + len];
                     let mask = if place < 64 && uniform >> place & 1 == 1 { 0 } else { usize::MAX };

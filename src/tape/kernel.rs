@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::program::Program;
 use super::steps::Tape;
 use crate::error::Result;
-use crate::simd::{Column, Native};
+use crate::simd::{Column, Native, has_vectors};
 use crate::tensor::TensorRef;
 use crate::tensor::parallel::Memo;
 use crate::tensor::shape::{Shape, broadcast};
@@ -129,8 +129,13 @@ impl<T: Native, O: Outputs<T> + ?Sized> Kernel<T, O> {
     }
 
     #[inline]
+    fn compiled_loop(&self, shared: usize) -> Option<CompiledLoop<T, O>> {
+        self.compiled.iter().find(|own| own.0 == shared && has_vectors()).map(|own| own.1)
+    }
+
+    #[inline]
     fn compiled(&self, shared: usize) -> Option<Executor<'_, T, O>> {
-        self.compiled.iter().find(|own| own.0 == shared).map(|own| Executor::Compiled(own.1))
+        self.compiled_loop(shared).map(Executor::Compiled)
     }
 
     #[inline]
@@ -156,7 +161,7 @@ impl<T: Native, O: Outputs<T> + ?Sized> Kernel<T, O> {
     /// The loop that takes each parameter as one number, if that has been compiled.
     #[inline]
     pub(crate) fn for_scalar_params(&self) -> Option<CompiledLoop<T, O>> {
-        self.compiled.iter().find(|own| own.0 == (1 << self.params) - 1).map(|own| own.1)
+        self.compiled_loop((1 << self.params) - 1)
     }
 
     /// For a call with these parameters and a result of this shape.

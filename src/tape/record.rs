@@ -25,19 +25,42 @@ thread_local! {
 
 impl Recording {
     /// A step that gives the same bits with less work, given those that its arguments are.
-    fn fused(&self, op: Op, args: &[usize]) -> Option<(Op, Vec<usize>)> {
-        let of = |arg: usize| (self.tape.steps[arg].op, &self.tape.steps[arg].args[..]);
+    fn simplified(&mut self, op: Op, args: &[usize]) -> Option<usize> {
+        let steps: Vec<Step> = args.iter().map(|&arg| self.tape.steps[arg].clone()).collect();
+        let of = |place: usize| (steps[place].op, &steps[place].args[..]);
+        let is = |place: usize, value: f64| of(place).0 == Op::Constant(value.to_bits());
         Some(match (op, args) {
-            (Op::Abs, &[a]) if of(a).0 == Op::Neg => (Op::Abs, of(a).1.to_vec()),
-            (Op::Add, &[a, b]) => match (of(a), of(b)) {
-                (_, (Op::Neg, &[b])) => (Op::Sub, vec![a, b]),
-                ((Op::Neg, &[a]), _) => (Op::Sub, vec![b, a]),
-                (_, (Op::Abs, &[b])) => (Op::AddAbs, vec![a, b]),
+            (Op::Abs, _) if matches!(of(0).0, Op::Neg | Op::Abs) => self.push(Op::Abs, of(0).1),
+            (Op::Mul | Op::Div, &[a, _]) if is(1, 1.0) => a,
+            (Op::Add, &[a, b]) => match (of(0), of(1)) {
+                (_, (Op::Neg, &[b])) => self.push(Op::Sub, &[a, b]),
+                ((Op::Neg, &[a]), _) => self.push(Op::Sub, &[b, a]),
+                (_, (Op::Abs, &[b])) => self.push(Op::AddAbs, &[a, b]),
+                ((Op::Abs, &[a]), _) => self.push(Op::AddAbs, &[b, a]),
                 _ => return None,
             },
-            (Op::Select, &[mask, yes, no]) => match of(mask) {
-                (Op::Compare(order), &[a, b]) => (Op::SelectIf(order), vec![a, b, yes, no]),
-                (Op::Not, &[mask]) => (Op::Select, vec![mask, no, yes]),
+            (Op::Sub, &[a, _]) => match (of(0), of(1)) {
+                _ if is(1, 0.0) => a,
+                (_, (Op::Neg, &[b])) => self.push(Op::Add, &[a, b]),
+                ((Op::Neg, &[a]), (Op::Constant(bits), _)) => {
+                    let negated = self.push(Op::Constant(bits ^ 1 << 63), &[]);
+                    self.push(Op::Sub, &[negated, a])
+                }
+                _ => return None,
+            },
+            (Op::Select, &[_, yes, no]) => match of(0) {
+                // Nothing is beyond an infinite end of a support.
+                (Op::Compare(Order::Less), &[a, _])
+                    if self.tape.steps[a].op == Op::Constant(f64::INFINITY.to_bits()) =>
+                {
+                    no
+                }
+                (Op::Compare(order), &[a, b]) => self.push(Op::SelectIf(order), &[a, b, yes, no]),
+                (Op::Not, &[mask]) => self.push(Op::Select, &[mask, no, yes]),
+                (Op::Or, &[first, second]) => {
+                    let otherwise = self.push(Op::Select, &[second, yes, no]);
+                    self.push(Op::Select, &[first, yes, otherwise])
+                }
                 _ => return None,
             },
             _ => return None,
@@ -45,8 +68,8 @@ impl Recording {
     }
 
     fn push(&mut self, op: Op, args: &[usize]) -> usize {
-        if let Some((op, args)) = self.fused(op, args) {
-            return self.push(op, &args);
+        if let Some(simpler) = self.simplified(op, args) {
+            return simpler;
         }
         *self.indices.entry(Step { op, args: args.into() }).or_insert_with_key(|step| {
             self.tape.steps.push(step.clone());

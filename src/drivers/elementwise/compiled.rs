@@ -7,8 +7,8 @@ use super::formulas::{self, bounded_quantile, first, gradient_or_nan, log_prob_o
 use crate::define::family::Family;
 use crate::random::{Bulk, Slot};
 use crate::simd::{
-    BLOCK, Column, Lane, Mask, Native, Quad, Real, SPAN, for_each_row, map_bundles, map_lanes,
-    map_lanes_to, vectorized, with_fma,
+    BLOCK, Column, Lane, Mask, Native, Quad, Real, SPAN, for_each_row, has_vectors, map_bundles,
+    map_lanes, map_lanes_to, on_vectors, with_fma,
 };
 use crate::special::{Tail, TailMass};
 use crate::tape::CompiledLoops;
@@ -74,7 +74,7 @@ pub(crate) fn score<F: Family<N>, T: Native, const N: usize, const SHARED: usize
     len: usize,
     out: &mut [T],
 ) -> bool {
-    vectorized(
+    on_vectors(
         out,
         #[inline(always)]
         |out| {
@@ -97,15 +97,15 @@ pub(crate) fn score<F: Family<N>, T: Native, const N: usize, const SHARED: usize
 fn by_spans<T>(
     columns: &[&[T]],
     out: &mut [T],
-    wide: &dyn Fn(&[&[T]], &mut [T]) -> Option<bool>,
+    wide: &dyn Fn(&[&[T]], &mut [T]) -> bool,
     narrow: &dyn Fn(&[&[T]], &mut [T]) -> bool,
 ) -> bool {
     let (whole, rest) = out.split_at_mut(out.len() / SPAN * SPAN);
-    let Some(has_nan) = (!whole.is_empty()).then(|| wide(columns, whole)).flatten() else {
+    if whole.is_empty() || !has_vectors() {
         return narrow(columns, out);
-    };
+    }
     let later = || columns.iter().map(|column| &column[whole.len()..]).collect::<Few<_>>();
-    (!rest.is_empty() && narrow(&later(), rest)) | has_nan
+    (!rest.is_empty() && narrow(&later(), rest)) | wide(columns, whole)
 }
 
 /// Like [`score`] without shared parameters, four lanes in step.
@@ -134,7 +134,7 @@ pub(crate) fn gradient<F: Family<N>, T: Native, const N: usize, const SHARED: us
     len: usize,
     out: &mut [Column<T>],
 ) -> bool {
-    vectorized(
+    on_vectors(
         out,
         #[inline(always)]
         |out| {

@@ -33,6 +33,7 @@ pub struct Formulas;
 impl Family<2> for Formulas {
     const SUPPORT: Support = Support::UNIT_INTERVAL;
 
+    #[inline(always)]
     fn log_prob<R: Real>(params @ [a, b]: [R; 2], x: R) -> Sum<R> {
         let terms = beta_terms(a, b);
         beta_density(params, terms, [x, -x + 1.0])

@@ -40,10 +40,12 @@ impl Standard for Shape {
         entropy: 2.5310242469692907,
     };
 
+    #[inline(always)]
     fn log_prob<R: Real>(at: Unit<R>) -> R {
         -at.ln_1p_square(1.0.into()) - 1.1447298858494002
     }
 
+    #[inline(always)]
     fn log_prob_derivative<R: Real>(z: R) -> (R, R) {
         (-(z + z.recip()).recip() * 2.0, z.mul_add(z, 1.0).recip().mul_add(2.0, -1.0))
     }
@@ -53,6 +55,7 @@ impl Standard for Shape {
         Tail::beyond(z, far.pick(1.0, z.abs().recip().atan()) / PI, far.pick(-ln_z, 0.0))
     }
 
+    #[inline(always)]
     fn quantile<R: Real>(level: TailMass<R>) -> R {
         let (sin, cos) = level.mass.abs().sin_cos_pi();
         level.signed(cos / sin)

@@ -29,6 +29,7 @@ family! {
 impl ChangeOfParameters<1, 2> for ChiSquared {
     type Base = Gamma;
 
+    #[inline(always)]
     fn parameters<R: Real>([df]: [R; 1]) -> [R; 2] {
         [half(df), R::from(0.5)]
     }

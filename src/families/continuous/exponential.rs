@@ -28,6 +28,7 @@ pub struct Formulas;
 impl Family<1> for Formulas {
     const SUPPORT: Support = Support::NON_NEGATIVE;
 
+    #[inline(always)]
     fn log_prob<R: Real>([rate]: [R; 1], x: R) -> Sum<R> {
         let ln_rate = rate.ln();
         Sum::of(ln_rate) - rate * x

@@ -45,6 +45,7 @@ impl Family<2> for Formulas {
     const SUPPORT: Support = Support::NON_NEGATIVE;
 
     /// The beta density times `q^2 df1/df2`, which adds 2 to the power of `q`.
+    #[inline(always)]
     fn log_prob<R: Real>([df1, df2]: [R; 2], x: R) -> Sum<R> {
         let [u, v, constant] = beta_terms(half(df1), half(df2));
         let constant = constant + ln_quotient(df1 / v, df2 * v);

@@ -42,6 +42,7 @@ impl Standard for Shape {
     };
     const NOISE: Noise = Noise::Exponential;
 
+    #[inline(always)]
     fn log_prob<R: Real>(Unit { z, .. }: Unit<R>) -> R {
         // Far out in f32, the rounding of `z` is magnified past the bound.
         let z = if R::IS_F32 { z.gt(-30.0).pick(z, f64::NAN) } else { z.max(-1e300) };

@@ -39,10 +39,12 @@ impl Standard for Shape {
         entropy: 1.8378770664093456,
     };
 
+    #[inline(always)]
     fn log_prob<R: Real>(at: Unit<R>) -> R {
         -at.ln_1p_square(1.0.into()) - 0.4515827052894549
     }
 
+    #[inline(always)]
     fn log_prob_derivative<R: Real>(z: R) -> (R, R) {
         super::cauchy::Shape::log_prob_derivative(z)
     }

@@ -34,6 +34,7 @@ pub struct Formulas;
 impl Family<2> for Formulas {
     const SUPPORT: Support = Support::NON_NEGATIVE;
 
+    #[inline(always)]
     fn log_prob<R: Real>([a, scale]: [R; 2], x: R) -> Sum<R> {
         // In `scale/x` it is a multiple of a gamma density with concentration `a + 2`.
         let terms = gamma_terms(a + 2.0, a.mul_add(a, a) / scale);

@@ -39,6 +39,7 @@ impl Standard for Shape {
         entropy: 1.0 + LN_2,
     };
 
+    #[inline(always)]
     fn log_prob<R: Real>(Unit { z, .. }: Unit<R>) -> R {
         -z.abs() - LN_2
     }

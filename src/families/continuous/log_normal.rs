@@ -28,6 +28,7 @@ family! {
 pub struct Formulas;
 
 /// The log density of a variable whose transform `y` is normal, less the log of the Jacobian.
+#[inline(always)]
 pub(super) fn ln_normal_of<R: Real>([loc, scale]: [R; 2], constant: R, y: R) -> Sum<R> {
     let z = (y - loc) / scale;
     (Sum::of(z * -0.5 * z) - constant).widened(z * y / scale)
@@ -36,6 +37,7 @@ pub(super) fn ln_normal_of<R: Real>([loc, scale]: [R; 2], constant: R, y: R) -> 
 impl Family<2> for Formulas {
     const SUPPORT: Support = Support::NON_NEGATIVE;
 
+    #[inline(always)]
     fn log_prob<R: Real>(params @ [_, scale]: [R; 2], x: R) -> Sum<R> {
         let constant = scale.ln() + HALF_LN_TAU;
         ln_normal_of(params, constant, x.ln()) - x.ln()

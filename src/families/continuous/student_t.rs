@@ -34,6 +34,7 @@ pub struct Formulas;
 impl Family<3> for Formulas {
     const SUPPORT: Support = Support::REAL;
 
+    #[inline(always)]
     fn log_prob<R: Real>([df, loc, scale]: [R; 3], x: R) -> Sum<R> {
         // Stirling's formula on the ratio of gammas at `df/2 + 1`.
         let s = half(df) + 1.0;

@@ -29,6 +29,7 @@ family! {
 pub struct Formulas;
 
 /// On the side of the mode that `x` is on: its distance from that end, and the side's width.
+#[inline(always)]
 fn slope<R: Real>([low, mode, high]: [R; 3], x: R) -> (R::Mask, R, R) {
     let rising = x.lt(mode) | mode.eq(high);
     (rising, rising.pick(x - low, high - x), rising.pick(mode - low, high - mode))
@@ -40,10 +41,12 @@ impl Family<3> for Formulas {
     const RELATIONS: &'static [Relation] =
         &[Relation::Below(0, 2), Relation::AtMost(0, 1), Relation::AtMost(1, 2)];
 
+    #[inline(always)]
     fn bounds<R: Real>([low, _, high]: [R; 3]) -> (R, R) {
         (low, high)
     }
 
+    #[inline(always)]
     fn log_prob<R: Real>([low, mode, high]: [R; 3], x: R) -> Sum<R> {
         let constant =
             (high - low).is_finite().pick((high - low).ln() - LN_2, (high * 0.5 - low * 0.5).ln());
@@ -81,6 +84,7 @@ impl Family<3> for Formulas {
         Tail { rest: f64::NAN.into(), ..tail.flipped().unless(rising, tail) }
     }
 
+    #[inline(always)]
     fn quantile<R: Real>([low, mode, high]: [R; 3], level: TailMass<R>) -> R {
         // In halves, from the end of the smaller tail.
         let (upper, mass, width) = (level.in_upper(), level.mass.abs(), high * 0.5 - low * 0.5);

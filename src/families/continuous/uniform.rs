@@ -35,10 +35,12 @@ impl Family<2> for Formulas {
 
     const RELATIONS: &'static [Relation] = &[Relation::Below(0, 1)];
 
+    #[inline(always)]
     fn bounds<R: Real>([low, high]: [R; 2]) -> (R, R) {
         (low, high)
     }
 
+    #[inline(always)]
     fn log_prob<R: Real>([low, high]: [R; 2], x: R) -> Sum<R> {
         let constant = -(high - low).ln();
         // Adding `x * 0` passes on a NaN.

@@ -38,6 +38,7 @@ impl<const NEGATIVE: bool> Power<NEGATIVE> {
 impl<const NEGATIVE: bool> Family<2> for Power<NEGATIVE> {
     const SUPPORT: Support = Support::NON_NEGATIVE;
 
+    #[inline(always)]
     fn log_prob<R: Real>([concentration, scale]: [R; 2], x: R) -> Sum<R> {
         let constant = ln_quotient(concentration, scale);
         let (k, log) = (concentration * Self::SIGN, ln_quotient(x, scale));

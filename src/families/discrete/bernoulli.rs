@@ -38,6 +38,7 @@ impl<O: Odds> Family<1> for Formulas<O> {
         Trials::<O>::ends([1.0, odds])
     }
 
+    #[inline(always)]
     fn log_prob<R: Real>([odds]: [R; 1], x: R) -> Sum<R> {
         let chance = O::lanes(odds);
         let ln_p = chance.ln_p;

@@ -34,6 +34,7 @@ pub struct Formulas<O>(PhantomData<O>);
 
 impl<O: Odds> Formulas<O> {
     /// What the log density and its gradient need of the parameters.
+    #[inline(always)]
     fn terms<R: Real>([_, odds]: [R; 2]) -> [R; 4] {
         let Chance { p, q, ln_p, ln_q, .. } = O::lanes(odds);
         [p, q, ln_p, ln_q]
@@ -43,6 +44,7 @@ impl<O: Odds> Formulas<O> {
 impl<O: Odds> Family<2> for Formulas<O> {
     const SUPPORT: Support = Support::Integers(Bound::ZERO, Bound::Parameter("total_count"));
 
+    #[inline(always)]
     fn bounds<R: Real>([n, _]: [R; 2]) -> (R, R) {
         (R::from(0.0), n)
     }
@@ -55,6 +57,7 @@ impl<O: Odds> Family<2> for Formulas<O> {
         )
     }
 
+    #[inline(always)]
     fn log_prob<R: Real>(params @ [n, _]: [R; 2], k: R) -> Sum<R> {
         let [p, q, ln_p, ln_q] = Self::terms(params);
         // At the ends the result can be near 0, where only these forms have relative accuracy.

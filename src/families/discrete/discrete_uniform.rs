@@ -38,10 +38,12 @@ impl Family<2> for Formulas {
 
     const RELATIONS: &'static [Relation] = &[Relation::AtMost(0, 1)];
 
+    #[inline(always)]
     fn bounds<R: Real>([low, high]: [R; 2]) -> (R, R) {
         (low, high)
     }
 
+    #[inline(always)]
     fn log_prob<R: Real>([low, high]: [R; 2], k: R) -> Sum<R> {
         let constant = R::from(0.0) - (high - low + 1.0).ln();
         // Adding `k * 0` passes on a NaN.

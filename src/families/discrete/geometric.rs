@@ -32,6 +32,7 @@ pub struct Formulas<O>(PhantomData<O>);
 
 impl<O: Odds> Formulas<O> {
     /// What the log density and its gradient need of the parameters.
+    #[inline(always)]
     fn terms<R: Real>([odds]: [R; 1]) -> [R; 4] {
         let Chance { p, q, ln_p, ln_q, .. } = O::lanes(odds);
         [ln_p, ln_q, p, q]
@@ -45,6 +46,7 @@ impl<O: Odds> Family<1> for Formulas<O> {
         (0.0, if O::chance(odds).ln_q == f64::NEG_INFINITY { 0.0 } else { f64::INFINITY })
     }
 
+    #[inline(always)]
     fn log_prob<R: Real>(params: [R; 1], k: R) -> Sum<R> {
         let [ln_p, ln_q, ..] = Self::terms(params);
         Sum::exact(ln_p + k.times_log(ln_q))

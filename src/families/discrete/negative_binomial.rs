@@ -57,6 +57,7 @@ trait Success {
 }
 
 impl<O: Odds> Success for O {
+    #[inline(always)]
     fn lanes<R: Real>([_, odds]: [R; 2]) -> Chance<R> {
         <O as Odds>::lanes(odds)
     }
@@ -82,6 +83,7 @@ impl<O: Odds> Success for O {
 struct OfMean<const LOG: bool>;
 
 impl<const LOG: bool> Success for OfMean<LOG> {
+    #[inline(always)]
     fn lanes<R: Real>([r, given]: [R; 2]) -> Chance<R> {
         let mean = if LOG { given.exp() } else { given };
         let (likely, odds) = (mean.lt(r), mean.min(r) / mean.max(r));
@@ -142,6 +144,7 @@ fn ln_mass(r: f64, x: Chance, k: f64) -> f64 {
 
 impl<S: Success> Formulas<S> {
     /// What the log density and its gradient need of the parameters.
+    #[inline(always)]
     fn terms<R: Real>(params: [R; 2]) -> [R; 3] {
         let Chance { p, q, ln_p, .. } = S::lanes(params);
         [p, q, ln_p]
@@ -156,6 +159,7 @@ impl<S: Success> Family<2> for Formulas<S> {
         (0.0, if S::chance(params).ln_q == f64::NEG_INFINITY { 0.0 } else { f64::INFINITY })
     }
 
+    #[inline(always)]
     fn log_prob<R: Real>(params @ [r, _]: [R; 2], k: R) -> Sum<R> {
         let [p, q, ln_p] = Self::terms(params);
         binomial_mass([r, k], [p, q], r / (r + k) / (r + k + 1.0))
