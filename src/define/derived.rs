@@ -164,7 +164,6 @@ impl<T: ChangeOfParameters<N, M>, const N: usize, const M: usize> Family<N> for 
     }
 
     #[inline(always)]
-
     fn bounds<R: Real>(params: [R; N]) -> (R, R) {
         Of::<T::Base>::bounds(T::parameters(params))
     }

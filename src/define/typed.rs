@@ -89,9 +89,7 @@ pub fn draw<F: Family<N>, const N: usize>(
         return f64::NAN;
     }
     let mut params = [Number(0.0); N];
-    for j in 0..N {
-        params[j] = Number(typed.numbers[j]);
-    }
+    params.iter_mut().zip(&typed.numbers).for_each(|(param, &number)| param.0 = number);
     F::sample(&mut Single { rng, dtype }, params).0
 }
 
@@ -192,7 +190,10 @@ impl Typed {
     /// The general form.
     #[inline]
     pub fn instance(&self) -> &Instance {
-        self.instance.get().map_or_else(|| self.build(), |instance| instance)
+        match self.instance.get() {
+            Some(instance) => instance,
+            None => self.build(),
+        }
     }
 
     #[cold]

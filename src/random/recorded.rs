@@ -21,7 +21,7 @@ pub(super) enum Operation<T> {
     Noise(Noise),
     Map(Formula<T>),
     /// With the squeeze and the attempt.
-    Reject(Vec<Noise>, [Formula<T>; 2]),
+    Reject(Vec<Noise>, Box<[Formula<T>; 2]>),
     Either([Branch<T>; 2]),
     Invert,
     /// Operations, and the same as compiled loops.
@@ -69,11 +69,11 @@ impl<T: Native> Branch<T> {
                 Operation::Map(formula) => {
                     draws.apply(&inputs, &|columns, out| formula.run(columns, out))
                 }
-                Operation::Reject(kinds, [squeeze, attempt]) => draws.retry(
+                Operation::Reject(kinds, formulas) => draws.retry(
                     &inputs,
                     kinds,
-                    [&|columns, out| squeeze.run(columns, out), &|columns, out| {
-                        attempt.run(columns, out)
+                    [&|columns, out| formulas[0].run(columns, out), &|columns, out| {
+                        formulas[1].run(columns, out)
                     }],
                 ),
                 Operation::Either([positive, other]) => draws.either(
@@ -218,7 +218,7 @@ impl<T: Native> Draws for Recorder<T> {
             Formula::new(record(&|row, noise, results| results.push(squeeze(row, noise))));
         let attempt =
             Formula::new(record(&|row, noise, results| results.push(attempt(row, noise))));
-        self.push(&columns, Operation::Reject(noise.to_vec(), [squeeze, attempt]))
+        self.push(&columns, Operation::Reject(noise.to_vec(), Box::new([squeeze, attempt])))
     }
 
     fn either(

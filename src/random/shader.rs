@@ -63,8 +63,8 @@ impl Shader {
                     let call = self.call(&inputs, &formula.tape);
                     self.assign(&call)
                 }
-                Operation::Reject(kinds, [squeeze, attempt]) => {
-                    self.reject(inputs, kinds, [&squeeze.tape, &attempt.tape])
+                Operation::Reject(kinds, formulas) => {
+                    self.reject(inputs, kinds, formulas.each_ref().map(|formula| &formula.tape))
                 }
                 Operation::Either(branches) => self.either(inputs[0], branches, variables),
                 Operation::Compiled(branch, _) => self.branch(branch, variables),

@@ -28,12 +28,25 @@ pub(crate) struct Outward<'a> {
     pub log: LogFunction<'a>,
     /// The point from which a tail to infinity is a power of the distance.
     pub origin: f64,
+    /// The log of a factor on the function, from the function's log. Far out, the factor is linear in that log.
+    pub ln_weight: Option<&'a dyn Fn(f64) -> f64>,
 }
 
-impl Outward<'_> {
+impl<'a> Outward<'a> {
+    pub(crate) fn new(log: LogFunction<'a>, origin: f64) -> Self {
+        Self { log, origin, ln_weight: None }
+    }
+
+    fn weighted(&self, log: f64) -> f64 {
+        self.ln_weight.map_or(log, |ln_weight| log + ln_weight(log))
+    }
+
     /// A NaN, or a node that has rounded onto a pole, counts as 0.
     fn at(&self, x: f64) -> (f64, f64) {
-        Some((self.log)(x)).filter(|own| own.0.is_finite()).unwrap_or((f64::NEG_INFINITY, 0.0))
+        let (log, size) = (self.log)(x);
+        Some((self.weighted(log), size))
+            .filter(|own| own.0.is_finite())
+            .unwrap_or((f64::NEG_INFINITY, 0.0))
     }
 
     /// The log of Gauss's rule between two points, and the noise that rounding leaves in it.
@@ -68,10 +81,15 @@ impl Outward<'_> {
 
     /// The integral beyond `x`, away from `other`, of the power of the distance from `anchor` through those two.
     fn power_law(&self, anchor: f64, other: f64, x: f64) -> f64 {
-        let (here, span) = (self.at(x).0, ln_ratio((x - anchor).abs(), (other - anchor).abs()));
-        match (self.at(other).0 - here - span) / span.abs() {
+        let plain = Self::new(self.log, self.origin);
+        let (here, span) = (plain.at(x).0, ln_ratio((x - anchor).abs(), (other - anchor).abs()));
+        match (plain.at(other).0 - here - span) / span.abs() {
             _ if here == f64::NEG_INFINITY => here,
-            decay if decay > LEAST_DECAY => here + ln((x - anchor).abs()) - ln(decay),
+            decay if decay > LEAST_DECAY => {
+                // A linear factor takes its mean where the log does.
+                let mean_log = here - span.signum() / decay - 1.0;
+                here + ln((x - anchor).abs()) - ln(decay) + (self.weighted(mean_log) - mean_log)
+            }
             _ => f64::INFINITY,
         }
     }

@@ -52,6 +52,11 @@ pub(crate) fn gamma_velocity(a: f64, y: ExtendedFloat) -> f64 {
 
 /// `d logit(x)/da` for a beta.
 pub(crate) fn beta_velocity(a: f64, b: f64, x: Chance) -> f64 {
+    // So near 0 the tail is `x^a / (a B(a, b))`, whereas the integral below cancels for a small `a`.
+    if x.ln_p.is_finite() && x.ln_p + ln_1p(b) < -45.0 {
+        return -(x.ln_p + (digamma(a + b) - digamma(a + 1.0))) / a;
+    }
+
     let (side, logit) = (if beta_tail(a, b, x).is_upper() { 1.0 } else { -1.0 }, x.ln_p - x.ln_q);
     let gap = polygamma_gap(0, a, b);
     let integrand = |t: f64| {

@@ -157,7 +157,7 @@ impl<T, const FAST: bool> Recorded<T, FAST> {
 
     /// Whether it is the constant NaN.
     #[inline(never)]
-    pub(crate) fn is_void(self) -> bool {
+    pub(crate) fn is_void(&self) -> bool {
         RECORDING.with_borrow(|recording| recording.tape.steps[self.0].is_void())
     }
 

@@ -332,7 +332,20 @@ fn a_moment_of_searches_of_integrals_ends() -> Result<()> {
     let steps = Truncated::above(BinConcrete::new(2e-34, -4e9)?, 1e-300)?;
     // The logit is exponential from `ln(1e-300)` at the rate of the temperature, and `(1 - x)^2` integrates to 1 less
     // than that distance.
-    assert!((steps.variance_one()? / (2e-34 * (300.0 * 10f64.ln() - 1.0)) - 1.0).abs() < 1e-9);
+    match steps.variance_one() {
+        Ok(variance) => {
+            assert!((variance / (2e-34 * (300.0 * 10f64.ln() - 1.0)) - 1.0).abs() < 1e-9)
+        }
+        Err(error) => assert_eq!(error.kind(), ErrorKind::Unsupported),
+    }
+    // Within the range of the accuracy bounds it must answer, with mpmath's value.
+    for (temperature, logits, want) in
+        [(1e-8, -40.0, 6.897683772655023e-6), (1e-3, -4e3, 0.249497400460026f64)]
+    {
+        let got =
+            Truncated::above(BinConcrete::new(temperature, logits)?, 1e-300)?.variance_one()?;
+        assert!((got / want - 1.0).abs() < 1e-9, "at temperature {temperature}: {got}");
+    }
     // Beyond a far `a`, the mean of a standard normal is `a + 1/a - 2/a^3 + ...`.
     let excess = Truncated::above(Normal::new(0.0f64, 1.0)?, 1e3)?.mean_one()? - 1e3;
     assert!((excess - (1e-3 - 2e-9)).abs() < 1e-12);

@@ -186,7 +186,7 @@ fn every_transform_has_its_gradients() -> Result<()> {
     Ok(())
 }
 
-/// The total size of the derivatives of a wrapper's base at the same values, in one of its parameters.
+/// The total size of the derivatives of a wrapper's base, at the same values and at its own draws, in one of its parameters.
 fn size_in_base(d: &AnyDistribution, name: &str, x: &AnyTensor) -> f64 {
     let spec: Value = serde_json::from_str(&d.to_json().unwrap()).unwrap();
     let Some(name) =
@@ -194,8 +194,12 @@ fn size_in_base(d: &AnyDistribution, name: &str, x: &AnyTensor) -> f64 {
     else {
         return 0.0;
     };
-    let each = build(&spec["params"]["base"]).grad(Quantity::LogProb, x).unwrap().each().unwrap();
-    each[name].iter().map(|term| term.abs()).sum()
+    let base = build(&spec["params"]["base"]);
+    let size = |x: &AnyTensor| {
+        let each = base.grad(Quantity::LogProb, x).unwrap().each().unwrap();
+        each[name].iter().map(|term| term.abs()).sum::<f64>()
+    };
+    size(x) + size(&base.sample(&mut Stream::new(3), [3, 200]).unwrap())
 }
 
 #[test]

@@ -18,11 +18,17 @@ use crate::tensor::walk::Few;
 /// the upper tail. Says whether it may have left a NaN, for the general path to fill.
 pub(crate) type Shortcut<T> = fn(&[&[T]], T, &mut [T]) -> bool;
 
+/// Draws a block, from the columns of the parameters.
+type CompiledSampler<T> = fn(&mut Bulk<'_, T>, &[Slot]) -> Slot;
+
+/// Fills a column from others, and says whether it has a NaN.
+type Loop<'a, T> = &'a dyn Fn(&[&[T]], &mut [T]) -> bool;
+
 /// The loops in one precision.
 pub(crate) struct Loops<T: 'static> {
     pub score: CompiledLoops<T, [T]>,
     pub gradient: CompiledLoops<T, [Column<T>]>,
-    pub sample: Option<fn(&mut Bulk<'_, T>, &[Slot]) -> Slot>,
+    pub sample: Option<CompiledSampler<T>>,
     /// That of the tail, and that of the quantile.
     pub shortcuts: [Option<Shortcut<T>>; 2],
 }
@@ -94,12 +100,7 @@ pub(crate) fn score<F: Family<N>, T: Native, const N: usize, const SHARED: usize
 }
 
 /// Hands whole spans to `wide`, which has four lanes in step, and the other rows to `narrow`.
-fn by_spans<T>(
-    columns: &[&[T]],
-    out: &mut [T],
-    wide: &dyn Fn(&[&[T]], &mut [T]) -> bool,
-    narrow: &dyn Fn(&[&[T]], &mut [T]) -> bool,
-) -> bool {
+fn by_spans<T>(columns: &[&[T]], out: &mut [T], wide: Loop<'_, T>, narrow: Loop<'_, T>) -> bool {
     let (whole, rest) = out.split_at_mut(out.len() / SPAN * SPAN);
     if whole.is_empty() || !has_vectors() {
         return narrow(columns, out);

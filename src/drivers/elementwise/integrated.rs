@@ -12,7 +12,7 @@ use crate::drivers::elementwise::table::{FamilyTable, Numbers};
 use crate::error::{Result, error};
 use crate::simd::scalar::{exp, ln};
 use crate::special::logs::of::{ln_add_exp, softplus};
-use crate::special::outward::{LogFunction, Outward};
+use crate::special::outward::Outward;
 use crate::special::peaks::peaks;
 use crate::special::solve::solve;
 use crate::special::{Tail, TailMass};
@@ -111,7 +111,7 @@ impl<'a> Integrated<'a> {
         points.extend(anchors.iter().filter(|&&x| low < x && x < high && !self.is_discrete()));
         points.sort_by(f64::total_cmp);
         points.dedup();
-        let density = Outward { log: &|x| self.log(x), origin: centre };
+        let density = Outward { log: &|x| self.log(x), origin: centre, ln_weight: None };
         let widths = |x: f64| {
             if self.is_discrete() {
                 [1.0; 2]
@@ -128,7 +128,7 @@ impl<'a> Integrated<'a> {
         let mut layout =
             Layout { centre, cuts: cuts.collect(), edges: Vec::new(), ln_total: f64::NAN };
         if self.is_discrete() {
-            layout.ln_total = self.sum(&layout, density.log, self.ends);
+            layout.ln_total = self.sum(&layout, density, self.ends);
             return layout;
         }
         // Each panel by its upper edge, and then what lies beyond the outermost ones.
@@ -175,9 +175,8 @@ impl<'a> Integrated<'a> {
     }
 
     /// The log of the sum of a function over the counts of a range.
-    fn sum(&self, layout: &Layout, log: LogFunction<'_>, (first, last): (f64, f64)) -> f64 {
-        let (terms, cuts, mut total) =
-            (Outward { log, origin: layout.centre }, &layout.cuts, f64::NEG_INFINITY);
+    fn sum(&self, layout: &Layout, terms: Outward<'_>, (first, last): (f64, f64)) -> f64 {
+        let (cuts, mut total) = (&layout.cuts, f64::NEG_INFINITY);
         for (i, &(cut, _)) in cuts.iter().enumerate() {
             let border = |other: usize| cuts.get(other).map(|other| other.0.midpoint(cut).floor());
             let least = border(i.wrapping_sub(1)).map_or(first, |border| first.max(border + 1.0));
@@ -213,13 +212,13 @@ impl<'a> Integrated<'a> {
             return Tail::unknown();
         }
         let (density, (low, high)) =
-            (Outward { log: &|x| self.log(x), origin: layout.centre }, self.ends);
+            (Outward { log: &|x| self.log(x), origin: layout.centre, ln_weight: None }, self.ends);
         let ln_tail = |upper: bool| {
             let place =
                 layout.edges.partition_point(|edge| edge.0 <= x).wrapping_sub(usize::from(!upper));
             match layout.edges.get(place) {
                 _ if self.is_discrete() => {
-                    self.sum(&layout, density.log, if upper { (x + 1.0, high) } else { (low, x) })
+                    self.sum(&layout, density, if upper { (x + 1.0, high) } else { (low, x) })
                 }
                 Some(&(edge, masses)) if edge == x => masses[usize::from(upper)],
                 Some(&(edge, masses)) => {
@@ -258,18 +257,16 @@ impl<'a> Integrated<'a> {
         }
     }
 
-    /// The logs of the means of `exp(ln_factor)`, over the values up to `split` and over those above it.
-    fn means(&self, layout: &Layout, split: f64, ln_factor: &dyn Fn(f64, f64) -> f64) -> [f64; 2] {
-        let log = &|x: f64| {
-            let (log, size) = self.log(x);
-            (log + ln_factor(x, log), size)
-        };
+    /// The logs of the totals of a weighted density, over the values up to `split` and over those above it.
+    fn means(&self, layout: &Layout, split: f64, weighted: Outward<'_>) -> [f64; 2] {
         if self.is_discrete() {
             let ranges = [(self.ends.0, split.floor()), (split.floor() + 1.0, self.ends.1)];
-            return ranges.map(|range| self.sum(layout, log, range) - layout.ln_total);
+            return ranges.map(|range| self.sum(layout, weighted, range) - layout.ln_total);
         }
-        let (density, mut cuts) =
-            (Outward { log: &|x| self.log(x), origin: layout.centre }, layout.cuts.clone());
+        let (density, mut cuts) = (
+            Outward { log: &|x| self.log(x), origin: layout.centre, ln_weight: None },
+            layout.cuts.clone(),
+        );
         if let Err(place) = cuts.binary_search_by(|cut| cut.0.total_cmp(&split)) {
             cuts.insert(
                 place,
@@ -279,8 +276,8 @@ impl<'a> Integrated<'a> {
         let mut means = [f64::NEG_INFINITY; 2];
         self.pieces(&cuts, &mut |span, width, is_outer| {
             let mean = &mut means[usize::from(span[0].max(span[1]) > split)];
-            let rest = Outward { log, ..density }
-                .march(span, width, is_outer, &mut |_, own| *mean = added(*mean, own));
+            let rest =
+                weighted.march(span, width, is_outer, &mut |_, own| *mean = added(*mean, own));
             *mean = added(*mean, rest);
         });
         means.map(|mean| mean - layout.ln_total)
@@ -319,7 +316,11 @@ impl<'a> Integrated<'a> {
         self.expect_normalised()?;
         let layout = &*self.layout();
         let about = |point: f64, order: f64| {
-            self.means(layout, point, &|x, _| order * ln((x - point).abs()))
+            let log = |x: f64| {
+                let (log, size) = self.log(x);
+                (log + order * ln((x - point).abs()), size)
+            };
+            self.means(layout, point, Outward::new(&log, layout.centre))
         };
         let difference =
             |[below, above]: [f64; 2], ln_unit: f64| exp(above - ln_unit) - exp(below - ln_unit);
@@ -328,10 +329,15 @@ impl<'a> Integrated<'a> {
         } else if moment == Summary::Entropy {
             // Minus the log density is a difference of two functions that are positive and smooth.
             let part = |sign: f64| {
-                self.means(layout, layout.centre, &|_, log| ln(softplus(sign * log)))
-                    .map(exp)
-                    .iter()
-                    .sum::<f64>()
+                let (log, ln_weight) = (|x| self.log(x), |log: f64| ln(softplus(sign * log)));
+                self.means(
+                    layout,
+                    layout.centre,
+                    Outward { log: &log, origin: layout.centre, ln_weight: Some(&ln_weight) },
+                )
+                .map(exp)
+                .iter()
+                .sum::<f64>()
             };
             return Ok(part(-1.0) - part(1.0));
         }
