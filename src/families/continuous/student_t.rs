@@ -118,7 +118,7 @@ impl Family<3> for Formulas {
         let at @ Unit { z, .. } = Unit::new(x, loc, scale);
         // `z/(df + z^2)` and `z^2/(df + z^2)`, in which no square overflows.
         let damped = (df / z + z).recip();
-        let share = z * damped;
+        let share = z.is_finite().pick(z * damped, 1.0);
         let curve = share.lt(0.5).pick((-share).ln_1p_minus(), share - at.ln_1p_square(df));
         let [by_loc, by_scale] =
             per(scale, [(df + 1.0) * damped, df * share - (z * z / df + 1.0).recip()]);
