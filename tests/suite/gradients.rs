@@ -440,3 +440,14 @@ fn a_huge_angle_has_its_gradient() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn gradients_survive_an_overflow_within_the_formula() -> Result<()> {
+    // The true values are mpmath's.
+    let counts = NegativeBinomial::from_log_mean(2.5f64, 1000.0)?.log_prob_grad(3)?;
+    assert!((counts["successes"][[]] + 997.1757727601894).abs() < 1e-10);
+    assert!((counts["log_mean"][[]] + 2.5).abs() < 1e-13);
+    let far = StudentT::new(1e-3f64, 0.0, 0.01)?.log_prob_grad(1e308)?;
+    assert!((far["df"][[]] - 282.5524179182316).abs() < 1e-10);
+    Ok(())
+}

@@ -105,10 +105,19 @@ impl<const LOG: bool> Success for OfMean<LOG> {
     }
 
     /// With the mean fixed, the terms in `1/r` cancel, and are left out.
-    fn gradient_terms<R: Real>([r, given]: [R; 2], [p, ..]: [R; 3], k: R) -> (R, R) {
+    fn gradient_terms<R: Real>([r, given]: [R; 2], [p, q, ln_p]: [R; 3], k: R) -> (R, R) {
         let mean = if LOG { given.exp() } else { given };
         let by_mean = if LOG { k - mean } else { k.eq(0.0).pick(-1.0, (k - mean) / mean) };
-        (ln_gap((k - mean) / (r + mean), (r + k) / (r + mean)), by_mean * p)
+        let by_successes = ln_gap((k - mean) / (r + mean), (r + k) / (r + mean));
+        if R::FAST || !LOG {
+            return (by_successes, by_mean * p);
+        }
+        // Where the mean overflows, the chances still hold its size.
+        let (is_held, ln_share) = (mean.is_finite(), (r + k).ln() - r.ln() + ln_p);
+        (
+            is_held.pick(by_successes, ln_share + 1.0 - ln_share.exp()),
+            is_held.pick(by_mean * p, k.mul_add(p, -r * q)),
+        )
     }
 
     fn quantile_gradient(params @ [r, given]: [f64; 2], k: f64) -> [f64; 2] {
