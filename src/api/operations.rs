@@ -27,13 +27,13 @@ macro_rules! operations {
 }
 
 operations! {
-    /// An operation of [`TailsExt`] that takes one value.
+    /// An operation of [`TailsExt`](crate::TailsExt) that takes one value.
     TailOp: Cdf "cdf", Sf "sf", LogCdf "log_cdf", LogSf "log_sf", Quantile "quantile", Isf "isf",
     QuantileFromLog "quantile_from_log", IsfFromLog "isf_from_log"
 }
 
 operations! {
-    /// An operation of [`MomentsExt`].
+    /// An operation of [`MomentsExt`](crate::MomentsExt).
     Moment: Mean "mean", Variance "variance", StdDev "std_dev", Skewness "skewness",
     Kurtosis "kurtosis", Median "median", Mode "mode", Entropy "entropy", Covariance "covariance"
 }

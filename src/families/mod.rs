@@ -102,6 +102,7 @@ macro_rules! with_families {
         }
     };
 }
+#[cfg(feature = "serde")]
 pub(crate) use with_families;
 
 macro_rules! declare {

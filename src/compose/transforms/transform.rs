@@ -8,7 +8,7 @@ use crate::compose::toolkit::*;
 use crate::tensor::shape::split_event;
 
 /// An invertible, differentiable map, on tensors of any dtype. Its typed methods are in
-/// [`TransformExt`].
+/// [`TransformExt`](crate::transforms::TransformExt).
 ///
 /// A transform of numbers needs a name and the three `write_` methods. [`TensorMut::map`] does the
 /// broadcasting and the casts, and [`TensorMut::map_events`] the same for vectors.
