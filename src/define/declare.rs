@@ -155,7 +155,7 @@ macro_rules! __family {
                         return Ok(draw);
                     }
                 })+
-                                self.0.draw_one(rng, dtype)
+                self.0.draw_one(rng, dtype)
             }
 
             #[inline(always)]
@@ -169,7 +169,6 @@ macro_rules! __family {
                 })+
                 self.0.score_one(x, dtype)
             }
-
         }
 
         impl<$($generics)*> $crate::Distribution<P, $draw> for $type<$($arguments)*> {}

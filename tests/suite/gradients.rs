@@ -451,3 +451,15 @@ fn gradients_survive_an_overflow_within_the_formula() -> Result<()> {
     assert!((far["df"][[]] - 282.5524179182316).abs() < 1e-10);
     Ok(())
 }
+
+/// Without a success it is `ψ(a + b) - ψ(a + b + n)`, here from mpmath.
+#[test]
+fn a_beta_binomials_gradient_has_no_pole_at_a_tiny_alpha_without_successes() -> variate::Result<()>
+{
+    for (alpha, want) in [(1e-12f64, -1.7820390106292618), (5e-324, -1.7820390106296689)] {
+        let gradient = BetaBinomial::new(10, alpha, 2.5)?.log_prob_grad(0)?;
+        let got = gradient.params.iter().find(|param| param.0 == "alpha").unwrap().1[[]];
+        assert!((got / want - 1.0).abs() < 1e-11, "{got} at {alpha}");
+    }
+    Ok(())
+}

@@ -1,8 +1,8 @@
 //! Scores of draws that have rounded onto an end of their support, and what follows from those scores.
 
 use variate::prelude::*;
-use variate::transforms::{Affine, Power, Tanh};
-use variate::{Result, kl_divergence_estimate};
+use variate::transforms::{Affine, Exp, Power, Tanh};
+use variate::{Argument, Result, kl_divergence_estimate};
 
 use crate::common::*;
 
@@ -191,5 +191,30 @@ fn an_image_keeps_the_digits_that_its_preimage_would_lose() -> Result<()> {
     near(root.sf_one(1e-5)?, same.sf_one(1e-5)?);
     near(root.quantile_one(0.3)?, same.quantile_one(0.3)?);
     near(root.log_prob_between(1e-6, 1e-5)?[[]], same.log_prob_between(1e-6, 1e-5)?[[]]);
+    Ok(())
+}
+
+/// The values are mpmath's.
+#[test]
+#[expect(clippy::approx_constant, reason = "the point lies just below e")]
+fn log_tails_hold_where_a_preimage_underflows_or_a_sum_rounds_to_one() -> Result<()> {
+    let is_near = |got: f64, want: f64, error: f64| (got / want - 1.0).abs() < error;
+    let root =
+        Transformed::new(Transformed::new(Beta::new(0.816, 0.779)?, Tanh)?, Power::new(0.4)?)?;
+    assert!(is_near(root.log_cdf_one(1e-200)?, -939.6743380238744, 1e-12));
+    assert!(is_near(root.log_sf_one(1e-140)?, -2.0166020769313868e-286, 1e-12));
+
+    let parts = vec![
+        AnyDistribution::from_typed(Weibull::new(1.22, 0.368)?),
+        AnyDistribution::from_typed(Normal::new(8.25, 0.0801)?),
+    ];
+    let mixture = AnyDistribution::new(
+        "mixture",
+        [("components", Argument::from(parts)), ("probs", [1.0, 24.0].into())],
+    )?;
+    let mapped =
+        Transformed::new(Transformed::new(mixture.to_univariate::<f64, f64, f64>()?, Tanh)?, Exp)?;
+    // One ulp of the value moves this result by 5e-8.
+    assert!(is_near(mapped.log_cdf_one(2.718_281_8)?, -3.792624882477071e-25, 2e-7));
     Ok(())
 }

@@ -255,3 +255,19 @@ fn overflows_that_meet_in_a_draw_are_an_error() -> Result<()> {
     assert_eq!(huge.sample(&mut Stream::new(1), 50).unwrap_err().kind(), ErrorKind::Value);
     Ok(())
 }
+
+/// On the diagonal the variance is `2 df v^2`, and for the inverse `2 v^2 / ((df - d - 1)^2 (df - d - 3))`.
+#[test]
+fn a_wisharts_deviation_holds_where_its_variance_is_out_of_range() -> variate::Result<()> {
+    for v in [1e-200f64, 1e200] {
+        let scale = [[v, 0.5 * v], [0.5 * v, v]];
+        let (own, inverse) =
+            (Wishart::new(8.0, scale)?.std_dev()?, InverseWishart::new(7.0, scale)?.std_dev()?);
+        for (got, want) in
+            [(own[[0, 0]], 4.0), (own[[0, 1]], 10f64.sqrt()), (inverse[[1, 1]], 0.25)]
+        {
+            assert!((got / v / want - 1.0).abs() < 1e-14, "{got} at {v}");
+        }
+    }
+    Ok(())
+}

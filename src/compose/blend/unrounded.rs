@@ -4,6 +4,7 @@ use super::{Blend, List};
 use crate::compose::expectation;
 use crate::compose::toolkit::*;
 use crate::special::ln_sum_exp;
+use crate::special::logs::of::ln_1m_exp;
 use crate::tensor::Slabs;
 
 /// A component's results at some points, and their ranks if those may differ.
@@ -73,7 +74,17 @@ impl Blend {
         upper: bool,
         x: &Points,
     ) -> Result<Dense> {
-        self.precise_ln_mean(parts, x, &|part, x| Ok((part.precise_tails(upper, x)?, None)))
+        let side = |upper| {
+            self.precise_ln_mean(parts, x, &|part, x| Ok((part.precise_tails(upper, x)?, None)))
+        };
+        let own = side(upper)?;
+        // The log of a sum near 1 has lost its digits, which the other tail has kept.
+        let is_near_one = |log: f64| log > -0.1;
+        if !own.iter().any(|&log| is_near_one(log)) {
+            return Ok(own);
+        }
+        let other = side(!upper)?;
+        Ok(own.mapped(|i, log| if is_near_one(log) { ln_1m_exp(other[i]) } else { log }))
     }
 
     pub(in crate::compose) fn precise_draws(

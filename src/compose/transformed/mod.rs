@@ -368,13 +368,12 @@ impl Core for Push {
             if !places.is_empty() {
                 let logs =
                     self.precise_tails(whole, parts, op.is_upper(), &Points::exact(&values)?)?;
-                let is_other = |i: &usize| {
-                    x[*i] != 0.0
-                        || (exp(logs[*i]) / if op.is_log() { exp(tails[*i]) } else { tails[*i] }
-                            - 1.0)
-                            .abs()
-                            > 1e-14
+                // A preimage of exactly 0 keeps its plain tail, unless it has underflowed to that.
+                let is_same = |i: usize| {
+                    let precise = if op.is_log() { logs[i] } else { exp(logs[i]) };
+                    (precise / tails[i] - 1.0).abs() <= 1e-14
                 };
+                let is_other = |i: &usize| x[*i] != 0.0 || !is_same(*i);
                 let places =
                     places.into_iter().filter(|&i| !logs[i].is_nan()).filter(is_other).try_vec()?;
                 places

@@ -111,7 +111,8 @@ impl<'a> Integrated<'a> {
         points.extend(anchors.iter().filter(|&&x| low < x && x < high && !self.is_discrete()));
         points.sort_by(f64::total_cmp);
         points.dedup();
-        let density = Outward { log: &|x| self.log(x), origin: centre, ln_weight: None };
+        let log = |x| self.log(x);
+        let density = Outward::new(&log, centre);
         let widths = |x: f64| {
             if self.is_discrete() {
                 [1.0; 2]
@@ -211,8 +212,8 @@ impl<'a> Integrated<'a> {
         if layout.ln_total.is_nan() || layout.ln_total.abs() > MAX_MISS {
             return Tail::unknown();
         }
-        let (density, (low, high)) =
-            (Outward { log: &|x| self.log(x), origin: layout.centre, ln_weight: None }, self.ends);
+        let log = |x| self.log(x);
+        let (density, (low, high)) = (Outward::new(&log, layout.centre), self.ends);
         let ln_tail = |upper: bool| {
             let place =
                 layout.edges.partition_point(|edge| edge.0 <= x).wrapping_sub(usize::from(!upper));
@@ -263,10 +264,8 @@ impl<'a> Integrated<'a> {
             let ranges = [(self.ends.0, split.floor()), (split.floor() + 1.0, self.ends.1)];
             return ranges.map(|range| self.sum(layout, weighted, range) - layout.ln_total);
         }
-        let (density, mut cuts) = (
-            Outward { log: &|x| self.log(x), origin: layout.centre, ln_weight: None },
-            layout.cuts.clone(),
-        );
+        let log = |x| self.log(x);
+        let (density, mut cuts) = (Outward::new(&log, layout.centre), layout.cuts.clone());
         if let Err(place) = cuts.binary_search_by(|cut| cut.0.total_cmp(&split)) {
             cuts.insert(
                 place,

@@ -161,9 +161,9 @@ impl Family<3> for Formulas {
 }
 
 /// The derivative in `a` of the log mass of `j` successes and `k` failures. Its four digammas are
-/// paired across the shorter steps.
+/// paired across the shorter steps, and without a success so that the poles at a small `a` cancel.
 pub(crate) fn by_concentration<R: Real>([a, b]: [R; 2], [j, k]: [R; 2]) -> R {
-    let (total, is_short) = (a + b + (j + k), (j + k).lt(b));
+    let (total, is_short) = (a + b + (j + k), (j + k).lt(b) | j.eq(0.0));
     let change = j.mul_add(b, -k * a) / total / a;
     let ln_ratio = change.gt(-0.5).pick(change.ln_1p(), ((a + j) / a * ((a + b) / total)).ln());
     ln_ratio + excess_gap(a, is_short.pick(j, b))

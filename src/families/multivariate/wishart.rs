@@ -49,6 +49,21 @@ fn fixed_terms(d: f64, sign: f64) -> f64 {
 }
 
 impl<const INVERSE: bool> Scatter<INVERSE> {
+    /// The covariance of the elements at `i, j` and at `k, l`, given the scale matrix `v`.
+    fn covariance_of(
+        df: f64,
+        d: f64,
+        v: &dyn Fn(usize, usize) -> f64,
+        [i, j, k, l]: [usize; 4],
+    ) -> f64 {
+        let (crossed, m) = (v(i, k) * v(j, l) + v(i, l) * v(j, k), df - d);
+        match m {
+            _ if !INVERSE => df * crossed,
+            ..=3.0 => f64::NAN,
+            _ => (2.0 * v(i, j) * v(k, l) / (m - 1.0) + crossed) / m / (m - 1.0) / (m - 3.0),
+        }
+    }
+
     const SIGN: f64 = if INVERSE { -1.0 } else { 1.0 };
 
     /// Writes the factor of an event. Gives Bartlett's factor, unless the density is 0.
@@ -278,7 +293,21 @@ impl<const INVERSE: bool> Joint for Scatter<INVERSE> {
             Mean | Variance | StdDev if INVERSE && df <= d + 3.0 && is_diagonal => f64::INFINITY,
             Variance | StdDev if INVERSE && df <= d + 3.0 && df > d + 1.0 => f64::INFINITY,
             Mean => f64::NAN,
-            Variance | StdDev => dispersion(summary, 1.0, self.covariance(at, i, i)?),
+            Variance | StdDev if self.covariance(at, i, i)?.is_normal() => {
+                dispersion(summary, 1.0, self.covariance(at, i, i)?)
+            }
+            Variance | StdDev => {
+                // In units of the scale, whose square is out of range.
+                let (row, column) = (i / order, i % order);
+                let unit = spread.root(row) * spread.root(column);
+                let correlation = if unit.is_normal() { element / unit } else { 0.0 };
+                let v = |i, j| if i == j { 1.0 } else { correlation };
+                dispersion(
+                    summary,
+                    unit,
+                    Self::covariance_of(df, d, &v, [row, column, row, column]),
+                )
+            }
             Mode if INVERSE => element / (df + d + 1.0),
             Mode => {
                 if df >= d + 1.0 {
@@ -293,14 +322,8 @@ impl<const INVERSE: bool> Joint for Scatter<INVERSE> {
 
     fn covariance(&self, at: &At<'_>, first: usize, second: usize) -> Option<f64> {
         let (spread, df, d) = (Spread::new(&at.rows), at.rows[DF][0], at.width());
-        let (v, [i, j, k, l]) =
-            (|i, j| spread.element(i, j), [first / d, first % d, second / d, second % d]);
-        let (crossed, m) = (v(i, k) * v(j, l) + v(i, l) * v(j, k), df - d as f64);
-        Some(match m {
-            _ if !INVERSE => df * crossed,
-            ..=3.0 => f64::NAN,
-            _ => (2.0 * v(i, j) * v(k, l) / (m - 1.0) + crossed) / m / (m - 1.0) / (m - 3.0),
-        })
+        let places = [first / d, first % d, second / d, second % d];
+        Some(Self::covariance_of(df, d as f64, &|i, j| spread.element(i, j), places))
     }
 
     fn divergence(&self, p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
