@@ -1,4 +1,4 @@
-//! The readers of specs and saved streams refuse an input, or give what they can read again.
+//! The readers of specs, saved streams and tensors refuse an input, or give what they can read again.
 #![no_main]
 
 use variate::prelude::*;
@@ -13,8 +13,10 @@ fn round_trip(d: &AnyDistribution) {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     drop(postcard::from_bytes(bytes).inspect(round_trip));
     drop(postcard::from_bytes::<Stream>(bytes));
+    drop(postcard::from_bytes::<AnyTensor>(bytes));
     if let Ok(text) = str::from_utf8(bytes) {
         drop(AnyDistribution::from_json(text).inspect(round_trip));
         drop(serde_json::from_str::<Stream>(text));
+        drop(serde_json::from_str::<AnyTensor>(text));
     }
 });

@@ -13,7 +13,7 @@ use crate::dtype::DType;
 use crate::error::{Error, Result, error};
 use crate::random::Source;
 use crate::tensor::shape::{Shape, broadcast, broadcasts_to, element_count, join};
-use crate::tensor::violations::{Condition, Domain, describe, expect_within};
+use crate::tensor::violations::{Condition, Domain, describe_both, expect_within};
 use crate::tensor::{AnyTensor, TensorMut, TensorRef};
 
 /// Puts the distribution's name in front of an error of `body`.
@@ -171,7 +171,7 @@ pub(crate) fn expect_levels(op: TailOp, value: &TensorRef<'_>) -> Result<()> {
 pub(crate) fn expect_ordered(low: &TensorRef<'_>, high: &TensorRef<'_>) -> Result<()> {
     let found = Condition::NotAbove.violations(low, high, 1)?;
     let Some(index) = found.first.first() else { return Ok(()) };
-    let (low, high) = (describe("low", low, index), describe("high", high, index));
+    let [low, high] = describe_both(Condition::NotAbove, [("low", low), ("high", high)], index);
     Err(error!(Value, "`low` must be at most `high`, but {low} and {high}"))
 }
 

@@ -78,10 +78,12 @@ impl DType {
         found.ok_or_else(|| error!(Dtype, "unknown dtype code {code}"))
     }
 
-    /// The dtype of a name, in any letter case: `f32`, `float32`, `float`, `DT_FLOAT`, `f32_ref`.
+    /// The dtype of a name, in any letter case: `f32`, `float32`, `float`, `f32_ref`, and TensorFlow's
+    /// `DT_FLOAT`, `TF_FLOAT` and `tf.float32`.
     pub fn from_name(name: &str) -> Result<Self> {
         let lower = name.trim().to_ascii_lowercase();
-        let bare = lower.strip_prefix("dt_").unwrap_or(&lower);
+        let bare = ["dt_", "tf_", "tf."].iter().find_map(|prefix| lower.strip_prefix(prefix));
+        let bare = bare.unwrap_or(&lower);
         let base = bare.strip_suffix(REFERENCE_SUFFIX).unwrap_or(bare);
         let found = Self::ALL.iter().find(|d| d.name() == base || d.row().aliases.contains(&base));
         found.map(|dtype| Self { row: dtype.row, reference: base != bare }).ok_or_else(|| {

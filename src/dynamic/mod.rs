@@ -2,6 +2,7 @@
 
 mod construction;
 mod distribution;
+mod equality;
 mod modelling;
 mod naming;
 mod registry;

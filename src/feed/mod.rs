@@ -1,14 +1,18 @@
 //! Seeded sources of minibatches.
 
+mod position;
+
 use std::fmt;
 
 use ndarray::{Array, ArrayD, Dimension};
+
+pub use position::Position;
 
 use crate::api::shell::{named, sample_broadcast};
 use crate::error::error;
 use crate::tensor::shape::{Shape, broadcasts_to};
 use crate::tensor::{allocate, collect};
-use crate::{AsShape, AsTensor, Distribution, Element, Error, Float, Result, Stream};
+use crate::{AnyTensor, AsShape, AsTensor, Distribution, Element, Error, Float, Result, Stream};
 
 type Expression<'a, T> = Box<dyn FnMut(&mut Stream, &ArrayD<T>) -> Result<ArrayD<T>> + Send + 'a>;
 
@@ -141,7 +145,7 @@ impl<T: Element> Builder<T> {
             }
             first.assign(&initial);
         }
-        let start = seed.map_or_else(|| Stream::new(0).named(&name), Stream::new);
+        let start = seed.map_or_else(|| Stream::new(0).split(&name), Stream::new);
         Ok(ExpressionSampler {
             name,
             iterations_per_epoch,
@@ -195,6 +199,45 @@ impl<T: Element> ExpressionSampler<'_, T> {
         (self.iterations, self.failed, self.pending) = (0, false, None);
     }
 
+    /// Where it has got to, for [`resume`](Self::resume). After an error it has no position.
+    pub fn position(&self) -> Result<Position> {
+        if self.failed {
+            return Err(error!(Value, "{}: it has ended with an error", self.name));
+        }
+        let previous = self.previous.as_ref().map(|data| AnyTensor::copied(&data.as_tensor()));
+        Ok(Position {
+            start: self.start.clone(),
+            stream: self.stream.clone(),
+            iterations: self.iterations,
+            shape: self.shape().to_vec(),
+            previous: previous.transpose()?,
+        })
+    }
+
+    /// Goes on from the position of a sampler that was built as this one was. What the expression
+    /// keeps for itself is not part of a position. An error changes nothing.
+    pub fn resume(&mut self, position: &Position) -> Result<()> {
+        let Position { start, stream, iterations, shape, previous } = position;
+        let differs = |what: &str| {
+            Err(error!(Value, "{}: the position is of a sampler with {what}", self.name))
+        };
+        if *start != self.start {
+            return differs("another seed");
+        } else if shape != self.shape()
+            || previous.as_ref().is_some_and(|data| data.shape() != shape)
+        {
+            return differs("another shape");
+        } else if previous.is_some() != (self.is_recurrent && *iterations > 0) {
+            return differs("another kind of expression");
+        } else if previous.as_ref().is_some_and(|data| data.dtype() != T::DTYPE) {
+            return differs("another dtype");
+        }
+        self.previous = previous.as_ref().map(|data| data.as_tensor()?.to_array()).transpose()?;
+        self.stream = stream.clone();
+        (self.iterations, self.failed, self.pending) = (*iterations, false, None);
+        Ok(())
+    }
+
     fn step(&mut self) -> Result<Minibatch<T>> {
         let data =
             (self.expression)(&mut self.stream, self.previous.as_ref().unwrap_or(&self.initial))?;
@@ -206,7 +249,7 @@ impl<T: Element> ExpressionSampler<'_, T> {
             ));
         }
         self.previous = self.is_recurrent.then(|| data.as_tensor().to_array()).transpose()?;
-        self.iterations += 1;
+        self.iterations = iteration.wrapping_add(1);
         let epoch = self.iterations_per_epoch.map_or(0, |length| iteration / length);
         let ends_epoch =
             self.iterations_per_epoch.is_some_and(|length| self.iterations.is_multiple_of(length));

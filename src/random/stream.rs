@@ -41,17 +41,18 @@ impl Stream {
         Self::seed_from_u64(seed)
     }
 
-    /// The child stream with this index, independent of its parent and of its siblings.
+    /// The child stream with this index or name, independent of its parent and of its siblings.
     /// It depends on the parent's seed alone, not on what the parent has drawn.
-    pub fn split(&self, index: u64) -> Self {
-        Self::from_seed(self.key.derive(CHILDREN, index).to_bytes())
-    }
-
-    /// The child stream with this name. Each byte keys the next, so two names collide no sooner than
-    /// two keys do.
-    pub(crate) fn named(&self, name: &str) -> Self {
-        let steps = name.bytes().map(u64::from).chain([256]);
-        Self::from_seed(steps.fold(self.key, |key, step| key.derive(NAMES, step)).to_bytes())
+    ///
+    /// ```
+    /// # use variate::prelude::*;
+    /// let tests = Stream::new(7);
+    /// let prices = LogNormal::new(3.0, 0.5)?.sample(&mut tests.split("prices"), 100)?;
+    /// assert_ne!(tests.split("prices"), tests.split("visits"));
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    pub fn split(&self, label: impl Label) -> Self {
+        label.child(self)
     }
 
     /// The number of bulk calls so far, which is also the number of the next.
@@ -74,6 +75,34 @@ impl Stream {
     /// The randomness of the next call, which it does not take.
     pub(crate) fn peek_call(&self) -> Source {
         Source::new(self.key.derive(CALLS, self.calls))
+    }
+}
+
+/// What tells the children of a stream apart. No user can name it.
+#[diagnostic::on_unimplemented(
+    message = "a stream is split by a `u64` or a string, not by `{Self}`"
+)]
+pub trait Label {
+    fn child(self, parent: &Stream) -> Stream;
+}
+
+impl Label for u64 {
+    fn child(self, parent: &Stream) -> Stream {
+        Stream::from_seed(parent.key.derive(CHILDREN, self).to_bytes())
+    }
+}
+
+impl<T: AsRef<str> + ?Sized> Label for &T {
+    /// Each byte keys the next, so two names collide no sooner than two keys do.
+    fn child(self, parent: &Stream) -> Stream {
+        let steps = self.as_ref().bytes().map(u64::from).chain([256]);
+        Stream::from_seed(steps.fold(parent.key, |key, step| key.derive(NAMES, step)).to_bytes())
+    }
+}
+
+impl Label for String {
+    fn child(self, parent: &Stream) -> Stream {
+        parent.split(&self)
     }
 }
 

@@ -10,6 +10,12 @@ use crate::error::Result;
 pub trait AnyInput<Kind> {
     /// Borrows the elements. Complex numbers and strings are an error.
     fn try_as_tensor(&self) -> Result<TensorRef<'_>>;
+
+    /// The name of an [`AnyTensor`] that has one, for the messages of checks.
+    #[doc(hidden)]
+    fn label(&self) -> Option<&str> {
+        None
+    }
 }
 
 impl<T: Element, A: AsTensor<T>> AnyInput<T> for A {
@@ -19,19 +25,24 @@ impl<T: Element, A: AsTensor<T>> AnyInput<T> for A {
 }
 
 macro_rules! run_time_inputs {
-    ($($rust:ty, $x:ident => $tensor:expr;)*) => {$(
+    ($($rust:ty, $x:ident => $tensor:expr $(, $label:expr)?;)*) => {$(
         impl AnyInput<()> for $rust {
             fn try_as_tensor(&self) -> Result<TensorRef<'_>> {
                 let $x = self;
-                $tensor
+                                $tensor
             }
+
+            $(fn label(&self) -> Option<&str> {
+                let $x = self;
+                $label
+            })?
         }
     )*};
 }
 
 run_time_inputs! {
-    AnyTensor, x => x.as_tensor();
-    &AnyTensor, x => x.as_tensor();
+    AnyTensor, x => x.as_tensor(), x.name();
+    &AnyTensor, x => x.as_tensor(), x.name();
     TensorRef<'_>, x => Ok(x.clone());
     &TensorRef<'_>, x => Ok((*x).clone());
 }

@@ -1,7 +1,7 @@
 //! Element-wise checks with broadcasting. They return an error; none panics.
 //!
 //! Operands may differ in dtype, and are compared exactly. NaN fails every check, and an empty
-//! tensor passes every one.
+//! tensor passes every one. A failure calls an [`AnyTensor`] by its name, if it has one.
 //!
 //! ```
 //! use variate::check::{Check, assert_less, assert_positive};
@@ -20,7 +20,7 @@
 
 use std::fmt::Write;
 
-use super::violations::{Condition, describe};
+use super::violations::{Condition, describe_both};
 use super::{AnyInput, AnyTensor, AsTensor, TensorRef};
 use crate::dtype::Scalar;
 use crate::error::{Error, Result, error};
@@ -126,12 +126,13 @@ impl Check {
         }
         let rule =
             (Condition::Near { absolute, relative }, false, &*format!("|x - y| <= {a} + {r} |y|"));
-        self.run(rule, &x.try_as_tensor()?, Some(&y.try_as_tensor()?))
+        self.run(rule, [x.label(), y.label()], &x.try_as_tensor()?, Some(&y.try_as_tensor()?))
     }
 
     fn run(
         &self,
         (condition, swapped, text): Rule<'_>,
+        labels: [Option<&str>; 2],
         x: &TensorRef<'_>,
         given: Option<&TensorRef<'_>>,
     ) -> Result<()> {
@@ -148,13 +149,12 @@ impl Check {
             self.message.as_ref().map(|message| format!("{message}: ")).unwrap_or_default();
         let _ = write!(report, "{text} fails for {count} of {total} elements");
         for (i, index) in found.first.iter().enumerate() {
-            let other = given.map(|y| format!(", {}", describe("y", y, index))).unwrap_or_default();
-            let _ = write!(
-                report,
-                "{} {}{other}",
-                if i == 0 { ":" } else { ";" },
-                describe("x", x, index)
-            );
+            let mut operands = [(labels[0].unwrap_or("x"), x), (labels[1].unwrap_or("y"), y)];
+            operands.rotate_left(usize::from(swapped));
+            let mut shown = describe_both(condition, operands, index);
+            shown.rotate_left(usize::from(swapped));
+            let shown = shown[..1 + usize::from(given.is_some())].join(", ");
+            let _ = write!(report, "{} {shown}", if i == 0 { ":" } else { ";" });
         }
         for data in &self.data {
             let _ = write!(report, "; {}: {data}", data.name().unwrap_or("data"));
@@ -177,8 +177,9 @@ macro_rules! checks {
         impl Check {
             #[doc = concat!("Checks `", $text, "`.")]
             pub fn $method<A, $($B)?>(&self, x: impl AnyInput<A>, $($y: impl AnyInput<$B>)?) -> Result<()> {
+                let labels = [x.label(), None $(.or($y.label()))?];
                 let y: Option<TensorRef<'_>> = None $(.or(Some($y.try_as_tensor()?)))?;
-                self.run(($condition, $swapped, $text), &x.try_as_tensor()?, y.as_ref())
+                self.run(($condition, $swapped, $text), labels, &x.try_as_tensor()?, y.as_ref())
             }
         }
 

@@ -6,7 +6,7 @@ use super::shape::{Shape, element_count};
 use super::{AnyInput, AnyTensor, AsTensor, TensorRef, allocate};
 use crate::dtype::erased::each;
 use crate::dtype::{Element, Integer, Stored};
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 
 /// The tensor of shape `dense_shape` with `values` at `indices`, and zeros elsewhere.
 ///
@@ -71,7 +71,7 @@ fn locate(
 ) -> Result<(Shape, Vec<usize>)> {
     let integer = |tensor: &TensorRef<'_>, i| tensor.at(i).to_integer().unwrap_or(-1);
     let (rank, dtypes) = (dense_shape.len(), (indices.dtype(), dense_shape.dtype()));
-    let fail = |error: crate::Error| Err(error.within("sparse_to_dense"));
+    let fail = |error: Error| Err(error.within("sparse_to_dense"));
     if !dtypes.0.is_integer() || !dtypes.1.is_integer() {
         return fail(error!(
             Dtype,

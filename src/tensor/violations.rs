@@ -118,6 +118,24 @@ pub(crate) fn describe(name: &str, tensor: &TensorRef<'_>, index: &[usize]) -> S
     format!("{} = {value}", indexed(name, &project(index, tensor.shape())))
 }
 
+/// The two elements that fail a condition. Where the shortest digits of their dtypes would seem to
+/// meet it, as 0.1 in f32 and in f64 do, they are given in full.
+pub(crate) fn describe_both(
+    condition: Condition,
+    operands: [(&str, &TensorRef<'_>); 2],
+    index: &[usize],
+) -> [String; 2] {
+    let [x, y] = operands.map(|(_, tensor)| tensor.printable(tensor.broadcast_at(index)));
+    operands.map(|(name, tensor)| match condition.holds_exactly(x, y) {
+        true => format!(
+            "{} = {}",
+            indexed(name, &project(index, tensor.shape())),
+            tensor.broadcast_at(index)
+        ),
+        false => describe(name, tensor, index),
+    })
+}
+
 /// The closed range of an argument, and the same in words.
 #[derive(Clone, Copy)]
 pub(crate) struct Domain(pub f64, pub f64, pub &'static str);

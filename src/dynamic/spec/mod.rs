@@ -7,6 +7,7 @@ mod model;
 mod numbers;
 mod printing;
 mod starts;
+mod tensor;
 mod text;
 mod tree;
 

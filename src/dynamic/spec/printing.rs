@@ -16,7 +16,7 @@ pub(super) struct Document<'a>(pub &'a Spec);
 struct Params<'a>(&'a Spec);
 
 /// Row-major numbers as nested lists.
-struct Nested<'a>(&'a [usize], &'a [Scalar]);
+pub(super) struct Nested<'a>(pub &'a [usize], pub &'a [Scalar]);
 
 impl Serialize for Document<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -74,7 +74,10 @@ impl Serialize for Nested<'_> {
             ([len, inner @ ..], _) => serializer
                 .collect_seq(self.1.chunks(self.1.len() / len).map(|row| Nested(inner, row))),
             ([], Scalar::Bool(value)) => serializer.serialize_bool(value),
-            ([], Scalar::Int(value)) => serializer.serialize_i64(value as i64),
+            ([], Scalar::Int(value)) => match i64::try_from(value) {
+                Ok(value) => serializer.serialize_i64(value),
+                Err(_) => serializer.serialize_u64(value as u64),
+            },
             ([], Scalar::Float(value)) if value.is_finite() => serializer.serialize_f64(value),
             ([], Scalar::Float(value)) => {
                 serializer.serialize_str(&value.to_string().to_lowercase())

@@ -10,7 +10,7 @@ use crate::tensor::memory::try_push;
 use crate::tensor::shape::indexed;
 
 /// The values of the allowed keys of a map. Null counts as absent.
-fn fields<'a, const N: usize>(
+pub(super) fn fields<'a, const N: usize>(
     what: &str,
     node: &'a Node,
     keys: [&str; N],
@@ -34,7 +34,7 @@ fn fields<'a, const N: usize>(
     Ok(values.map(|value| value.filter(|value| !matches!(value, Node::Null))))
 }
 
-fn integer(node: &Node) -> Option<i128> {
+pub(super) fn integer(node: &Node) -> Option<i128> {
     match node {
         Node::Number(Scalar::Bool(_)) => None,
         Node::Number(number) => number.to_integer(),
@@ -116,6 +116,12 @@ fn nested(node: &Node, depth: usize) -> Result<Spec> {
     })
 }
 
+pub(super) fn lengths(of: &str, shape: &[Node]) -> Result<Vec<usize>> {
+    let lengths =
+        shape.iter().map(|len| usize::try_from(integer(len)?).ok()).collect::<Option<_>>();
+    lengths.ok_or_else(|| error!(Shape, "the shape of {of} must be a list of lengths"))
+}
+
 /// A tensor: a number, nested lists, or a map of its shape and flat data.
 pub(super) fn numbers(name: &str, node: &Node, allow_bool: bool) -> Result<Numbers> {
     if let Node::Map(_) = node {
@@ -123,10 +129,7 @@ pub(super) fn numbers(name: &str, node: &Node, allow_bool: bool) -> Result<Numbe
         let (Some(Node::List(shape)), Some(data @ Node::List(_))) = (shape, data) else {
             return Err(error!(Spec, "`{name}` as a map needs the lists `shape` and `data`"));
         };
-        let shape =
-            shape.iter().map(|len| usize::try_from(integer(len)?).ok()).collect::<Option<_>>();
-        let shape = shape
-            .ok_or_else(|| error!(Shape, "the shape of `{name}` must be a list of lengths"))?;
+        let shape = lengths(&format!("`{name}`"), shape)?;
         return Ok(Numbers { shape, data: numbers(name, data, allow_bool)?.data });
     }
     let (mut tensor, mut first) = (Numbers { shape: Vec::new(), data: Vec::new() }, Some(node));
