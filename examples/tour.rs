@@ -2,6 +2,7 @@
 
 mod table;
 
+use std::io::{self, Write};
 use std::{error::Error, process::ExitCode, time::Instant};
 
 use variate::ndarray::{ArrayD, aview1};
@@ -11,6 +12,13 @@ use variate::{Element, Float, half::f16, simd::Level};
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 const DRAWS: usize = 4_000_000;
+
+/// Like `println!`, but a closed pipe is an error and no panic.
+macro_rules! say {
+    ($($line:tt)+) => {
+        writeln!(io::stdout(), $($line)+)?
+    };
+}
 
 fn main() -> ExitCode {
     let arguments: Vec<_> =
@@ -22,21 +30,30 @@ fn main() -> ExitCode {
             .and_then(|values| tour().and_then(|()| score(name, &values))),
         _ => Err("usage: tour [FILE.csv COLUMN]".into()),
     };
-    result.map_or_else(
-        |error| {
+    // A reader such as `head` may have seen enough.
+    let is_closed = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+    match result {
+        Err(error) if !error.downcast_ref().is_some_and(is_closed) => {
             eprintln!("error: {error}");
             ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+        }
+        _ => ExitCode::SUCCESS,
+    }
 }
 
 fn tour() -> Result {
     let stream = &mut Stream::new(10);
-    println!("SIMD level: {}; threads: {}\n", Level::current(), rayon::current_num_threads());
-    println!(
+    say!("SIMD level: {}; threads: {}\n", Level::current(), rayon::current_num_threads());
+    say!(
         "{:<12}{:<17}{:<12}{:>9}{:>9}{:>15}{:>12}{:>12}",
-        "family", "shape", "dtypes", "mean", "sd", "mean log_prob", "draws/s", "scores/s"
+        "family",
+        "shape",
+        "dtypes",
+        "mean",
+        "sd",
+        "mean log_prob",
+        "draws/s",
+        "scores/s"
     );
     show(stream, Normal::new([0.0f32, 1.0], 2.0)?)?;
     show(stream, Uniform::new(f16::ZERO, f16::ONE)?)?;
@@ -48,15 +65,17 @@ fn tour() -> Result {
     show(stream, Binomial::new(100, 0.3)?)?;
     show(stream, Categorical::new([0.2f32, 0.5, 0.3])?.with_dtype::<usize>())?;
 
-    println!("\nThe gamma draws:");
-    histogram(&gamma, 0.0, 9.0);
+    say!("\nThe gamma draws:");
+    histogram(&gamma, 0.0, 9.0)?;
 
-    println!("\nBad input is an error:");
+    say!("\nBad input is an error:");
     let errors = [
         Gamma::new(1.0, [[1.0], [-2.0]]).err(),
         Poisson::new(4e4)?.with_dtype::<i16>().sample(stream, 1).err(),
     ];
-    errors.iter().flatten().for_each(|error| println!("  {error}"));
+    for error in errors.iter().flatten() {
+        say!("  {error}");
+    }
     Ok(())
 }
 
@@ -76,14 +95,14 @@ fn show<P: Float, S: Element>(
     let (shape, dtypes) =
         (format!("{:?}", draws.shape()), format!("{} > {}", d.param_dtype(), d.dtype()));
     let (mean, sd, score) = (values.sum() / DRAWS as f64, values.std(1.0), total / DRAWS as f64);
-    println!(
+    say!(
         "{:<12}{shape:<17}{dtypes:<12}{mean:>9.4}{sd:>9.4}{score:>15.4}{drawn:>10.0} M{scored:>10.0} M",
         d.name()
     );
     Ok(values)
 }
 
-fn histogram(values: &ArrayD<f64>, low: f64, high: f64) {
+fn histogram(values: &ArrayD<f64>, low: f64, high: f64) -> Result {
     let mut counts = [0usize; 12];
     let step = (high - low) / counts.len() as f64;
     for value in values.iter().filter(|value| (low..=high).contains(value)) {
@@ -91,8 +110,9 @@ fn histogram(values: &ArrayD<f64>, low: f64, high: f64) {
     }
     let tallest = counts.into_iter().max().unwrap_or(0).max(1);
     for (i, count) in counts.into_iter().enumerate() {
-        println!("{:>10.2} {}", low + step * i as f64, "#".repeat((50 * count).div_ceil(tallest)));
+        say!("{:>10.2} {}", low + step * i as f64, "#".repeat((50 * count).div_ceil(tallest)));
     }
+    Ok(())
 }
 
 /// Scores data under the distributions that have its mean and variance.
@@ -104,8 +124,8 @@ fn score(name: &str, values: &[f64]) -> Result {
     }
     let data = aview1(values).to_owned().into_dyn();
     let (mean, sd) = (data.sum() / values.len() as f64, data.std(0.0));
-    println!("\n`{name}`: {} values, mean {mean:.4}, sd {sd:.4}", values.len());
-    histogram(&data, low, high);
+    say!("\n`{name}`: {} values, mean {mean:.4}, sd {sd:.4}", values.len());
+    histogram(&data, low, high)?;
 
     let mut models: Vec<Box<dyn Distribution<f64>>> = vec![Box::new(Normal::new(mean, sd)?)];
     if low > 0.0 {
@@ -113,7 +133,7 @@ fn score(name: &str, values: &[f64]) -> Result {
         models.push(Box::new(Exponential::new(1.0 / mean)?));
     }
     for model in models {
-        println!("log-likelihood under the {}: {:.4}", model.name(), model.log_prob_sum(values)?);
+        say!("log-likelihood under the {}: {:.4}", model.name(), model.log_prob_sum(values)?);
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Negative binomial regression on days absent from school (Quine's data, in Aitkin, 1978). The log
 //! mean has, for each sex, an intercept, three age contrasts, eth, lrn and eth × lrn.
 //!
-//! `cargo run --release --example absences [quine.csv]`
+//! `cargo run --release -p variate-extras --example absences [quine.csv]`
 #![allow(clippy::disallowed_methods, reason = "an example need not give equal bits")]
 
 mod regression;

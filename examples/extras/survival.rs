@@ -1,7 +1,7 @@
 //! Weibull regression with right censoring, on the remission times of Gehan (1965):
 //! `time ~ Weibull(k, exp(b0 + b1 [treat = control]))`.
 //!
-//! `cargo run --release --example survival [gehan.csv]`
+//! `cargo run --release -p variate-extras --example survival [gehan.csv]`
 #![allow(clippy::disallowed_methods, reason = "an example need not give equal bits")]
 
 mod regression;

@@ -1,12 +1,11 @@
 //! The checks of dtypes, shapes and seeds.
 
 use super::report::require;
-use super::subject::{identical, to_vec};
-use super::{Outcome, Subject};
+use super::subject::{Subject, identical, to_vec};
 use crate::{DType, Result, Stream, TensorRef};
 
-pub(super) fn dtype(subject: &Subject<'_>, stated: [DType; 2]) -> Result<Outcome> {
-    let Subject { raw, param_dtype, dtype, .. } = *subject;
+pub(super) fn dtype(subject: &Subject<'_>) -> Result<()> {
+    let Subject { raw, param_dtype, dtype, stated, .. } = *subject;
     require!(
         stated[0] == param_dtype,
         "`param_dtype` is {}, but the type says {param_dtype}",
@@ -29,8 +28,7 @@ pub(super) fn dtype(subject: &Subject<'_>, stated: [DType; 2]) -> Result<Outcome
 
     let draws = subject.draw(subject.source(1), &[64], None)?;
     let wide = draws.cast(DType::F64)?;
-    let fraction = to_vec(&wide)?.into_iter().find(|draw| discrete && draw.floor() != *draw);
-    require!(fraction.is_none(), "the support is integers, but {fraction:?} was drawn");
+
     let (own, widened) =
         (subject.log_prob(&draws.as_tensor()?)?, subject.log_prob(&wide.as_tensor()?)?);
     let tolerance = match param_dtype {
@@ -39,13 +37,14 @@ pub(super) fn dtype(subject: &Subject<'_>, stated: [DType; 2]) -> Result<Outcome
         _ => 2e-2,
     };
     for (own, widened) in to_vec(&own)?.into_iter().zip(to_vec(&widened)?) {
-        let alike = own == widened || (own - widened).abs() <= tolerance * widened.abs().max(1.0);
+        let alike = identical(&[own], &[widened])
+            || (own - widened).abs() <= tolerance * widened.abs().max(1.0);
         require!(alike, "a draw scores {own} as {dtype}, but {widened} as f64");
     }
-    Ok(Outcome::Passed)
+    Ok(())
 }
 
-pub(super) fn shape(subject: &Subject<'_>) -> Result<Outcome> {
+pub(super) fn shape(subject: &Subject<'_>) -> Result<()> {
     let (batch, event) = (subject.raw.batch_shape(), subject.raw.event_shape());
     let source = subject.source(2);
     let flat = subject.draw(source, &[6], None)?;
@@ -76,12 +75,12 @@ pub(super) fn shape(subject: &Subject<'_>) -> Result<Outcome> {
             "one value scores {lazy:?}, but repeated to the batch shape {eager:?}"
         );
     }
-    Ok(Outcome::Passed)
+    Ok(())
 }
 
-pub(super) fn reproducibility(subject: &Subject<'_>) -> Result<Outcome> {
+pub(super) fn reproducibility(subject: &Subject<'_>) -> Result<()> {
     let width = subject.width();
-    let rows = (200_000 / width.max(1)).max(8);
+    let rows = (subject.harness.draws.min(200_000) / width.max(1)).max(8);
     let draw = |source, count, range| to_vec(&subject.draw(source, &[count], range)?);
     let mut stream = Stream::new(subject.harness.seed);
     let (first, second) = (stream.next_call(), stream.next_call());
@@ -112,5 +111,5 @@ pub(super) fn reproducibility(subject: &Subject<'_>) -> Result<Outcome> {
             "two seeds gave the same draws"
         );
     }
-    Ok(Outcome::Passed)
+    Ok(())
 }

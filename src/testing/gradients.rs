@@ -2,8 +2,7 @@
 
 use rand::RngExt;
 
-use super::report::require;
-use super::{Outcome, Report};
+use super::report::{Report, guarded, require};
 use crate::api::params::Entry;
 use crate::api::role::Role;
 use crate::api::shell::{plan_sample, sample_into};
@@ -40,7 +39,7 @@ pub fn check_gradients_any(distribution: &AnyDistribution) -> Report {
     match distribution.with_param_dtype(DType::F64) {
         Ok(wide) => run(&wide, &mut wide.clone()),
         Err(error) => {
-            let mut report = Report::new(distribution.name());
+            let mut report = Report::new(distribution.name(), None);
             report.push("log_prob", Err(error));
             report
         }
@@ -48,22 +47,14 @@ pub fn check_gradients_any(distribution: &AnyDistribution) -> Report {
 }
 
 fn run(d: &dyn RawDistribution, moved: &mut dyn RawDistribution) -> Report {
-    let mut report = Report::new(d.name());
+    let mut report = Report::new(d.name(), None);
     for (name, of) in [
         ("log_prob", Quantity::LogProb),
         ("log_cdf", Quantity::LogCdf),
         ("log_sf", Quantity::LogSf),
         ("draws", Quantity::Draw),
     ] {
-        report.push(
-            name,
-            match check(d, moved, of) {
-                Err(error) if error.kind() == ErrorKind::Unsupported => {
-                    Ok(Outcome::Skipped(error.to_string()))
-                }
-                outcome => outcome,
-            },
-        );
+        report.push(name, guarded(|| check(d, moved, of)));
     }
     report
 }
@@ -112,11 +103,7 @@ fn direction(param: &Entry<'_>, value: &Dense, stream: &mut Stream) -> Result<De
     })
 }
 
-fn check(
-    d: &dyn RawDistribution,
-    moved: &mut dyn RawDistribution,
-    of: Quantity,
-) -> Result<Outcome> {
+fn check(d: &dyn RawDistribution, moved: &mut dyn RawDistribution, of: Quantity) -> Result<()> {
     let stream = &mut Stream::new(0);
     let (shape, source) =
         plan_sample(d.batch_shape(), d.event_shape(), stream.next_call(), &[DRAWS], None)?;
@@ -178,5 +165,5 @@ fn check(
             total(d, &transform.images(&free.map(|i, own| own + step * direction[i])?)?)
         })?;
     }
-    Ok(Outcome::Passed)
+    Ok(())
 }

@@ -1,18 +1,26 @@
-//! The distribution under test, with its results as plain f64.
+//! The whole batch under test.
 
 use std::ops::Range;
 
-use super::Harness;
+use super::law::Law;
+use super::odds::Odds;
+use super::settings::Harness;
 use crate::api::shell::{plan_sample, sample_into, scored_shape};
-use crate::tensor::collect;
-use crate::{AnyTensor, DType, RawDistribution, Result, Source, Stream, TensorMut, TensorRef};
+use crate::tensor::Dense;
+use crate::tensor::shape::unravel;
+use crate::{AnyTensor, DType, Error, RawDistribution, Result, Source, Stream, TensorRef};
 
 pub(super) const MIN_DRAWS: usize = 100;
+/// No more of the checks than this can fail by chance, so each has this share of the false alarms.
+const STATISTICAL_CHECKS: usize = 16;
 
 pub(super) struct Subject<'a> {
     pub raw: &'a dyn RawDistribution,
+    /// The dtypes that its type has.
     pub param_dtype: DType,
     pub dtype: DType,
+    /// Those that its methods tell.
+    pub stated: [DType; 2],
     pub harness: Harness,
 }
 
@@ -32,9 +40,42 @@ impl Subject<'_> {
         self.raw.batch_shape().iter().chain(self.raw.event_shape()).product()
     }
 
-    /// The source of the first call of the harness's stream with this index.
+    /// f64, unless a float dtype is narrower.
+    pub(super) fn precision(&self) -> DType {
+        let is_narrow = self.param_dtype != DType::F64
+            || !self.raw.support().is_discrete()
+                && self.dtype.coarser(DType::F64).epsilon() > f64::EPSILON;
+        if is_narrow { DType::F32 } else { DType::F64 }
+    }
+
+    pub(super) fn tolerance(&self) -> f64 {
+        self.harness.tolerance.unwrap_or(if self.precision() == DType::F64 { 1e-6 } else { 1e-4 })
+    }
+
+    /// What one statistical check may take.
+    pub(super) fn odds(&self) -> Odds {
+        Odds::new(self.harness.false_alarm).shared(STATISTICAL_CHECKS)
+    }
+
+    /// One of so many members that are examined, scored by `raw`.
+    pub(super) fn law<'a>(
+        &self,
+        raw: &'a dyn RawDistribution,
+        element: usize,
+        of: usize,
+    ) -> Law<'a> {
+        let (precision, tolerance, odds) =
+            (self.precision(), self.tolerance(), self.odds().shared(of));
+        Law { raw, element, dtype: self.dtype, precision, tolerance, odds }
+    }
+
+    pub(super) fn stream(&self, index: u64) -> Stream {
+        Stream::new(self.harness.seed).split(index)
+    }
+
+    /// The source of the first call of the stream with this index.
     pub(super) fn source(&self, index: u64) -> Source {
-        Stream::new(self.harness.seed).split(index).next_call()
+        self.stream(index).next_call()
     }
 
     pub(super) fn draw(
@@ -53,23 +94,20 @@ impl Subject<'_> {
         (self.harness.draws.saturating_mul(8) / self.width().max(8)).max(MIN_DRAWS)
     }
 
-    pub(super) fn draw_many(&self) -> Result<Vec<f64>> {
-        to_vec(&self.draw(self.source(0), &[self.rows()], None)?)
+    pub(super) fn draw_many(&self) -> Result<Dense> {
+        Dense::of(&self.draw(self.source(0), &[self.rows()], None)?.as_tensor()?)
     }
 
     pub(super) fn log_prob(&self, value: &TensorRef<'_>) -> Result<AnyTensor> {
         let shape = scored_shape(self.raw.batch_shape(), self.raw.event_shape(), value.shape())?;
         AnyTensor::collect(self.param_dtype, &shape, &mut |out| self.raw.write_log_prob(value, out))
     }
+}
 
-    /// Runs `write` in f64 on rows of one point for each element of the batch.
-    pub(super) fn at_points(
-        &self,
-        points: &[f64],
-        write: impl FnOnce(&TensorRef<'_>, TensorMut<'_>) -> Result<()>,
-    ) -> Result<Vec<f64>> {
-        let shape = [&[points.len() / self.width().max(1)], self.raw.batch_shape()].concat();
-        let results = collect(&shape, |out| write(&TensorRef::flat(points, &shape), out))?;
-        Ok(results.into_raw_vec_and_offset().0)
+/// Puts the place in the batch in front of an error.
+pub(super) fn place(raw: &dyn RawDistribution, element: usize, error: Error) -> Error {
+    match raw.batch_shape() {
+        [] => error,
+        batch => error.within(&format!("at batch index {:?}", unravel(element, batch))),
     }
 }

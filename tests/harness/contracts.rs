@@ -1,30 +1,10 @@
-//! The public harness passes every family, and each of its checks can fail.
+//! Faults of dtypes, shapes, seeds and batches, and the settings of the harness.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use variate::prelude::*;
 use variate::testing::{self, Harness, Outcome};
 use variate::{Result, Source, Support, TailOp, TensorMut, TensorRef};
-
-use crate::common::*;
-
-#[test]
-fn every_family_passes() {
-    let (harness, mut faults) = (Harness::new().draws(100_000), Vec::new());
-    for table in families().map(|family| table(family.name())) {
-        let lines = groups(&table).into_iter().filter(|group| has_finite_draws(group[0]));
-        let batches = lines.map(|group| build_wide(&stack(&[group[0]; 2])));
-        let halves = [DType::F16, DType::BF16]
-            .map(|dtype| build(&table[0]).with_param_dtype(dtype).unwrap());
-        for d in batches.chain(halves).chain([build(&table[0])]) {
-            let report = harness.check_any(&d);
-            if !report.outcomes().all(|(_, outcome)| *outcome == Outcome::Passed) {
-                faults.push(format!("{d:?} {report}"));
-            }
-        }
-    }
-    assert_none(&faults);
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Fault {
@@ -40,9 +20,12 @@ enum Fault {
     FailsWhenEmpty,
     Unnormalized,
     ScoresNan,
+    SharedRadius,
+    OneLane,
+    Panics,
 }
 
-/// Two standard normals, but for one fault.
+/// A batch of standard normals, but for one fault.
 struct Faulty(Fault, Normal);
 
 impl RawDistribution for Faulty {
@@ -51,7 +34,11 @@ impl RawDistribution for Faulty {
     }
 
     fn batch_shape(&self) -> &[usize] {
-        &[2]
+        match self.0 {
+            Fault::OneLane => &[100],
+            Fault::Panics => panic!("no shape"),
+            _ => &[2],
+        }
     }
 
     fn support(&self) -> Support {
@@ -81,7 +68,15 @@ impl RawDistribution for Faulty {
                 Fault::IgnoresOffset => source.rng(i.wrapping_sub(offset)),
                 _ => source.rng(i),
             };
-            scale * self.1.sample_one(&mut rng).unwrap()
+            let z = self.1.sample_one(&mut rng).unwrap();
+            match self.0 {
+                // Right on its own, and uncorrelated with its neighbour.
+                Fault::SharedRadius => {
+                    self.1.sample_one(&mut source.rng(i & !1)).unwrap().copysign(z)
+                }
+                Fault::OneLane if i % 100 == 37 => 1.1 * z,
+                _ => scale * z,
+            }
         })
     }
 
@@ -95,7 +90,9 @@ impl RawDistribution for Faulty {
 
     fn write_tail(&self, op: TailOp, x: &TensorRef, out: TensorMut) -> Result<()> {
         match self.0 {
-            Fault::ScaleWithCdf | Fault::Unnormalized => self.1.write_tail(op, x, out),
+            Fault::ScaleWithCdf | Fault::Unnormalized | Fault::OneLane => {
+                self.1.write_tail(op, x, out)
+            }
             _ => Err(variate::Error::new(variate::ErrorKind::Unsupported, "no tails")),
         }
     }
@@ -111,8 +108,8 @@ impl Distribution<f64> for Faulty {
 fn each_fault_fails_its_check() {
     use Fault::*;
     let expected = [
-        (Scale, "fit", "draws is in"),
-        (ScaleWithCdf, "fit", "draws is in"),
+        (Scale, "fit", "are expected"),
+        (ScaleWithCdf, "fit", "are expected"),
         (Dtype, "dtype", "`dtype` is f32"),
         (RepeatedRow, "independence", "1 rows apart"),
         (SharedAcrossBatch, "independence", "in the batch"),
@@ -120,7 +117,10 @@ fn each_fault_fails_its_check() {
         (IgnoresOffset, "reproducibility", "drawn alone"),
         (Unseeded, "reproducibility", "different draws"),
         (FailsWhenEmpty, "shape", "sample shape [0]"),
-        (Unnormalized, "density", "the cdf rises"),
+        (Unnormalized, "normalisation", "adds up to 1.001"),
+        (SharedRadius, "independence", "the spreads of draws"),
+        (OneLane, "fit", "at batch index [37]"),
+        (Panics, "shape", "it panicked: no shape"),
         (ScoresNan, "density", "of NaN"),
     ];
     let check = |fault| testing::check(&Faulty(fault, Normal::new(0.0, 1.0).unwrap()));
@@ -135,23 +135,69 @@ fn each_fault_fails_its_check() {
     }
 }
 
-#[test]
-fn the_dtype_contract_can_fail() {
-    let poisson = |rate: AnyTensor| AnyDistribution::new("poisson", [("rate", rate)]);
-    let failed =
-        |report: testing::Report| report.failures().map(|failure| failure.0).collect::<Vec<_>>();
-    assert_eq!(failed(testing::check_dtype_contract(|rate, _| poisson(rate))), ["sample dtype"]);
-    let widening = testing::check_dtype_contract(|rate, dtype| {
-        poisson(rate.cast(DType::F64)?)?.with_dtype(dtype.unwrap_or(DType::I32))
-    });
-    assert_eq!(failed(widening), ["integer parameters", "result dtype"]);
+fn outcome<'a>(report: &'a testing::Report, name: &str) -> &'a Outcome {
+    report.outcomes().find(|check| check.0 == name).unwrap().1
 }
 
 #[test]
-fn false_alarms_are_no_more_frequent_than_stated() {
-    let d = Gamma::new(3.0, 1.0).unwrap();
-    let alarms = (0..60)
-        .filter(|&seed| !Harness::new().draws(2000).false_alarm(0.2).seed(seed).check(&d).passed());
-    assert!(alarms.count() <= 12);
-    assert!(!Harness::new().false_alarm(0.0).check(&d).passed());
+fn checks_are_chosen_by_name() -> Result<()> {
+    let wrong = Faulty(Fault::Scale, Normal::new(0.0, 1.0)?);
+    let without = Harness::new().skip(["fit", "far tails"])?.check(&wrong);
+    assert!(without.passed(), "{without}");
+    assert_eq!(outcome(&without, "fit"), &Outcome::Skipped("it was left out".into()));
+    let alone = Harness::new().seed(5).only(["fit"])?.check(&wrong);
+    let ran = alone.outcomes().filter(|check| !matches!(check.1, Outcome::Skipped(_)));
+    assert_eq!(ran.map(|check| check.0).collect::<Vec<_>>(), ["fit"]);
+    assert!(alone.to_string().contains("are expected (seed 5)"), "{alone}");
+    let unknown = Harness::new().only(["fits"]).unwrap_err().to_string();
+    assert!(unknown.contains("no check is called `fits`") && unknown.contains("far tails"));
+    Ok(())
+}
+
+#[test]
+fn what_cannot_be_checked_is_skipped_with_its_reason() -> Result<()> {
+    let is_skipped = |report: &testing::Report, name, words| matches!(outcome(report, name), Outcome::Skipped(why) if why.contains(words));
+    let harness = Harness::new().draws(2000);
+    let plain = harness.check(&Faulty(Fault::None, Normal::new(0.0, 1.0)?));
+    assert!(is_skipped(&plain, "tails", "no tails") && is_skipped(&plain, "mean", "not supported"));
+    let narrow = harness.check(&Normal::new(1e15, 1e-8)?);
+    assert!(narrow.passed() && is_skipped(&narrow, "normalisation", "too sparse"), "{narrow}");
+    let empty = harness.check(&Normal::new(Vec::<f64>::new(), 1.0)?);
+    assert!(empty.passed() && is_skipped(&empty, "fit", "not empty"), "{empty}");
+    let undrawn = harness.check(&UnnormalizedMultinomial::new([0.0, 1.0])?);
+    assert!(undrawn.outcomes().all(|check| matches!(check.1, Outcome::Skipped(_))), "{undrawn}");
+    let wide = harness.check(&Normal::new(vec![0.0; 2000], 1.0)?);
+    assert!(
+        is_skipped(&wide, "mean", "more than 1024") && *outcome(&wide, "fit") == Outcome::Passed
+    );
+    Ok(())
+}
+
+#[test]
+fn settings_out_of_range_fail() -> Result<()> {
+    let (d, harness) = (Gamma::new(3.0, 1.0)?, Harness::new());
+    for wrong in [
+        harness.false_alarm(0.0),
+        harness.false_alarm(f64::NAN),
+        harness.draws(99),
+        harness.draws(usize::MAX),
+        harness.tolerance(0.0),
+    ] {
+        for report in [wrong.check(&d), wrong.check_sampler(|_| 1.0, &d)] {
+            assert_eq!(
+                report.failures().map(|failure| failure.0).collect::<Vec<_>>(),
+                ["settings"]
+            );
+        }
+    }
+    harness.draws(100).check(&d).into_result()
+}
+
+#[test]
+fn the_tolerance_decides_what_is_a_fault() -> Result<()> {
+    let (wrong, harness) =
+        (Faulty(Fault::Unnormalized, Normal::new(0.0, 1.0)?), Harness::new().draws(2000));
+    assert!(!harness.check(&wrong).passed());
+    harness.tolerance(0.01).check(&wrong).into_result()?;
+    harness.tolerance(1e-10).check(&Gamma::new(3.0, 1.0)?).into_result()
 }

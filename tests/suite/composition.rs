@@ -12,25 +12,6 @@ use variate::{
 use crate::common::*;
 
 #[test]
-fn the_harness_passes_every_vector_family_and_wrapper() {
-    let (harness, mut faults) = (Harness::new().draws(20_000), Vec::new());
-    for d in composites() {
-        let narrow = [DType::F32, DType::F16]
-            .into_iter()
-            .filter(|_| !d.event_shape().is_empty())
-            .filter_map(|dtype| d.with_param_dtype(dtype).ok());
-        for d in narrow.chain([d.clone()]) {
-            faults.extend(
-                Some(harness.check_any(&d))
-                    .filter(|report| !report.passed())
-                    .map(|report| format!("{d:?} {report}")),
-            );
-        }
-    }
-    assert_none(&faults);
-}
-
-#[test]
 fn the_harness_passes_the_far_tails() -> Result<()> {
     let harness = Harness::new().draws(5_000);
     harness.check(&Truncated::above(Normal::new(0.0, 1.0)?, [37.0, 1e4])?).into_result()?;

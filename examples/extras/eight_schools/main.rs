@@ -1,6 +1,6 @@
 //! The hierarchical model of coaching effects of Rubin (1981), by four chains of NUTS from `nuts-rs`.
 //!
-//! `cargo run --release --example eight_schools [eight_schools.csv]`
+//! `cargo run --release -p variate-extras --example eight_schools [eight_schools.csv]`
 #![allow(clippy::disallowed_methods, reason = "an example need not give equal bits")]
 
 mod model;

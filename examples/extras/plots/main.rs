@@ -1,4 +1,4 @@
-//! Draws the plot of each family for its rustdoc: `cargo run --example plots`.
+//! Draws the plot of each family for its rustdoc: `cargo run -p variate-extras --example plots`.
 
 use std::error::Error;
 

@@ -1,0 +1,158 @@
+//! The free coordinates of an event, in which its density is taken.
+
+use crate::special::ln_sum_exp;
+use crate::tensor::TryVec;
+use crate::testing::law::Law;
+use crate::testing::member::Member;
+use crate::testing::report::skip_unless;
+use crate::{DType, Result, Support};
+
+pub(super) struct Chart<'a> {
+    law: Law<'a>,
+    /// The length of the last axis.
+    width: usize,
+    /// The places in an event of the free coordinates.
+    free: Vec<usize>,
+    /// What each row adds up to, if its last number follows from that.
+    totals: Vec<f64>,
+}
+
+impl<'a> Chart<'a> {
+    pub(super) fn new(member: &Member<'a>) -> Self {
+        let (law, support) = (member.law, member.law.raw.support());
+        let width = law.raw.event_shape().last().copied().unwrap_or(1);
+        let is_free = |&i: &usize| match support {
+            Support::Simplex | Support::LogSimplex | Support::Partitions(_) => {
+                i % width + 1 < width
+            }
+            Support::PositiveDefinite => i % width <= i / width % width,
+            Support::CorrelationCholesky => i % width < i / width % width,
+            _ => true,
+        };
+        let total = |row: &[f64]| if support == Support::Simplex { 1.0 } else { row.iter().sum() };
+        let totals = member.event(0).chunks(width).map(total).collect();
+        Self { law, width, free: (0..law.raw.event_size()).filter(is_free).collect(), totals }
+    }
+
+    /// Like [`new`](Self::new), for a check that moves events and scores them.
+    pub(super) fn for_moves(member: &Member<'a>) -> Result<Self> {
+        let chart = Self::new(member);
+        skip_unless!(member.has_scores(), "it needs `log_prob`");
+        skip_unless!(!member.law.has_atoms(), "a vector with point masses has no density");
+        skip_unless!(chart.dimension() > 0, "it has only one value");
+        Ok(chart)
+    }
+
+    pub(super) fn dimension(&self) -> usize {
+        self.free.len()
+    }
+
+    /// The index in the event of a coordinate.
+    pub(super) fn index(&self, coordinate: usize) -> String {
+        format!(
+            "{:?}",
+            crate::tensor::shape::unravel(self.free[coordinate], self.law.raw.event_shape())
+        )
+    }
+
+    pub(super) fn coordinates(&self, event: &[f64]) -> impl Iterator<Item = f64> {
+        let is_log = self.law.raw.support() == Support::LogSimplex;
+        let last = |i: usize| event[i - i % self.width + self.width - 1];
+        self.free.iter().map(move |&i| if is_log { event[i] - last(i) } else { event[i] })
+    }
+
+    /// The coordinates of some of a member's draws, one draw after the other.
+    pub(super) fn points(
+        &self,
+        member: &Member<'_>,
+        rows: std::ops::Range<usize>,
+    ) -> Result<Vec<f64>> {
+        rows.flat_map(|row| self.coordinates(member.event(row))).try_vec()
+    }
+
+    /// Writes the event that has these coordinates.
+    pub(super) fn compose(&self, point: &[f64], event: &mut [f64]) {
+        let d = self.width;
+        event.fill(0.0);
+        self.free.iter().zip(point).for_each(|(&i, x)| event[i] = *x);
+        for start in (0..event.len()).step_by(d) {
+            let (row, diagonal) = (&mut event[start..][..d], start / d % d);
+            match self.law.raw.support() {
+                Support::Simplex | Support::Partitions(_) => {
+                    row[d - 1] = self.totals[start / d] - row.iter().sum::<f64>();
+                }
+                Support::LogSimplex => {
+                    let total = ln_sum_exp(row);
+                    row.iter_mut().for_each(|x| *x -= total);
+                }
+                Support::CorrelationCholesky => {
+                    row[diagonal] = (1.0 - row.iter().map(|x| x * x).sum::<f64>()).sqrt();
+                }
+                Support::PositiveDefinite => {
+                    let matrix = &mut event[start - diagonal * d..];
+                    (0..diagonal).for_each(|j| matrix[j * d + diagonal] = matrix[diagonal * d + j]);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The score of each point. It is NaN outside the support, and where the rounding of a draw would
+    /// move it. That depends on the point alone, so leaving those out biases no test.
+    pub(super) fn steady_scores(&self, points: &[f64]) -> Result<Vec<f64>> {
+        let (law, size) = (&self.law, self.law.raw.event_size());
+        let dtype = if law.dtype.is_floating() { law.dtype } else { DType::F64 };
+        let step = dtype.epsilon().max(16.0 * law.precision.epsilon());
+        let jitters: &[[f64; 2]] = match law.is_discrete() {
+            true => &[[1.0; 2]],
+            false => &[[1.0; 2], [1.0 + step; 2], [1.0 + step, 1.0 - step]],
+        };
+        let is_exact = |x: &f64| match law.is_discrete() {
+            true => law.is_exact_count(*x),
+            false => x.abs() > law.least() && dtype.next_down(x.abs()) > 0.99 * x.abs(),
+        };
+        let (mut results, mut moved) = (Vec::new(), vec![0.0; self.dimension()]);
+        for part in points.chunks(1024 * self.dimension()) {
+            let mut events = vec![0.0; part.len() / self.dimension() * jitters.len() * size];
+            let cases = part
+                .chunks(self.dimension())
+                .flat_map(|point| jitters.iter().map(move |by| (point, by)));
+            for ((point, by), event) in cases.zip(events.chunks_mut(size)) {
+                moved
+                    .iter_mut()
+                    .zip(point)
+                    .enumerate()
+                    .for_each(|(i, (slot, x))| *slot = x * by[i % 2]);
+                self.compose(&moved, event);
+            }
+            let scores = law.scores(&events)?;
+            for (own, point) in scores.chunks(jitters.len()).zip(part.chunks(self.dimension())) {
+                let is_steady = own.iter().all(|score| (score - own[0]).abs() < 0.01)
+                    && point.iter().all(is_exact);
+                results.push(if is_steady { own[0] } else { f64::NAN });
+            }
+        }
+        Ok(results)
+    }
+
+    /// How far the chances of the tests may be moved by rounding that [`steady_scores`](Self::steady_scores) lets by.
+    pub(super) fn slack(&self) -> f64 {
+        if self.law.is_discrete() { self.law.tolerance } else { 1e-3 }
+    }
+}
+
+/// The rows that shape a test, and the others that it is made on.
+pub(super) fn pilot_and_rest(member: &Member<'_>) -> [std::ops::Range<usize>; 2] {
+    let (rows, pilot) = (member.rows(), (member.rows() / 8).clamp(20, 4096));
+    [0..pilot, pilot..pilot + (rows - pilot) / 2]
+}
+
+/// The median of each coordinate of some points.
+pub(super) fn medians(points: &[f64], dimension: usize) -> Vec<f64> {
+    let median = |j: usize| {
+        let mut column: Vec<f64> = points[j..].iter().step_by(dimension).copied().collect();
+        column.sort_unstable_by(f64::total_cmp);
+        column[column.len() / 2]
+    };
+    (0..dimension).map(median).collect()
+}

@@ -1,0 +1,10 @@
+//! The checks of vectors and matrices, whose densities cannot be integrated on a mesh.
+
+mod chart;
+mod joint;
+mod moments;
+mod normalisation;
+
+pub(super) use joint::{joint, support};
+pub(super) use moments::{covariance, entropy, mean, median, mode, variance};
+pub(super) use normalisation::normalisation;
