@@ -7,28 +7,21 @@ use super::subject::{Subject, identical, to_vec};
 use crate::dtype::Scalar::{self, Float};
 use crate::simd::scalar::{exp, ln};
 use crate::tensor::Dense;
-use crate::{DType, Result, TensorRef};
+use crate::{DType, Result, Support, TensorRef};
 
 /// Each draw of a scalar lies between the ends, at a point that can be drawn.
 pub(super) fn support(member: &Member<'_>) -> Result<()> {
-    let (law, support) = (&member.law, member.law.raw.support());
-    let nans = member.events().filter(|event| event[0].is_nan()).count();
-    require!(nans == 0, "{nans} of {} draws are NaN", member.rows());
+    let law = &member.law;
     let (values, [low, high]) = (&member.sorted()?.values, law.ends()?);
-    let (least, most) = support.fixed_ends();
     for x in [values[0].x, values[values.len() - 1].x] {
         let [before, after] = law.rounded_from(x);
         require!(
-            (least..=most).contains(&x) && low <= after && (before < high || before == x),
+            low <= after && (before < high || before == x),
             "{} was drawn, but the support runs from {} to {}",
             Float(x),
             Float(low),
             Float(high)
         );
-    }
-    if let Some(value) = values.iter().find(|value| law.is_discrete() && value.x.floor() != value.x)
-    {
-        fail!("{} was drawn, but the support is {support}", Float(value.x));
     }
     let is_stray = |score: f64| score.is_nan() || score == f64::NEG_INFINITY;
     for value in values.iter().filter(|value| member.has_scores() && is_stray(value.score)).take(64)
@@ -55,12 +48,15 @@ pub(super) fn scalar(member: &Member<'_>) -> Result<()> {
     let (law, [low, high]) = (&member.law, member.law.ends()?);
     let outside = [low - 1.0, low - low.abs() / 8.0, high + 1.0, high + high.abs() / 8.0];
     let outside = outside.into_iter().filter(|x| x.is_finite() && !(low..=high).contains(x));
-    let mut points: Vec<f64> = outside.collect();
+    let between = member.events().take(4).map(|event| event[0] + 0.5);
+    let between = between.filter(|x| law.is_discrete() && x.fract().abs() == 0.5);
+    let mut points: Vec<f64> = outside.chain(between).collect();
     for (x, score) in points.iter().zip(law.scores(&points)?) {
         require!(
             score == f64::NEG_INFINITY,
-            "`log_prob` of {} is {score}, not -inf, where the support runs from {} to {}",
+            "`log_prob` of {} is {score}, not -inf, where the support is the {} from {} to {}",
             Float(*x),
+            if law.is_discrete() { "integers" } else { "reals" },
             Float(low),
             Float(high)
         );
@@ -71,8 +67,38 @@ pub(super) fn scalar(member: &Member<'_>) -> Result<()> {
     same_prob(member, &points)
 }
 
+/// What a vector scores with one number outside the support, and that `prob` is the exponential of `log_prob`.
+pub(super) fn vector(member: &Member<'_>) -> Result<()> {
+    let (law, support) = (&member.law, member.law.raw.support());
+    let (least, most) = support.fixed_ends();
+    for x in [least - 1.0, most + 1.0].into_iter().filter(|x| x.is_finite()) {
+        let event = [&[x], &member.event(0)[1..]].concat();
+        let (score, shown) =
+            (law.scores(&event)?[0], TensorRef::flat(&event, law.raw.event_shape()));
+        require!(
+            score == f64::NEG_INFINITY,
+            "`log_prob` of {shown} is {score}, not -inf, where the support is {support}"
+        );
+    }
+    same_prob(member, &[])
+}
+
+/// What can be asked of all draws of a batch at once.
+pub(super) fn whole_batch(draws: &Dense, support: Support) -> Result<()> {
+    let nans = draws.iter().filter(|x| x.is_nan()).count();
+    require!(nans == 0, "{nans} of {} draws are NaN", draws.len());
+    let (least, most) = support.fixed_ends();
+    match draws
+        .iter()
+        .find(|x| !(least..=most).contains(*x) || support.is_discrete() && x.floor() != **x)
+    {
+        Some(x) => fail!("{} was drawn, but the support is {support}", Float(*x)),
+        None => Ok(()),
+    }
+}
+
 /// That `prob` is the exponential of `log_prob`, at some draws and at these events.
-pub(super) fn same_prob(member: &Member<'_>, others: &[f64]) -> Result<()> {
+fn same_prob(member: &Member<'_>, others: &[f64]) -> Result<()> {
     let (law, size) = (&member.law, member.law.raw.event_size());
     let mut events: Vec<f64> = member.events().take(512).flatten().copied().collect();
     events.extend(others);

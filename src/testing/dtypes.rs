@@ -149,7 +149,7 @@ pub fn check_dtype_contract(
     run(&contracts, &|mut params, dtype| observe(&build(params.remove(0).1, dtype)?))
 }
 
-/// An error here is no refusal, for the distribution has been built.
+/// A dtype that cannot hold a draw is neither a fault nor a refusal.
 fn observe(d: &AnyDistribution) -> Result<Dtypes> {
     let seen = || {
         let draws = d.sample(&mut Stream::new(0), 2)?;
@@ -168,7 +168,7 @@ fn observe(d: &AnyDistribution) -> Result<Dtypes> {
         Ok(Dtypes { sample: draws.dtype(), prob, log_prob })
     };
     seen().map_err(|error| match error.kind() {
-        ErrorKind::Dtype => error!(Check, "{error}"),
+        ErrorKind::Dtype => error!(Unsupported, "{error}, or parameters with smaller draws"),
         _ => error,
     })
 }
@@ -280,7 +280,11 @@ fn run(contracts: &[DtypeContract], observe: Observer<'_>) -> Report {
             let dtype = |place| if place == odd { DType::F32 } else { DType::F64 };
             let label: Vec<_> = (0..contract.floats()).map(|place| dtype(place).name()).collect();
             let refusal = table.refused(&label.join(", "), contract.cast(&dtype, false));
-            table.results[2].push(refusal);
+            let alone = contract
+                .cast(&|_| last, false)
+                .and_then(|params| guarded(|| observe(params, None)));
+            let unclear = |_| error!(Unsupported, "parameters in {last} alone are refused too");
+            table.results[2].push(refusal.and(alone.map(drop).map_err(unclear)));
         }
     }
     for (name, results) in CHECKS.into_iter().zip(table.results).filter(|check| !check.1.is_empty())

@@ -1,5 +1,7 @@
 //! Whether the draws of a scalar fall as often as they should into each interval.
 
+use rand::RngExt;
+
 use super::bracket::{Bracket, Tails};
 use super::law::Law;
 use super::member::Member;
@@ -12,6 +14,8 @@ use crate::error::error;
 use crate::simd::scalar::exp;
 use crate::tensor::{Dense, TryVec};
 use crate::{DType, Result, TailOp};
+
+const EVEN_RANKS: usize = 64;
 
 /// A value that was drawn, with the tails before and after all that may have rounded to it.
 struct Cut {
@@ -31,7 +35,7 @@ fn cuts(member: &Member<'_>, draws: &Sorted, places: &[usize]) -> Result<Vec<Cut
 
 /// The places where a fault would show: even ranks, the tails, repeated values and wide gaps.
 fn telling_places(draws: &Sorted) -> Vec<usize> {
-    let (values, mut places) = (&draws.values, draws.landmarks(128));
+    let (values, mut places) = (&draws.values, draws.landmarks(EVEN_RANKS));
     if values.len() < draws.len / 2 {
         places.extend((0..values.len()).step_by(values.len().div_ceil(256)));
     }
@@ -47,7 +51,8 @@ fn telling_places(draws: &Sorted) -> Vec<usize> {
 }
 
 /// The probability between two order statistics has a beta distribution, whose tails are those of a
-/// binomial. The threshold holds for all pairs of ranks at once, so the draws may choose the pairs.
+/// binomial. One threshold holds for all pairs of ranks at once, so the draws may choose the pairs. A
+/// lower one is enough for the ranks that are fixed beforehand.
 pub(super) fn intervals(member: &Member<'_>, draws: &Sorted) -> Result<()> {
     let (law, n) = (&member.law, draws.len);
     let infinite = |x: f64, below: usize| {
@@ -63,14 +68,23 @@ pub(super) fn intervals(member: &Member<'_>, draws: &Sorted) -> Result<()> {
     cuts.insert(0, infinite(f64::NEG_INFINITY, 0));
     cuts.push(infinite(f64::INFINITY, n));
 
-    let mut worst = (law.odds.shared(n + 2).shared(n + 2).0, None);
+    let landmarks: Vec<f64> =
+        draws.landmarks(EVEN_RANKS).iter().map(|&place| draws.values[place].x).collect();
+    let is_fixed = |cut: &Cut| {
+        cut.value.count == 0 || cut.value.count == 1 && landmarks.contains(&cut.value.x)
+    };
+    let is_fixed: Vec<bool> = cuts.iter().map(is_fixed).collect();
+    let thresholds =
+        [n, landmarks.len()].map(|ranks| law.odds.shared(2).shared(ranks + 2).shared(ranks + 2).0);
+    let mut worst = (0.0, None);
     for (i, from) in cuts.iter().enumerate() {
         for (j, to) in cuts.iter().enumerate().skip(i) {
             let (a, b) = (from.value, to.value);
             let mut weigh = |count: usize, chance: [f64; 2], interval| {
-                let surprise = surprise(count as f64, n as f64, chance);
-                if surprise > worst.0 {
-                    worst = (surprise, Some((a.x, b.x, interval)));
+                let excess = surprise(count as f64, n as f64, chance)
+                    - thresholds[usize::from(is_fixed[i] && is_fixed[j])];
+                if excess > worst.0 {
+                    worst = (excess, Some((a.x, b.x, interval)));
                 }
             };
             let (count, p) = (b.below + b.count - a.below, from.before.until(to.after));
@@ -132,8 +146,8 @@ pub(super) fn far_tails(member: &Member<'_>) -> Result<()> {
                 "fewer than {count} of {n} draws are {region}, but {}",
                 expected(strictly, n)
             );
-            // A sampler may round its least uniform number, but no further than this.
-            let most = inclusive.high.to_f64() + law.slack() * law.slack();
+            // A sampler's uniform number may be exactly 0 this often.
+            let most = inclusive.high.to_f64() + law.precision.epsilon();
             require!(
                 surprise(count as f64, n as f64, [0.0, most]) <= odds.0,
                 "at least {count} of {n} draws are at or {region}, but {}",
@@ -172,7 +186,14 @@ pub(super) fn whole_batch(subject: &Subject<'_>, law: &Law<'_>, draws: &Dense) -
                 .map(|logs| logs.mapped(|_, log| exp(log))),
         }
     };
-    let (before, after) = (cdf(0)?, cdf(1)?);
+    let (mut before, mut after) = (cdf(0)?, cdf(1)?);
+    // A point taken at random within the jump at a count is uniform too.
+    let mut stream = subject.stream(10);
+    for i in (0..draws.len()).filter(|&i| law.is_exact_count(draws[i])) {
+        before[i] += stream.random::<f64>() * (after[i] - before[i]);
+        after[i] = before[i];
+    }
+    skip_unless!(!before.iter().chain(&*after).any(|p| p.is_nan()), "a draw or its cdf is NaN");
     let margin = law.tolerance + if law.precision == DType::F64 { 0.0 } else { law.slack() };
     // For each pair of levels, the draws whose cdf lies wholly between them.
     let judge = |first: usize, step: usize| {

@@ -24,26 +24,30 @@ pub(super) fn independence(draws: &Dense, batch: &[usize], odds: Odds) -> Result
         [sign(a, b), sign(c, d), sign((a - b).abs(), (c - d).abs())]
     };
     let signs: Vec<[i8; 3]> = crate::tensor::TryVec::try_vec((0..quarter).map(signs))?;
-    let (odds, mut has_run) = (odds.shared(2 * lags.len()), false);
+    let (odds, mut has_run) = (odds.shared(4 * lags.len()), false);
     for (lag, shift) in lags {
-        // For the values, and for the distances: how often they agree, and disagree.
-        let mut tallies = [[0_usize; 2]; 2];
-        let elements =
-            (0..width - shift).step_by(size).filter(|e| shift == 0 || e / shift % 2 == 0);
-        let elements: Vec<usize> = elements.collect();
-        // No draw is used twice.
-        for row in (0..rows - lag).filter(|row| lag == 0 || row / lag % 2 == 0) {
-            for x in elements.iter().map(|element| row * width + element) {
-                for (kind, (a, b)) in
-                    signs[x].iter().zip(signs[x + lag * width + shift]).enumerate()
-                {
+        // A pair begins in an even or in an odd run of `lag` rows. Within each kind no draw is used twice.
+        // For the values, and for the distances, they count how often the signs agree, and disagree.
+        let mut tallies = [[[0_usize; 2]; 2]; 2];
+        let members = (0..width - shift).step_by(size);
+        let members: Vec<_> =
+            members.map(|start| (start, start.checked_div(shift).unwrap_or(0))).collect();
+        for row in 0..rows - lag {
+            let (run, place) = (row.checked_div(lag).unwrap_or(0), row / 2 % size);
+            // The numbers of one event depend on each other, so the rows take them in turn.
+            for (x, across) in
+                members.iter().map(|(start, across)| (row * width + start + place, across))
+            {
+                let (tallies, other) =
+                    (&mut tallies[(run + across) % 2], signs[x + lag * width + shift]);
+                for (kind, (a, b)) in signs[x].iter().zip(other).enumerate() {
                     tallies[kind / 2][0] += usize::from(a * b > 0);
                     tallies[kind / 2][1] += usize::from(a * b < 0);
                 }
             }
         }
-        for ([agreeing, others], what) in tallies.into_iter().zip(["draws", "the spreads of draws"])
-        {
+        let kinds = ["draws", "the spreads of draws"].into_iter().cycle();
+        for (&[agreeing, others], what) in tallies.as_flattened().iter().zip(kinds) {
             let (trials, unit) =
                 (agreeing + others, if lag > 0 { "rows apart" } else { "apart in the batch" });
             has_run |= trials >= 50;

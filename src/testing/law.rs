@@ -46,6 +46,11 @@ impl Law<'_> {
         if self.precision == DType::F64 { 1e-300 } else { 1e-30 }
     }
 
+    /// A draw may underflow by this much.
+    pub(super) fn least_draw(&self) -> f64 {
+        if self.dtype == DType::F16 { 1e-7 } else { self.least() }
+    }
+
     /// This member's results of an operation on a list of events.
     pub(super) fn at(
         &self,

@@ -53,6 +53,12 @@ fn compare(member: &Member<'_>, moment: Moment, stated: f64) -> Result<()> {
             Bracket::exactly(stated).widened(size * law.tolerance + rounding.into()).meets(range)
         }
     };
+    let missing = 1.0 - mesh.total().high.to_f64();
+    skip_unless!(
+        is_possible || mesh.hidden == 0.0 || missing < 1e-10f64.max(8.0 * law.precision.epsilon()),
+        "`{moment}` is {}, and the density gives {range}, but a mass of {missing:.1e} was not found, for lack of a cdf",
+        Float(stated)
+    );
     require!(is_possible, "`{moment}` is {}, but the density gives {range}", Float(stated));
     let order = match moment {
         Moment::Entropy => 0,

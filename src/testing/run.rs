@@ -3,14 +3,15 @@
 use rand::RngExt;
 
 use super::member::Member;
-use super::report::{Report, claimed, guarded, require, skip_unless, worst};
+use super::report::{Outcome, Report, claimed, guarded, require, skip_unless, worst};
 use super::settings::Harness;
 use super::subject::{MIN_DRAWS, Subject, place};
 use super::{contracts, density, fit, independence, moments, resolution, tails, vectors};
 use crate::error::error;
 use crate::tensor::Dense;
-use crate::{Moment, Result};
+use crate::{ErrorKind, Moment, Result};
 
+const LEFT_OUT: &str = "it was left out";
 const MAX_DRAWS: usize = 100_000_000;
 /// A member is scored along with the rest of its batch, so fewer are examined in a wider one.
 const MAX_MEMBERS: usize = 16;
@@ -50,6 +51,11 @@ impl Trial<'_> {
         self.each(check, check)
     }
 
+    fn support(&self) -> Result<()> {
+        density::whole_batch(self.draws, self.subject.raw.support())?;
+        self.each(&density::support, &vectors::support)
+    }
+
     fn fit(&self) -> Result<()> {
         let members = self.each(&fit::fit, &|member| vectors::joint(self.subject, member));
         if !self.is_scalar() || self.members.len() == self.batch_size() {
@@ -65,7 +71,7 @@ impl Trial<'_> {
     fn density(&self) -> Result<()> {
         self.scoring.clone()?;
         density::routes(self.subject)?;
-        self.each(&density::scalar, &|member| density::same_prob(member, &[]))
+        self.each(&density::scalar, &density::vector)
     }
 }
 
@@ -89,9 +95,9 @@ const CHECKS: [(&str, Check); 22] = [
             independence::independence(t.draws, t.subject.raw.batch_shape(), t.subject.odds())
         }),
     ),
-    ("support", Check::Draws(|t| t.each(&density::support, &|m| vectors::support(t.subject, m)))),
+    ("support", Check::Draws(|t| t.support())),
     ("fit", Check::Draws(|t| t.fit())),
-    ("far tails", Check::Draws(|t| t.scalars(&fit::far_tails))),
+    ("far tails", Check::Draws(|t| t.each(&fit::far_tails, &vectors::far_tails))),
     ("resolution", Check::Draws(|t| t.scalars(&resolution::resolution))),
     ("single draws", Check::Law(|t| t.scalars(&|m| fit::single_draws(t.subject, m)))),
     ("density", Check::Law(|t| t.density())),
@@ -172,7 +178,7 @@ pub(super) fn run(
     let line = subject.raw.on_line();
     let raw = line.as_deref().unwrap_or(subject.raw);
     let scores = guarded(|| raw.scores(&draws.as_ref().map_err(Clone::clone)?.tensor()));
-    let trial = draws.as_ref().map_err(Clone::clone).and_then(|draws| {
+    let mut trial = draws.as_ref().map_err(Clone::clone).and_then(|draws| {
         skip_unless!(!draws.is_empty(), "it needs a batch that is not empty");
         if foreign.is_some() {
             claimed(scores.as_ref().map_err(Clone::clone))?;
@@ -185,15 +191,23 @@ pub(super) fn run(
         Ok(Trial { subject, draws, scoring, members: elements.iter().map(member).collect() })
     });
 
-    for (name, check) in CHECKS {
-        if foreign.is_some() && !matches!(check, Check::Draws(_)) {
-            continue;
-        }
-        let result = unless_left_out(subject.harness, name, &mut || match check {
-            Check::Contract(check) => check(subject),
-            Check::Draws(check) | Check::Law(check) => check(trial.as_ref().map_err(Clone::clone)?),
+    // A fault that leaves no draws is told once.
+
+    for (name, check) in
+        CHECKS.into_iter().filter(|check| foreign.is_none() || matches!(check.1, Check::Draws(_)))
+    {
+        let result = unless_left_out(subject.harness, name, &mut || match (check, &mut trial) {
+            (Check::Contract(check), _) => check(subject),
+            (Check::Draws(check) | Check::Law(check), Ok(trial)) => check(trial),
+            (_, Err(error)) if error.kind() == ErrorKind::Unsupported => Err(error.clone()),
+            (_, Err(error)) => {
+                Err(std::mem::replace(error, error!(Unsupported, "there are no draws")))
+            }
         });
         report.push(name, result);
+    }
+    if report.outcomes().all(|check| *check.1 == Outcome::Skipped(LEFT_OUT.into())) {
+        report.push("settings", Err(error!(Check, "every check that applies was left out")));
     }
     report
 }
@@ -203,7 +217,7 @@ pub(super) fn unless_left_out(
     name: &str,
     check: &mut dyn FnMut() -> Result<()>,
 ) -> Result<()> {
-    skip_unless!(harness.left_out & named(&mut [name].into_iter())? == 0, "it was left out");
+    skip_unless!(harness.left_out & named(&mut [name].into_iter())? == 0, "{LEFT_OUT}");
     guarded(check)
 }
 

@@ -8,7 +8,7 @@ use super::wide::Wide;
 use crate::dtype::Scalar::Float;
 use crate::simd::scalar::{exp, exp_m1, ln};
 use crate::tensor::Dense;
-use crate::{Result, TailOp, TensorRef};
+use crate::{DType, Result, TailOp, TensorRef};
 
 /// The results of each tail, or each quantile, that the distribution has.
 fn stated(
@@ -136,7 +136,29 @@ fn intervals(member: &Member<'_>) -> Result<()> {
 /// The smaller tail keeps its relative accuracy, as do both logs, and its log does past underflow.
 pub(super) fn small_tails(member: &Member<'_>) -> Result<()> {
     let slack = member.law.slack();
-    compare(member, &|op, is_direct| if is_direct || op.is_log() { 0.0 } else { slack })
+    compare(member, &|op, is_direct| if is_direct || op.is_log() { 0.0 } else { slack })?;
+    beyond_the_mesh(member)
+}
+
+/// The log density does not overflow or underflow where the tails still have mass.
+fn beyond_the_mesh(member: &Member<'_>) -> Result<()> {
+    let (law, mesh) = (&member.law, member.mesh()?);
+    for edge in mesh.reach() {
+        let mut points = [4.0, 4.2, 4.4].map(|times| mesh.centre + times * (edge - mesh.centre));
+        points.iter_mut().filter(|_| law.is_discrete()).for_each(|x| *x = x.round());
+        points.sort_by(f64::total_cmp);
+        if points.iter().all(|x| x.is_finite())
+            && law.scores(&points)?.iter().all(|score| *score == f64::NEG_INFINITY)
+        {
+            let mass = law.stated_tails(&points)?.map_or(Bracket::ZERO, |at| at[0].until(at[2]));
+            let [low, _, high] = points.map(Float);
+            require!(
+                mass.low < Wide::exp(-1e5) || law.precision != DType::F64,
+                "`log_prob` is -inf from {low} to {high}, but the tails give that a probability of {mass}"
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Whether the level `p` of a tail is reached at `x` and no sooner, given the tails around `x`.
@@ -181,7 +203,8 @@ pub(super) fn quantiles(member: &Member<'_>) -> Result<()> {
         let small = [1e-300, 1e-100, 1e-30, 1e-17, 1e-12, 1e-8, 1e-5, 1e-3]
             .into_iter()
             .filter(|p| *p >= law.least());
-        let plain = small.chain((1..24).map(|i| f64::from(i) / 24.0)).chain([0.999, 0.99999]);
+        let plain =
+            small.chain((1..24).map(|i| f64::from(i) / 24.0)).chain([0.999, 0.99999, 0.0, 1.0]);
         match op.is_log() {
             true => plain.map(ln).chain([-900.0, -1e-10]).collect(),
             false => plain.collect::<Vec<f64>>(),

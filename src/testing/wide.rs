@@ -32,6 +32,11 @@ impl Wide {
         Self { mantissa, exponent: exponent + own }
     }
 
+    /// Over a power of two that is no less than its own. A share too small for any sum to show stays a normal float.
+    fn in_units(self, exponent: i32) -> f64 {
+        libm::scalbn(self.mantissa, (self.exponent - exponent).max(-100))
+    }
+
     pub(super) fn exp(log: f64) -> Self {
         let exponent = (log / LN_2).floor().clamp(-1e6, 1e6);
         Self::new(exp(log - exponent * LN_2), exponent as i32)
@@ -74,8 +79,7 @@ impl Add for Wide {
 
     fn add(self, other: Self) -> Self {
         let exponent = self.exponent.max(other.exponent);
-        let scaled = |x: Self| libm::scalbn(x.mantissa, (x.exponent - exponent).max(-100));
-        Self::new(scaled(self) + scaled(other), exponent)
+        Self::new(self.in_units(exponent) + other.in_units(exponent), exponent)
     }
 }
 

@@ -77,3 +77,44 @@ fn draws_come_in_any_container() -> Result<()> {
     assert!(!check_draws(&draws, &law).passed());
     Ok(())
 }
+
+#[test]
+fn dependence_shows_in_any_phase_and_any_coordinate() -> Result<()> {
+    let (d, stream) = (Normal::new(0.0, 1.0)?, &mut Stream::new(1));
+    let antithetic: Vec<f64> = d.sample(stream, 5000)?.iter().flat_map(|&z| [z, -z]).collect();
+    for draws in [&antithetic[..9996], &antithetic[1..9997]] {
+        assert_eq!(failed(check_draws(draws, &d)), ["independence"]);
+    }
+    let (mut pairs, mut last) = (d.sample(stream, [20_000, 2])?, 0.0);
+    for z in pairs.iter_mut().skip(1).step_by(2) {
+        last = 0.6 * last + 0.8 * *z;
+        *z = last;
+    }
+    assert!(
+        failed(check_draws(&pairs, &Independent::new(Normal::new([0.0; 2], 1.0)?, 1)?))
+            .contains(&"independence")
+    );
+    Ok(())
+}
+
+#[test]
+fn a_batch_too_wide_to_take_apart_is_tested_whole() -> Result<()> {
+    let (coins, times) = (Bernoulli::new(vec![0.05; 2000])?, Exponential::new(vec![1.0; 2000])?);
+    check_draws(coins.sample(&mut Stream::new(1), 100)?, &coins).into_result()?;
+    assert_eq!(failed(check_draws(vec![0; 200_000], &coins)), ["fit"]);
+    let mut draws = times.sample(&mut Stream::new(1), 100)?;
+    draws[[7, 1234]] = f64::NAN;
+    assert_eq!(failed(check_draws(&draws, &times)), ["support"]);
+    Ok(())
+}
+
+/// A uniform f32 of 24 bits is exactly 0 about once in 17 million draws.
+#[test]
+fn a_few_uniform_numbers_may_be_zero() -> Result<()> {
+    let (stream, unit) = (&mut Stream::new(1), Uniform::new(0.0, 1.0)?);
+    let mut draws: Vec<f32> = (0..500_000).map(|_| stream.random()).collect();
+    (draws[5], draws[90_000]) = (0.0, 0.0);
+    check_draws(&draws, &unit).into_result()?;
+    assert_eq!(failed(Harness::new().only(["mean"])?.check_draws(&draws, &unit)), ["settings"]);
+    Ok(())
+}

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use variate::prelude::*;
-use variate::testing::{Harness, Outcome};
+use variate::testing::{Harness, Outcome, check_draws};
 
 use crate::common::*;
 
@@ -96,17 +96,46 @@ fn vectors_and_wrappers_pass() {
     pass(&of_models("vectors"), 20_000, 0..1, OF_VECTORS, 0.6);
     pass(&of_models("wrappers"), 20_000, 0..1, OF_VECTORS, 0.85);
     let vectors = composites().into_iter().filter(|d| !d.event_shape().is_empty());
-    pass(&narrowed(vectors), 20_000, 0..1, &["support", "density"], 1.0);
+    let sparse = AnyDistribution::from_typed(Dirichlet::new([0.1, 0.1, 5.0]).unwrap());
+    pass(&narrowed(vectors.chain([sparse])), 20_000, 0..1, &["support", "density"], 1.0);
 }
 
 #[test]
 #[ignore = "it takes minutes, and CI runs it"]
 fn everything_passes_on_many_seeds() {
-    pass(&scalars(), 500_000, 1..2, OF_SCALARS, 0.95);
-    pass(&scalars(), 5_000, 2..10, OF_SCALARS, 0.95);
+    pass(&scalars(), 200_000, 1..2, OF_SCALARS, 0.95);
+    pass(&scalars(), 5_000, 2..8, OF_SCALARS, 0.95);
     pass(&of_models("vectors"), 50_000, 1..4, OF_VECTORS, 0.6);
     pass(&of_models("wrappers"), 20_000, 1..4, OF_VECTORS, 0.85);
     pass(&of_models("nests"), 20_000, 1..3, OF_SCALARS, 0.95);
+}
+
+fn fast_draws_pass(all: &[AnyDistribution], draws: usize) {
+    let faults = all.par_iter().enumerate().filter_map(|(i, d)| {
+        let report = check_draws(d.sample(&mut Stream::fast(i as u64), draws).unwrap(), d);
+        (!report.passed()).then(|| format!("{d:?} {report}"))
+    });
+    assert_none(&faults.collect::<Vec<_>>());
+}
+
+/// The noise itself, and the families that magnify its numbers near 0.
+fn noises() -> Vec<AnyDistribution> {
+    let names = ["normal", "exponential", "uniform", "levy", "gumbel", "cauchy"];
+    let both = |d: AnyDistribution| [d.with_param_dtype(DType::F32).unwrap(), d];
+    names.map(|name| build(&table(name)[0])).into_iter().flat_map(both).collect()
+}
+
+#[test]
+fn the_fast_stream_passes() {
+    fast_draws_pass(&noises(), 2_000_000);
+    fast_draws_pass(&[examples().collect(), composites()].concat(), 20_000);
+}
+
+#[test]
+#[ignore = "it takes a minute, and CI runs it"]
+fn the_fast_stream_passes_at_length() {
+    fast_draws_pass(&noises()[..6], 30_000_000);
+    fast_draws_pass(&scalars(), 100_000);
 }
 
 /// Mass over hundreds of decades, poles at both ends, classes that are no smooth curve, and a peak

@@ -135,6 +135,11 @@ fn densities() -> Vec<Specimen> {
         ),
         ("a density outside the support", "density", exponential().scores(|x, _| -x)),
         (
+            "a mass between two counts",
+            "density",
+            poisson(4.0).scores(|k, log| if k.fract() == 0.5 { -2.0 } else { log }),
+        ),
+        (
             "NaN scored as impossible",
             "density",
             normal().scores(|x, log| if x.is_nan() { f64::NEG_INFINITY } else { log }),
@@ -210,6 +215,11 @@ fn tails() -> Vec<Specimen> {
             normal().tail(QuantileFromLog, |d, log| at(Quantile, d, log.exp())),
         ),
         (
+            "a quantile that is NaN at 1",
+            "quantiles",
+            normal().tail(Quantile, |d, p| if p == 1.0 { f64::NAN } else { at(Quantile, d, p) }),
+        ),
+        (
             "a search that stops early",
             "quantiles",
             gamma(3.0).tail(Quantile, |d, p| at(Quantile, d, p) * 1.00001),
@@ -272,6 +282,36 @@ fn vectors() -> Vec<Specimen> {
     let wishart = || family("wishart", json!({"df": 5, "scale_matrix": [[2, 0.5], [0.5, 1]]}));
     let counts = || family("multinomial", json!({"total_count": 10, "probs": [0.2, 0.3, 0.5]}));
     vec![
+        ("a coordinate that is stuck", "fit", bivariate().events(|x, _| x[1] = 0.0)),
+        (
+            "counts that are all in one class",
+            "fit",
+            counts().events(|x, _| x.copy_from_slice(&[10.0, 0.0, 0.0])),
+        ),
+        (
+            "one wild vector in 20,000",
+            "far tails",
+            bivariate().events(|x, rng| x[1] += if u(rng) < 5e-5 { 1e30 } else { 0.0 }),
+        ),
+        (
+            "one infinite vector in 20,000",
+            "far tails",
+            bivariate().events(|x, rng| x[1] += if u(rng) < 5e-5 { f64::INFINITY } else { 0.0 }),
+        ),
+        (
+            "some matrices negated",
+            "support",
+            wishart().events(|x, rng| {
+                if u(rng) < 1e-3 {
+                    x.iter_mut().for_each(|x| *x = -*x)
+                }
+            }),
+        ),
+        (
+            "a density off the simplex",
+            "density",
+            dirichlet().scores(|x, log| if x < 0.0 { 0.0 } else { log }),
+        ),
         (
             "nine times the variance",
             "fit",
@@ -402,6 +442,9 @@ fn the_same_distributions_pass_without_their_faults() {
         student(2.5).without_tails(),
         bivariate(),
         dirichlet(),
+        // Textbook formulas, which overflow far out.
+        student(1.0).scores(|x, _| -(std::f64::consts::PI * (1.0 + x * x)).ln()).without_tails(),
+        student(2.0).scores(|x, _| -1.5 * (2.0 + x * x).ln()).without_tails(),
     ];
     plain.par_iter().for_each(|d| check(d, 0).into_result().unwrap());
 }

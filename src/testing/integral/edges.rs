@@ -96,23 +96,30 @@ pub(super) fn edges(law: &Law<'_>, draws: &Sorted, atoms: &[f64], centre: f64) -
 
     // Beyond the draws, the edges stop where the mass has become negligible.
     let (least, most) = (values[0].x, values[values.len() - 1].x);
-    let matters = |&i: &usize| {
-        (least..=most).contains(&points[i]) || scores[i] + ln((points[i] - centre).abs()) > FLOOR
-    };
-    let mut first = (0..points.len()).find(matters).map_or(0, |i| i.saturating_sub(1));
-    let mut last =
-        (0..points.len()).rfind(matters).map_or(points.len(), |i| i + 1).min(points.len() - 1);
+    let mass = |i: usize| scores[i] + ln((points[i] - centre).abs());
+    let matters = |&i: &usize| (least..=most).contains(&points[i]) || mass(i) > FLOOR;
+    // A formula that overflows ends at once where little mass is left. The tail is then taken to go on.
+    let outer =
+        |i: usize, next: Option<usize>, end: f64| match next.filter(|next| *next < points.len()) {
+            Some(next) if scores[next].is_finite() || end.is_finite() || mass(i) > -35.0 => next,
+            _ => i,
+        };
+    let mut first =
+        (0..points.len()).find(matters).map_or(0, |i| outer(i, i.checked_sub(1), ends[0]));
+    let mut last = (0..points.len())
+        .rfind(matters)
+        .map_or(points.len() - 1, |i| outer(i, Some(i + 1), ends[1]));
     // The tails may tell of a peak further out.
-    let has_mass = |x: f64, is_upper: bool| {
+    let has_mass = |x: f64, is_upper: bool, log: f64| {
         let tails = law.stated_tails(&[x]).ok().flatten();
-        tails.is_some_and(|tails| tails[0].side(is_upper).low > Wide::exp(FLOOR + 50.0))
+        tails.is_some_and(|tails| tails[0].side(is_upper).low > Wide::exp(log.max(FLOOR + 50.0)))
     };
-    if has_mass(points[first], false) {
-        first = points[..first].partition_point(|&x| !has_mass(x, false)).saturating_sub(1);
+    if has_mass(points[first], false, mass(first) + 7.0) {
+        first = points[..first].partition_point(|&x| !has_mass(x, false, FLOOR)).saturating_sub(1);
     }
-    if has_mass(points[last], true) {
-        last =
-            (last + points[last..].partition_point(|&x| has_mass(x, true))).min(points.len() - 1);
+    if has_mass(points[last], true, mass(last) + 7.0) {
+        last += points[last..].partition_point(|&x| has_mass(x, true, FLOOR));
+        last = last.min(points.len() - 1);
     }
     let is_level = |a: f64, b: f64| a == b || (a - b).abs() < 1e-12;
     let is_kept = |&i: &usize| {

@@ -175,6 +175,11 @@ impl Mesh {
         self.tails[0].upper
     }
 
+    /// The outermost finite edges.
+    pub(in crate::testing) fn reach(&self) -> [f64; 2] {
+        [self.cells[0].high, self.cells[self.cells.len() - 1].low]
+    }
+
     /// Whether any mass was found by following the density, and not by asking the cdf or the draws.
     pub(in crate::testing) fn is_traced(&self) -> bool {
         let traced = |cell: &&Cell| matches!(cell.kind, Kind::Sum | Kind::Smooth);

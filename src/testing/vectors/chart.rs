@@ -5,7 +5,7 @@ use crate::tensor::TryVec;
 use crate::testing::law::Law;
 use crate::testing::member::Member;
 use crate::testing::report::skip_unless;
-use crate::{DType, Result, Support};
+use crate::{Result, Support};
 
 pub(super) struct Chart<'a> {
     law: Law<'a>,
@@ -97,42 +97,36 @@ impl<'a> Chart<'a> {
         }
     }
 
+    /// The scores of each point, and of two points as far from it as rounding may take a draw.
+    pub(super) fn jittered_scores(&self, points: &[f64]) -> Result<Vec<[f64; 3]>> {
+        let (law, size, d) = (&self.law, self.law.raw.event_size(), self.dimension());
+        let step = law.dtype.epsilon().max(16.0 * law.precision.epsilon());
+        let jitter =
+            |x: f64| if law.is_exact_count(x) { 0.0 } else { step * x.abs() + law.least_draw() };
+        let (mut results, mut moved) = (Vec::new(), vec![0.0; d]);
+        for part in points.chunks(1024 * d) {
+            let mut events = vec![0.0; part.len() / d * 3 * size];
+            let cases = part
+                .chunks(d)
+                .flat_map(|point| [[0.0; 2], [1.0; 2], [1.0, -1.0]].map(|by| (point, by)));
+            for ((point, by), event) in cases.zip(events.chunks_mut(size)) {
+                for (i, (slot, &x)) in moved.iter_mut().zip(point).enumerate() {
+                    *slot = x + by[i % 2] * jitter(x);
+                }
+                self.compose(&moved, event);
+            }
+            results.extend(law.scores(&events)?.as_chunks().0);
+        }
+        Ok(results)
+    }
+
     /// The score of each point. It is NaN outside the support, and where the rounding of a draw would
     /// move it. That depends on the point alone, so leaving those out biases no test.
     pub(super) fn steady_scores(&self, points: &[f64]) -> Result<Vec<f64>> {
-        let (law, size) = (&self.law, self.law.raw.event_size());
-        let dtype = if law.dtype.is_floating() { law.dtype } else { DType::F64 };
-        let step = dtype.epsilon().max(16.0 * law.precision.epsilon());
-        let jitters: &[[f64; 2]] = match law.is_discrete() {
-            true => &[[1.0; 2]],
-            false => &[[1.0; 2], [1.0 + step; 2], [1.0 + step, 1.0 - step]],
+        let steady = |own: [f64; 3]| {
+            if own.iter().all(|score| (score - own[0]).abs() < 0.01) { own[0] } else { f64::NAN }
         };
-        let is_exact = |x: &f64| match law.is_discrete() {
-            true => law.is_exact_count(*x),
-            false => x.abs() > law.least() && dtype.next_down(x.abs()) > 0.99 * x.abs(),
-        };
-        let (mut results, mut moved) = (Vec::new(), vec![0.0; self.dimension()]);
-        for part in points.chunks(1024 * self.dimension()) {
-            let mut events = vec![0.0; part.len() / self.dimension() * jitters.len() * size];
-            let cases = part
-                .chunks(self.dimension())
-                .flat_map(|point| jitters.iter().map(move |by| (point, by)));
-            for ((point, by), event) in cases.zip(events.chunks_mut(size)) {
-                moved
-                    .iter_mut()
-                    .zip(point)
-                    .enumerate()
-                    .for_each(|(i, (slot, x))| *slot = x * by[i % 2]);
-                self.compose(&moved, event);
-            }
-            let scores = law.scores(&events)?;
-            for (own, point) in scores.chunks(jitters.len()).zip(part.chunks(self.dimension())) {
-                let is_steady = own.iter().all(|score| (score - own[0]).abs() < 0.01)
-                    && point.iter().all(is_exact);
-                results.push(if is_steady { own[0] } else { f64::NAN });
-            }
-        }
-        Ok(results)
+        Ok(self.jittered_scores(points)?.into_iter().map(steady).collect())
     }
 
     /// How far the chances of the tests may be moved by rounding that [`steady_scores`](Self::steady_scores) lets by.

@@ -1,66 +1,14 @@
-//! Whether the draws of a vector lie in its support, and follow its joint density.
+//! Whether the draws of a vector follow its joint density.
 
 use rand::RngExt;
 
 use super::chart::{Chart, medians, pilot_and_rest};
-use crate::dtype::Scalar::Float;
+
+use crate::Result;
 use crate::special::logs::of::sigmoid;
 use crate::testing::member::Member;
-use crate::testing::report::{fail, require, skip_unless};
+use crate::testing::report::{fail, skip_unless};
 use crate::testing::subject::Subject;
-use crate::{DType, Result, Support, TensorRef};
-
-pub(in crate::testing) fn support(subject: &Subject<'_>, member: &Member<'_>) -> Result<()> {
-    let (law, chart) = (&member.law, Chart::new(member));
-    let (support, size) = (law.raw.support(), law.raw.event_size());
-    let (least, most) = support.fixed_ends();
-    let dtype = if subject.dtype.is_floating() { subject.dtype } else { DType::F64 };
-    let tolerance = dtype.tolerance(size);
-    let (mut point, mut rebuilt) = (Vec::new(), vec![0.0; size]);
-    for (row, event) in member.events().enumerate() {
-        let shown = || TensorRef::flat(event, law.raw.event_shape()).to_string();
-        let is_outside =
-            |x: &&f64| !(least..=most).contains(*x) || law.is_discrete() && x.floor() != **x;
-        if let Some(x) = event.iter().find(is_outside) {
-            fail!("a draw holds {}, but the support is {support}", Float(*x));
-        }
-        point.clear();
-        point.extend(chart.coordinates(event));
-        chart.compose(&point, &mut rebuilt);
-        let largest = event.iter().fold(0.0, |most, x| x.abs().max(most));
-        // The diagonal of a correlation's factor is a square root, and a count may be exact.
-        let margin = match support {
-            Support::CorrelationCholesky => tolerance.sqrt(),
-            Support::Partitions(_) => largest * size as f64 * dtype.epsilon(),
-            _ => tolerance * (1.0 + largest),
-        };
-        let is_broken = event.iter().zip(&rebuilt).any(|(x, y)| (x - y).abs() > margin);
-        require!(!is_broken, "{} was drawn, but the support is {support}", shown());
-
-        // Rounding may take a draw to the edge of the support, where the density may be 0.
-        let score = member.score(row);
-        if member.has_scores() && (score.is_nan() || score == f64::NEG_INFINITY) {
-            let is_at_edge = |x: &f64| {
-                x.abs() < law.least()
-                    || x.abs() * dtype.epsilon() >= 1.0
-                    || [least, most].contains(x)
-            };
-            let is_rounded = match support {
-                _ if law.is_discrete() => largest * dtype.epsilon() >= 1.0,
-                Support::Interval(..) | Support::Simplex => {
-                    dtype.size() == Some(2) || event.iter().any(is_at_edge)
-                }
-                _ => true,
-            };
-            require!(
-                is_rounded && !score.is_nan(),
-                "{} was drawn, but its `log_prob` is {score}",
-                shown()
-            );
-        }
-    }
-    Ok(())
-}
 
 /// How often something held, and the sum of its chances.
 #[derive(Clone, Copy, Default)]
@@ -103,7 +51,16 @@ pub(in crate::testing) fn joint(subject: &Subject<'_>, member: &Member<'_>) -> R
             _ => (j..j + 1, 0.3),
         };
         for j in coordinates {
-            let step = scale * (pilot[a + j] - pilot[b + j]);
+            let mut step = scale * (pilot[a + j] - pilot[b + j]);
+            // A coordinate that is stuck must move too, by a step of any size.
+            if step == 0.0 && trial % 4 == 3 {
+                let size = if law.is_discrete() {
+                    1.0
+                } else {
+                    centre[j].abs().max(1.0) / f64::from(1 << pick(12))
+                };
+                step = [size, -size][pick(2)];
+            }
             point[j] += if law.is_discrete() { step.abs().ceil().copysign(step) } else { step };
         }
     }

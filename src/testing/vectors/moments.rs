@@ -16,10 +16,10 @@ fn index(law: &Law<'_>, element: usize) -> String {
 /// How far the rounding of a draw, and the error of a stated mean, may move their difference.
 fn rounding(law: &Law<'_>, mean: f64, deviation: f64) -> f64 {
     let epsilon = if law.dtype.is_floating() { law.dtype.epsilon() } else { 0.0 };
-    let least = if law.dtype == DType::F16 { 1e-7 } else { law.least() };
+
     (epsilon + 16.0 * law.precision.epsilon()) * (mean.abs() + deviation)
         + law.tolerance * deviation
-        + least
+        + law.least_draw()
 }
 
 fn deviations(law: &Law<'_>) -> Result<Vec<f64>> {
@@ -84,10 +84,17 @@ impl<'a> Standard<'a> {
         Ok(Self { member, means, deviations, kurtoses })
     }
 
+    fn is_constant(&self, j: usize) -> bool {
+        self.member.events().all(|event| event[j] == self.member.law.dtype.round(self.means[j]))
+    }
+
     /// Tests that a sum of standardised elements with these signs has a variance. If it has not, this
     /// gives the mean square of the draws.
     fn misfit(&self, terms: &[(usize, f64)], variance: f64, tests: usize) -> Result<Option<f64>> {
         let (law, n) = (&self.member.law, self.member.rows() as f64);
+        if terms.iter().any(|&(j, _)| self.deviations[j] == 0.0 && self.is_constant(j)) {
+            return Ok(None);
+        }
         let (mut noise, mut reach, mut fourth) = (0.0, 0.0, 0.0);
         let (least, most) = law.raw.support().fixed_ends();
         for &(j, _) in terms {
@@ -95,6 +102,14 @@ impl<'a> Standard<'a> {
             skip_unless!(
                 is_in_range(law, mean, deviation),
                 "the variance at {} is not finite",
+                index(law, j)
+            );
+            // A variance of 0 may have underflowed.
+            let is_far =
+                |event: &[f64]| (event[j] - mean).abs() > rounding(law, mean, 0.0) + 1e-150;
+            require!(
+                deviation > 0.0 || !self.member.events().any(is_far),
+                "the variance at {} is 0, but the draws vary",
                 index(law, j)
             );
             noise += rounding(law, mean, deviation) / deviation;
@@ -117,7 +132,10 @@ impl<'a> Standard<'a> {
         }
         // The cap takes off at most a quarter of the fourth moment over the cap. Without a bound on
         // that moment, light tails are taken to be what they seem.
-        let seems_light = !law.is_discrete() && fourths * n < 10.0 * squares * squares;
+        let is_spread =
+            |&(j, _): &(usize, f64)| squares / n * self.deviations[j] * self.deviations[j] > 0.25;
+        let seems_light = (!law.is_discrete() || terms.iter().all(is_spread))
+            && fourths * n < 10.0 * squares * squares;
         let fourth = match (fourth + noise) * (fourth + noise) {
             root if self.kurtoses.is_some() => root * root,
             _ if seems_light && reach == f64::INFINITY => 2.0 * fourths / n,
@@ -125,7 +143,14 @@ impl<'a> Standard<'a> {
         };
         let lost = fourth.min(reach * reach * high) / (4.0 * CAP * high);
         let chance = [(low - lost).max(0.0) / (CAP * high), 1.0 / CAP];
-        Ok(law.odds.shared(tests).rejects(capped, n, chance).then_some(squares / n))
+        let is_wrong = law.odds.shared(tests).rejects(capped, n, chance);
+        // Of two elements, one of the sum and the difference would be too large.
+        skip_unless!(
+            is_wrong || lost < 0.75 * low || terms.iter().any(|term| term.0 != terms[0].0),
+            "the variance at {} is not too small, but the tails are too heavy to tell if it is too large",
+            index(law, terms[0].0)
+        );
+        Ok(is_wrong.then_some(squares / n))
     }
 }
 
