@@ -119,7 +119,9 @@ impl<'a> Outward<'a> {
         is_outer: bool,
         visit: &mut dyn FnMut(f64, f64),
     ) -> f64 {
-        let least_gap = (1e-100 * (end - start).abs()).max(1e-9 * end.abs()).max(1e-305);
+        // Panels are no finer than 1e-305, so they stop well before that, unless the whole law is as small.
+        let finest = (1e-20 * (self.origin - end).abs()).clamp(1e-305, 1e-300);
+        let least_gap = (1e-100 * (end - start).abs()).max(1e-9 * end.abs()).max(finest);
         let most_reach = (1e100 * width.max((start - self.origin).abs())).min(1e300);
         let (mut x, mut total) = (start, f64::NEG_INFINITY);
         for _ in 0..MAX_PANELS {

@@ -164,3 +164,28 @@ fn a_density_that_is_not_normalised_is_an_error() -> Result<()> {
     }
     Ok(())
 }
+
+family! { continuous Reflected "reflected" { new(a: Positive, b: Positive); } }
+
+impl Family<2> for Reflected {
+    const SUPPORT: Support = Support::Interval(Bound::ZERO, Bound::Parameter("b"));
+
+    fn bounds<R: Real>([_, b]: [R; 2]) -> (R, R) {
+        (R::from(0.0), b)
+    }
+
+    fn log_prob<R: Real>([a, b]: [R; 2], x: R) -> Sum<R> {
+        Sum::of((a / b).ln()) + (a - 1.0) * ((b - x) / b).ln()
+    }
+}
+
+/// Its log sf is `a ln(1 - x/b)`. At the end its density has a pole, a jump or a zero.
+#[test]
+fn the_gradient_of_a_tail_follows_an_end_that_moves() -> Result<()> {
+    for (a, x) in [0.9f64, 1.0, 3.0].into_iter().flat_map(|a| [0.2, 2.0, 2.4].map(|x| (a, x))) {
+        let gradient = Reflected::new(a, 2.5)?.grad(variate::Quantity::LogSf, &x).sum()?;
+        let (got, want) = (gradient.params[1].1[[]], a * x / (2.5 * (2.5 - x)));
+        assert!((got / want - 1.0).abs() < 1e-9, "{got}, not {want}, at {a} and {x}");
+    }
+    Ok(())
+}

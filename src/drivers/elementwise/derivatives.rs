@@ -1,7 +1,7 @@
 //! The derivatives of one distribution of a batch, in scalar code: repairs, tails and draws.
 
-use crate::api::gradient::request::Quantity;
-use crate::api::support::Support;
+use crate::api::gradient::request::{Quantity, weighted};
+use crate::api::support::{Bound, Support};
 use crate::drivers::elementwise::element::Element;
 use crate::drivers::elementwise::table::Numbers;
 use crate::simd::scalar::{exp, ln};
@@ -135,6 +135,30 @@ impl Element<'_> {
         ((a - 2.0 * b + c).abs() < 1e-12 * a.abs()).then_some(2.0 * a - b)
     }
 
+    /// The derivative of an end of the support in a parameter, by a difference of the fourth order.
+    fn drift(&self, upper: bool, place: usize) -> f64 {
+        let (own, (low, high)) = (self.params[place], self.family.support.bounds());
+        if matches!(if upper { high } else { low }, Bound::Fixed(_)) {
+            return 0.0;
+        }
+        let end = |shift: f64| {
+            let mut params = self.params;
+            params[place] = own + shift;
+            let (low, high) = (self.family.bounds)(&params);
+            if upper { high } else { low }
+        };
+        // A power of two, so that the steps are not rounded. A shorter one may stay among valid parameters.
+        let unit =
+            f64::from_bits(if own.is_normal() { own.abs() } else { 1.0 }.to_bits() >> 52 << 52);
+        let smooth = [12, 24, 36].into_iter().find_map(|halvings| {
+            let step = unit / (1u64 << halvings) as f64;
+            let [near, far] =
+                [step, 2.0 * step].map(|step| (end(step) - end(-step)) / (2.0 * step));
+            ((near - far).abs() <= 1e-4 * near.abs()).then(|| near + (near - far) / 3.0)
+        });
+        smooth.unwrap_or(0.0)
+    }
+
     /// The derivative of the smaller tail is the integral of the gradient over it.
     fn integrated_velocity(&self, x: f64, place: usize) -> f64 {
         let (tail, here) = (self.tail(x), self.log_prob(x));
@@ -153,36 +177,48 @@ impl Element<'_> {
             );
             return side * times_exp(sum, top - here);
         }
+        // If the end moves, the variable of integration moves with it, which also keeps a pole there in place.
+        let drift = self.drift(tail.is_upper(), place);
         let term = |at: f64, ln_slope: f64| {
-            crate::api::gradient::request::weighted(
-                exp(self.log_prob(at) - here + ln_slope),
-                self.gradient(at)[place + 1],
-            )
+            // At the end itself, the two slopes may be opposite infinities.
+            let at = if drift != 0.0 && side * (at - end) >= 0.0 {
+                side * (side * end).next_down()
+            } else {
+                at
+            };
+            let slopes = self.gradient(at);
+            let slope = slopes[place + 1] + weighted(drift, slopes[0]);
+            weighted(exp(self.log_prob(at) - here + ln_slope), slope)
         };
         let (width, noise) =
             (exp(tail.ln(tail.is_upper()) - here), 16.0 * f64::EPSILON * (1.0 + here.abs()));
-        side * match self.family.support {
-            // In the log, where a power at either end is an exponential.
-            Support::NON_NEGATIVE => {
-                x * integrate_outward_noisy(
-                    &|t| term(times_exp(x, side * t), side * t),
-                    (width / x).min(1.0),
-                    600.0,
-                    noise,
-                )
-            }
-            // The end is rounded, so the rule's own mass is replaced with the true one.
-            _ if (end - x).abs() < 1e-2 => {
-                let integral = |f: &dyn Fn(f64) -> f64| {
-                    integrate_outward_noisy(f, width, (end - x).abs(), noise)
-                };
-                width * integral(&|t| term(x + side * t, 0.0))
-                    / integral(&|t| exp(self.log_prob(x + side * t) - here))
-            }
-            _ => {
-                integrate_outward_noisy(&|t| term(x + side * t, 0.0), width, (end - x).abs(), noise)
-            }
-        }
+        drift
+            + side
+                * match self.family.support {
+                    // In the log, where a power at either end is an exponential.
+                    Support::NON_NEGATIVE => {
+                        x * integrate_outward_noisy(
+                            &|t| term(times_exp(x, side * t), side * t),
+                            (width / x).min(1.0),
+                            600.0,
+                            noise,
+                        )
+                    }
+                    // The end is rounded, so the rule's own mass is replaced with the true one.
+                    _ if (end - x).abs() < 1e-2 => {
+                        let integral = |f: &dyn Fn(f64) -> f64| {
+                            integrate_outward_noisy(f, width, (end - x).abs(), noise)
+                        };
+                        width * integral(&|t| term(x + side * t, 0.0))
+                            / integral(&|t| exp(self.log_prob(x + side * t) - here))
+                    }
+                    _ => integrate_outward_noisy(
+                        &|t| term(x + side * t, 0.0),
+                        width,
+                        (end - x).abs(),
+                        noise,
+                    ),
+                }
     }
 
     /// A far tail over the density, from the density's own rate of fall.
