@@ -72,7 +72,14 @@ impl Request {
     }
 
     fn stream(&self) -> Result<Stream> {
-        self.natural("seed").map(Stream::new)
+        match self.get("generator").map(|name| (name, name.as_str())) {
+            Err(_) | Ok((_, Some("default"))) => self.natural("seed").map(Stream::new),
+            Ok((_, Some("fast"))) => self.natural("seed").map(Stream::fast),
+            Ok((name, _)) => Err(Error::new(
+                ErrorKind::Value,
+                format!(r#"`generator` must be "default" or "fast", not {name}"#),
+            )),
+        }
     }
 
     fn other(&self) -> Result<AnyDistribution> {

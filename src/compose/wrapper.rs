@@ -383,11 +383,9 @@ impl<D: RawDistribution, C: Core> RawDistribution for Wrapper<D, C> {
             return Err(of.unsupported());
         }
         let answer = |whole: &dyn RawDistribution, parts: &Parts<'_>| {
-            request.by_slabs(
-                whole,
-                &|_, values| whole.quantities(of, values),
-                &mut |slab, at, sums| self.core.gradient(whole, parts, slab, at, sums),
-            )
+            request.by_slabs(whole, &|_, values| whole.quantities(of, values), &|slab, at, sums| {
+                self.core.gradient(whole, parts, slab, at, sums)
+            })
         };
         if of == Quantity::LogProb {
             self.with_parts(|parts| answer(self, parts))

@@ -50,8 +50,8 @@ pub use crate::api::operations::Summary;
 pub use crate::api::role::Role;
 #[doc(no_inline)]
 pub use crate::api::support::{Bound, Support};
+pub use crate::random::Noise;
 pub use crate::random::draws::Draws;
-pub use crate::random::noise::Noise;
 pub use crate::simd::real::{Mask, Real};
 pub use crate::special::sum::Sum;
 pub use crate::special::tail::{Tail, TailMass};

@@ -39,10 +39,21 @@ pub(crate) fn draw_blocks<T: Native>(
     let (mut walker, dtype) = (Walker::new(inputs, out.shape())?, out.dtype());
     walker.phase = source.offset % BLOCK;
     out.fill(1, &|mut part| {
+        let mut last = Slot::parameter(0, false);
         walker.blocks::<T>(part.range(), scratch, &mut |block| {
-            let (start, mut draws) = (block.start, Bulk::new(source, block, dtype));
-            let slot = sampler(&mut draws);
-            part.store(start, draws.finish(slot).ok_or_else(failed)?)
+            let (start, len, expected) = (block.start, block.len, last);
+            let mut run = |draws: &mut Bulk<'_, T>| {
+                last = sampler(draws);
+                if last.has_nan { Err(failed()) } else { Ok(last) }
+            };
+            if let Some(out) = part.unchecked(start, len) {
+                let mut draws = Bulk::new(source, block, dtype);
+                draws.aim(expected, out);
+                return run(&mut draws).map(|slot| draws.deliver(slot));
+            }
+            let mut draws = Bulk::new(source, block, dtype);
+            let slot = run(&mut draws)?;
+            part.store(start, draws.values(slot))
         })
     })
 }

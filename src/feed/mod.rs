@@ -73,7 +73,7 @@ pub struct Minibatch<T> {
 pub struct Builder<T> {
     name: String,
     shape: Shape,
-    seed: Option<u64>,
+    stream: Option<Stream>,
     iterations_per_epoch: Option<u64>,
     initial: Option<Result<ArrayD<T>>>,
 }
@@ -81,7 +81,12 @@ pub struct Builder<T> {
 impl<T: Element> Builder<T> {
     /// The seed. Without one the name decides, so that feeds of different names are independent.
     pub fn seed(self, seed: u64) -> Self {
-        Self { seed: Some(seed), ..self }
+        self.stream(Stream::new(seed))
+    }
+
+    /// The stream to start from, in place of a seed: a fast one, say, or the child of another.
+    pub fn stream(self, stream: Stream) -> Self {
+        Self { stream: Some(stream), ..self }
     }
 
     /// The minibatches in an epoch. By default the first epoch never ends.
@@ -130,7 +135,7 @@ impl<T: Element> Builder<T> {
         is_recurrent: bool,
         expression: Expression<'_, T>,
     ) -> Result<ExpressionSampler<'_, T>> {
-        let Self { name, shape, seed, iterations_per_epoch, initial } = self;
+        let Self { name, shape, stream, iterations_per_epoch, initial } = self;
         if iterations_per_epoch == Some(0) {
             return Err(error!(Value, "{name}: `iterations_per_epoch` must be at least 1"));
         }
@@ -145,7 +150,7 @@ impl<T: Element> Builder<T> {
             }
             first.assign(&initial);
         }
-        let start = seed.map_or_else(|| Stream::new(0).split(&name), Stream::new);
+        let start = stream.unwrap_or_else(|| Stream::new(0).split(&name));
         Ok(ExpressionSampler {
             name,
             iterations_per_epoch,
@@ -170,7 +175,13 @@ impl<T: Element> ExpressionSampler<'_, T> {
         item_shape: impl AsShape,
     ) -> Builder<T> {
         let shape = item_shape.with_dims(|item| [minibatch].iter().chain(item).copied().collect());
-        Builder { name: name.into(), shape, seed: None, iterations_per_epoch: None, initial: None }
+        Builder {
+            name: name.into(),
+            shape,
+            stream: None,
+            iterations_per_epoch: None,
+            initial: None,
+        }
     }
 
     /// Its name.

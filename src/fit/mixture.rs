@@ -3,6 +3,7 @@
 use rand::RngExt;
 
 use super::columns::{gather, stack};
+use super::coreset::Coreset;
 use super::model::Model;
 use super::{Fit, Fitted, rounding};
 use crate::api::support::{Bound, Support};
@@ -16,9 +17,12 @@ use crate::families::weights::softmax;
 use crate::random::Stream;
 use crate::simd::scalar::ln;
 use crate::special::ln_sum_exp;
+use crate::tensor::logs::logarithms;
 use crate::tensor::{AnyTensor, Dense, TryVec};
 
 const STARTS: u64 = 6;
+/// The rounds of EM before Newton's method takes over.
+const MAX_ROUNDS: usize = 200;
 /// Above this many free numbers a Hessian costs too much, and EM goes on alone.
 const MAX_POLISHED: usize = 100;
 
@@ -143,26 +147,38 @@ impl Em<'_> {
             })?;
             members.iter_mut().for_each(|member| member[place].copy_from_slice(&mean));
         }
+        self.expectation(weights, members, free)
+    }
+
+    fn expectation(&self, weights: Dense, members: Vec<Vec<Dense>>, free: usize) -> Result<State> {
+        let (data, count) = (&self.task.data, self.count);
         let scores = members
             .iter()
             .map(|member| data.scores(&self.task.build(member)?))
             .collect::<Result<Vec<_>>>()?;
         let logs = weights.map(|_, weight| ln(weight))?;
-        let terms = Dense::from_fn(&[data.len(), count], |i| {
-            logs[i % count] + scores[i % count][i / count]
-        })?;
-        let log_likelihood = data
-            .rows()
-            .map(|row| data.weight(row) * ln_sum_exp(&terms[row * count..][..count]))
-            .sum();
-        Ok(State {
-            weights,
-            members,
-            responsibilities: softmax(terms, false)?,
-            log_likelihood,
-            free,
-            converged: false,
-        })
+        let mut terms = Dense::zeros(&[data.len(), count])?;
+        for (k, scores) in scores.iter().enumerate() {
+            terms[k..]
+                .iter_mut()
+                .step_by(count)
+                .zip(&**scores)
+                .for_each(|(term, score)| *term = logs[k] + score);
+        }
+        // The log of a row's sum is that of its greatest term, less the log of that term's share.
+        let responsibilities = softmax(terms.try_clone()?, false)?;
+        let greatest = |all: &Dense| {
+            Dense::from_fn(&[data.len()], |row| {
+                all[row * count..][..count].iter().fold(f64::NEG_INFINITY, |most, x| most.max(*x))
+            })
+        };
+        let (tops, shares) = (greatest(&terms)?, logarithms(&greatest(&responsibilities)?)?);
+        let total = |row: usize| match tops[row] - shares[row] {
+            total if total.is_finite() => total,
+            _ => ln_sum_exp(&terms[row * count..][..count]),
+        };
+        let log_likelihood = data.rows().map(|row| data.weight(row) * total(row)).sum();
+        Ok(State { weights, members, responsibilities, log_likelihood, free, converged: false })
     }
 
     /// Up to `rounds` more, until one gains less than `tolerance` for each row.
@@ -205,7 +221,7 @@ impl Em<'_> {
     }
 
     /// From the state that EM has reached, to the maximum. The values are those of [`stacked`](Self::stacked).
-    fn finish(&self, state: State) -> Result<Estimate> {
+    fn finish(&self, state: State, rounds: usize) -> Result<Estimate> {
         let form = self.task.form;
         let floats =
             || (0..self.shared.len()).filter(|&place| !form.params[place].constraint.is_integer());
@@ -219,7 +235,7 @@ impl Em<'_> {
                 .any(|param| param.rank > form.driver.rank() && form.driver.rank() == 0);
         let is_polished = state.free <= MAX_POLISHED && !is_listed;
         let state = if is_polished {
-            self.iterate(state, if self.has_free_ends() { 0 } else { 200 }, 1e-6)?
+            self.iterate(state, if self.has_free_ends() { 0 } else { rounds }, 1e-6)?
         } else {
             self.iterate(state, 5000, 1e-13)?
         };
@@ -264,14 +280,12 @@ impl Em<'_> {
         )
     }
 
-    /// The first maximum from the most promising starts; where ends are free, the best from them all. Failing
-    /// that, the best point.
-    fn run(&self) -> Result<Estimate> {
-        let rounds = if self.has_free_ends() { 1 } else { 25 };
+    /// The states after a few rounds from each start, the best first.
+    fn starts(&self, count: u64) -> Result<Vec<State>> {
+        let (rounds, mut states) = (if self.has_free_ends() { 1 } else { 25 }, Vec::new());
         let attempt =
             |start| self.iterate(self.round(&self.first_responsibilities(start)?)?, rounds, 1e-5);
-        let (tries_all, mut states) = (self.has_free_ends() && self.count > 1, Vec::new());
-        for start in 0..if tries_all { 2 * STARTS } else { STARTS } {
+        for start in 0..count {
             states.extend(
                 unless_out_of_memory(attempt(start))?
                     .filter(|state| state.log_likelihood.is_finite()),
@@ -279,10 +293,44 @@ impl Em<'_> {
         }
         states.sort_by(|a, b| b.log_likelihood.total_cmp(&a.log_likelihood));
         states.dedup_by(|a, b| a.log_likelihood == b.log_likelihood);
+        Ok(states)
+    }
+
+    /// For many rows: the maximum that is near that of a weighted sample of them, if there is one.
+    fn run_from_sample(&self) -> Result<Option<Estimate>> {
+        let data = &self.task.data;
+        let Some(sample) =
+            Coreset::of(data, &self.points, self.count)?.filter(|_| !self.has_free_ends())
+        else {
+            return Ok(None);
+        };
+        let task = Task { data: sample.observations(), ..self.task };
+        let small = Em {
+            task,
+            shared: self.shared.clone(),
+            count: self.count,
+            points: sample.points.try_clone()?,
+        };
+        let Some(best) = small.starts(STARTS)?.into_iter().next() else { return Ok(None) };
+        let finished = || {
+            let State { weights, members, free, .. } = small.iterate(best, MAX_ROUNDS, 1e-6)?;
+            self.finish(self.expectation(weights, members, free)?, 1)
+        };
+        Ok(unless_out_of_memory(finished())?.filter(|estimate| estimate.fault.is_none()))
+    }
+
+    /// The first maximum from the most promising starts; where ends are free, the best from them all. Failing
+    /// that, the best point.
+    fn run(&self) -> Result<Estimate> {
+        if let Some(estimate) = self.run_from_sample()? {
+            return Ok(estimate);
+        }
+        let tries_all = self.has_free_ends() && self.count > 1;
+        let states = self.starts(if tries_all { 2 * STARTS } else { STARTS })?;
         let (mut best, rank) =
             (None::<Estimate>, |own: &Estimate| (own.fault.is_none(), own.log_likelihood));
         for state in states {
-            let own = unless_out_of_memory(self.finish(state))?;
+            let own = unless_out_of_memory(self.finish(state, MAX_ROUNDS))?;
             best =
                 own.filter(|own| best.as_ref().is_none_or(|best| rank(own) > rank(best))).or(best);
             if !tries_all && best.as_ref().is_some_and(|best| best.fault.is_none()) {

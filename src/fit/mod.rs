@@ -2,6 +2,7 @@
 
 mod axis;
 mod columns;
+mod coreset;
 mod curvature;
 mod errors;
 mod fitted;

@@ -27,6 +27,9 @@ impl Model {
         shape: &[usize],
         out: &mut DeviceTensor<S>,
     ) -> Result<()> {
+        if source.is_fast() {
+            return Err(crate::error::unsupported("drawing from `Stream::fast` on a device"));
+        }
         self.device.expect_same(out.device())?;
         let (context, pieces) = match (out.target(shape)?, &self.device.0) {
             (Target::Gpu(pieces), Some(context)) => (context, pieces),

@@ -3,14 +3,12 @@
 //! Every sum runs in an order that depends on the dimension alone, so results have the same bits
 //! on any CPU, and for one vector as for many.
 
+use super::substitution::apply;
 use crate::error::Result;
 use crate::simd::Fma;
 use crate::simd::scalar::ln;
 use crate::simd::{vectorized, with_fma};
 use crate::tensor::Dense;
-
-/// The vectors that are worked on side by side.
-const LANES: usize = 32;
 
 /// Eight interleaved partial sums. It must be inlined into [`fused`] or [`vectorized`].
 #[inline(always)]
@@ -168,16 +166,30 @@ impl<'a> Lower<'a> {
 
     /// Replaces each vector `x` by `L⁻¹ x`.
     pub(crate) fn solve(self, vectors: &mut [f64]) -> Result<()> {
-        self.apply::<true>(vectors)
+        apply::<true>(self.0, self.1, vectors)
     }
 
     /// Replaces each vector `x` by `L x`.
     pub(crate) fn multiply(self, vectors: &mut [f64]) -> Result<()> {
-        self.apply::<false>(vectors)
+        apply::<false>(self.0, self.1, vectors)
     }
 
     /// Replaces each vector `x` by `L⁻ᵀ x`.
     pub(crate) fn solve_transposed(self, vectors: &mut [f64]) {
+        // With all orders reversed this is a lower solve, of the same sums. That pays for many long vectors.
+        let d = self.1;
+        if d >= 32
+            && vectors.len() >= 16 * d
+            && let Ok(mut reversed) = transposed(self.0, d, d)
+        {
+            reversed.reverse();
+            vectors.reverse();
+            let is_done = apply::<true>(&reversed, d, vectors).is_ok();
+            vectors.reverse();
+            if is_done {
+                return;
+            }
+        }
         vectorized(
             vectors,
             #[inline(always)]
@@ -205,7 +217,7 @@ impl<'a> Lower<'a> {
     /// `Lᵀ x`.
     pub(crate) fn transposed_product(self, x: &[f64]) -> Result<Dense> {
         let mut product = Dense::zeros(&[self.1])?;
-        super::add_row_product(x, self.0, self.1, &mut product);
+        super::product::add_row_product(x, self.0, self.1, &mut product);
         Ok(product)
     }
 
@@ -218,71 +230,21 @@ impl<'a> Lower<'a> {
     pub(crate) fn inverse(self) -> Result<Dense> {
         self.divide(&Dense::from_fn(&[self.1, self.1], |i| f64::from(i % (self.1 + 1) == 0))?)
     }
-
-    fn apply<const SOLVE: bool>(self, vectors: &mut [f64]) -> Result<()> {
-        let d = self.1;
-        let mut scratch = Dense::zeros(&[if vectors.len() > 2 * d { LANES } else { 0 }, d])?;
-        vectorized(
-            vectors,
-            #[inline(always)]
-            |vectors| {
-                for group in vectors.chunks_mut(LANES * d.max(1)) {
-                    if group.len() <= 2 * d {
-                        for x in group.chunks_mut(d) {
-                            self.apply_to_lanes::<SOLVE, 1>(x.as_chunks_mut().0);
-                        }
-                        continue;
-                    }
-                    let tile = &mut scratch.as_chunks_mut::<LANES>().0[..d];
-                    for (lane, x) in (0..LANES).zip(group.chunks_exact(d)) {
-                        tile.iter_mut().zip(x).for_each(
-                            #[inline(always)]
-                            |(lanes, &x)| lanes[lane] = x,
-                        );
-                    }
-                    self.apply_to_lanes::<SOLVE, LANES>(tile);
-                    for (lane, x) in (0..LANES).zip(group.chunks_exact_mut(d)) {
-                        tile.iter().zip(x).for_each(
-                            #[inline(always)]
-                            |(lanes, x)| *x = lanes[lane],
-                        );
-                    }
-                }
-            },
-        );
-        Ok(())
-    }
-
-    /// `tile[i]` holds element `i` of each vector.
-    #[inline(always)]
-    fn apply_to_lanes<const SOLVE: bool, const N: usize>(self, tile: &mut [[f64; N]]) {
-        for step in 0..self.1 {
-            // A product goes upwards, so that it reads elements not yet replaced.
-            let i = if SOLVE { step } else { self.1 - 1 - step };
-            let (row, mut sums) = (self.row(i), tile[i]);
-            for sum in &mut sums {
-                *sum *= if SOLVE { 1.0 } else { row[i] };
-            }
-            for (&element, lanes) in row[..i].iter().zip(&*tile) {
-                for lane in 0..N {
-                    sums[lane] = (if SOLVE { -element } else { element })
-                        .fma_at_level(lanes[lane], sums[lane]);
-                }
-            }
-            for sum in &mut sums {
-                *sum /= if SOLVE { row[i] } else { 1.0 };
-            }
-            tile[i] = sums;
-        }
-    }
 }
 
 /// Each matrix of this many rows and columns, transposed.
 pub(crate) fn transposed(matrices: &[f64], rows: usize, columns: usize) -> Result<Dense> {
     let (mut result, size) = (Dense::zeros(&[matrices.len()])?, (rows * columns).max(1));
     for (from, to) in matrices.chunks(size).zip(result.chunks_mut(size)) {
-        for (i, row) in from.chunks(columns).enumerate() {
-            row.iter().enumerate().for_each(|(j, &element)| to[j * rows + i] = element);
+        // A few rows at a time, so that each line of the cache is written at once.
+        for (band, first) in from.chunks(8 * columns).zip((0..).step_by(8)) {
+            for j in 0..columns {
+                let column = band[j..].iter().step_by(columns);
+                to[j * rows + first..]
+                    .iter_mut()
+                    .zip(column)
+                    .for_each(|(slot, element)| *slot = *element);
+            }
         }
     }
     Ok(result)
@@ -330,9 +292,27 @@ pub(crate) fn scatter_matrix(
     less: f64,
 ) -> Result<Dense> {
     let mut matrix = Dense::from_fn(&[d, d], |k| if k % (d + 1) == 0 { -less } else { 0.0 })?;
-    vectors
-        .chunks(d)
-        .zip(weights)
-        .for_each(|(vector, weight)| add_outer(weight, vector, vector, &mut matrix));
+    add_symmetric_products(vectors, vectors, &mut weights.into_iter(), d, &mut matrix);
     Ok(matrix)
+}
+
+/// Adds the lower triangle of `Σ weight a bᵀ` to a matrix, over pairs of vectors of length `d`, and mirrors it.
+pub(crate) fn add_symmetric_products(
+    a: &[f64],
+    b: &[f64],
+    weights: &mut dyn Iterator<Item = f64>,
+    d: usize,
+    matrix: &mut [f64],
+) {
+    // So many vectors stay in the cache while the matrix passes by.
+    const TOGETHER: usize = 32;
+    for (a, b) in a.chunks(TOGETHER * d.max(1)).zip(b.chunks(TOGETHER * d.max(1))) {
+        let (mut own, mut factors, count) = ([0.0; TOGETHER], [0.0; TOGETHER], a.len() / d);
+        own[..count].iter_mut().zip(&mut *weights).for_each(|(slot, weight)| *slot = weight);
+        for (i, row) in matrix.chunks_mut(d).enumerate() {
+            (0..count).for_each(|k| factors[k] = own[k] * a[k * d + i]);
+            super::product::add_row_product(&factors[..count], b, d, &mut row[..=i]);
+        }
+    }
+    below_diagonal(d).for_each(|(i, j)| matrix[j * d + i] = matrix[i * d + j]);
 }

@@ -3,10 +3,9 @@
 use std::hint::select_unpredictable;
 
 use super::Source;
-use super::chacha::{TILE, Tile};
-use super::noise::{Address, tiles};
+use super::address::by_tiles;
 use crate::error::Result;
-use crate::simd::{Native, vectorized};
+use crate::simd::{BLOCK, vectorized};
 use crate::tensor::TryVec;
 
 /// The 2^64 values of two words, cut into equal buckets. A bucket stands for its own index below
@@ -58,58 +57,73 @@ impl Alias {
     }
 
     /// The index that two random words stand for.
-    fn index(&self, high: u32, low: u32) -> u32 {
+    pub(super) fn index(&self, high: u32, low: u32) -> u32 {
         let (own, mask) = (high >> (32 - self.bits), (1 << self.bits) - 1);
         let (entry, cut) = (self.entries[own as usize], self.lows[own as usize]);
         if (high << self.bits, low) < (entry & !mask, cut) { own } else { entry & mask }
     }
 
-    /// The one scalar step of a draw. A short table is spread over a byte, which needs no bounds check.
-    #[inline(never)]
-    fn look_up(&self, words: &Tile, found: &mut Tile) {
-        let pairs = found.iter_mut().zip(words);
-        match &self.by_byte {
-            Some(entries) => pairs.for_each(|(slot, word)| *slot = entries[(word >> 24) as usize]),
-            None => pairs
-                .for_each(|(slot, word)| *slot = self.entries[(word >> (32 - self.bits)) as usize]),
-        }
+    /// Replaces each high word by `first` plus its index, as the bits of an f32. This gives whether one was
+    /// tied with its cut, which leaves that index in doubt.
+    #[inline(always)]
+    fn look_up(&self, words: &mut [u32], first: f32, entry_of: impl Fn(u32) -> u32) -> bool {
+        let bits = self.bits;
+        vectorized(
+            words,
+            #[inline(always)]
+            move |words| {
+                let (mask, mut tied) = ((1 << bits) - 1, 0u32);
+                for slot in words {
+                    let (word, entry) = (*slot, entry_of(*slot));
+                    let index = select_unpredictable(
+                        word << bits < entry & !mask,
+                        word >> (32 - bits),
+                        entry & mask,
+                    );
+                    *slot = (first + index.cast_signed() as f32).to_bits();
+                    tied |= u32::from(word << bits == entry & !mask);
+                }
+                tied != 0
+            },
+        )
     }
 
     /// Writes `first` plus a drawn index for each position of the output from `start` on.
-    pub(crate) fn fill<T: Native>(&self, source: Source, start: usize, first: T, out: &mut [T]) {
-        let (address, mut high, bits) =
-            (Address { key: source.key, path: 1 }, [0; TILE], self.bits);
-        let mut found = [0; TILE];
-        for (tile, skip, piece) in tiles(source.offset + start, out) {
-            address.words(0, tile, &mut high);
-            self.look_up(&high, &mut found);
-            let (words, entries) = (&high[skip..], &found[skip..]);
-            let tied = vectorized(
-                piece,
-                #[inline(always)]
-                move |piece| {
-                    let (mask, mut tied) = ((1 << bits) - 1, 0u32);
-                    for ((slot, &word), &entry) in piece.iter_mut().zip(words).zip(entries) {
-                        let index = select_unpredictable(
-                            word << bits < entry & !mask,
-                            word >> (32 - bits),
-                            entry & mask,
-                        );
-                        *slot = first + T::from_i32(index.cast_signed());
-                        tied |= u32::from(word << bits == entry & !mask);
-                    }
-                    tied != 0
-                },
-            );
+    pub(crate) fn fill(&self, source: Source, start: usize, first: f32, out: &mut [f32]) {
+        let address = source.address(1);
+        by_tiles::<f32, BLOCK>(source.offset + start, out, &|block, needed, out| {
+            let words: &mut [u32; BLOCK] = bytemuck::cast_mut(out);
+            address.words(0, block, needed, words);
+            let (words, last) = (&mut words[..needed], self.entries.len() - 1);
+            let is_tied = match &self.by_byte {
+                // A short table is spread over a byte, which needs no bounds check.
+                Some(entries) => self.look_up(
+                    words,
+                    first,
+                    #[inline(always)]
+                    |word| entries[(word >> 24) as usize],
+                ),
+                None => {
+                    let (entries, shift) = (&self.entries[..=last], 32 - self.bits);
+                    self.look_up(
+                        words,
+                        first,
+                        #[inline(always)]
+                        move |word| entries[((word >> shift) as usize).min(last)],
+                    )
+                }
+            };
             // The low words matter only on a tie, so they are rarely computed.
-            if tied {
-                let mut low = [0; TILE];
-                address.words(1, tile, &mut low);
-                for (slot, i) in piece.iter_mut().zip(skip..) {
-                    *slot = first + T::from_i32(self.index(high[i], low[i]).cast_signed());
+            if is_tied {
+                let mut planes = [[0; BLOCK]; 2];
+                (0..)
+                    .zip(&mut planes)
+                    .for_each(|(plane, words)| address.words(plane, block, needed, words));
+                for (i, slot) in out[..needed].iter_mut().enumerate() {
+                    *slot = first + self.index(planes[0][i], planes[1][i]) as f32;
                 }
             }
-        }
+        });
     }
 }
 

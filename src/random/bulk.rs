@@ -1,8 +1,9 @@
 //! [`Draws`] for a block of a bulk call.
 
+use super::address::Address;
 use super::chacha::{TILE, WIDTH};
 use super::draws::MAX_ATTEMPTS;
-use super::noise::{Address, normals, uniform};
+use super::noise::{normals, uniform};
 use super::{Draws, Noise, Source, Uniform, inversion, lanes};
 use crate::dtype::DType;
 use crate::simd::{
@@ -16,7 +17,7 @@ pub(crate) struct Slot {
     index: usize,
     /// Whether all elements are equal, so that one evaluation serves them.
     shared: bool,
-    has_nan: bool,
+    pub has_nan: bool,
 }
 
 impl Slot {
@@ -33,6 +34,8 @@ pub(crate) struct Bulk<'a, T> {
     /// The last address taken. Its digits in base 32 count operations at each depth of `either`.
     address: Address,
     dtype: DType,
+    /// The scratch column that the draws are expected in, and the part of the output that stands in for it.
+    target: Option<(usize, &'a mut [T])>,
 }
 
 /// Maps columns to one, and says whether that has a NaN.
@@ -43,18 +46,36 @@ impl<'a, T: Native> Bulk<'a, T> {
     pub(crate) const COLUMNS: usize = 64;
 
     pub(crate) fn new(source: Source, block: Block<'a, T>, dtype: DType) -> Self {
-        let (position, address) =
-            (source.offset + block.start, Address { key: source.key, path: 0 });
-        Self { block, used: 0, position, address, dtype }
+        let (position, address) = (source.offset + block.start, source.address(0));
+        Self { block, used: 0, position, address, dtype, target: None }
     }
 
-    /// The draws, unless the sampler failed for one of them.
-    pub(crate) fn finish(&self, slot: Slot) -> Option<&[T]> {
-        (!slot.has_nan).then(|| self.values(slot))
+    /// Has the column of a slot of the block before written straight to `out`, which saves a copy if it
+    /// holds the draws again.
+    pub(crate) fn aim(&mut self, slot: Slot, out: &'a mut [T]) {
+        self.target = Some((slot.index, out));
     }
 
-    fn values(&self, slot: Slot) -> &[T] {
-        column(self.block.inputs, self.block.spare, slot, self.block.len)
+    /// Whether the draws are in the output already.
+    fn has_hit(&self, slot: Slot) -> bool {
+        self.target
+            .as_ref()
+            .is_some_and(|target| target.0 == slot.index && slot.index >= self.block.inputs.len())
+    }
+
+    pub(crate) fn values(&self, slot: Slot) -> &[T] {
+        match &self.target {
+            Some((_, out)) if self.has_hit(slot) => out,
+            _ => column(self.block.inputs, self.block.spare, slot, self.block.len),
+        }
+    }
+
+    /// Copies the draws to the output that it was aimed at.
+    pub(crate) fn deliver(&mut self, slot: Slot) {
+        let has_hit = self.has_hit(slot);
+        if let Some((_, out)) = self.target.as_mut().filter(|_| !has_hit) {
+            out.copy_from_slice(column(self.block.inputs, self.block.spare, slot, self.block.len));
+        }
     }
 
     fn next_address(&mut self) -> Address {
@@ -73,9 +94,19 @@ impl<'a, T: Native> Bulk<'a, T> {
         let (inputs, len) = (self.block.inputs, self.block.len);
         let (done, free) = self.block.spare.split_at_mut(self.used);
         let (new, free) = free.split_first_mut().expect("a sampler fits its scratch space");
+        let (new, aimed) = match &mut self.target {
+            Some((index, out)) if *index == inputs.len() + self.used => (&mut **out, None),
+            Some((index, out)) if *index >= inputs.len() => {
+                (&mut new.0[..len], Some((*index, &**out)))
+            }
+            _ => (&mut new.0[..len], None),
+        };
         let mut columns = Few::new();
-        slots.iter().for_each(|&slot| columns.push(column(inputs, done, slot, len)));
-        let has_nan = write(&columns, &mut new.0[..len], free);
+        for &slot in slots {
+            let own = aimed.filter(|aimed| aimed.0 == slot.index);
+            columns.push(own.map_or_else(|| column(inputs, done, slot, len), |aimed| aimed.1));
+        }
+        let has_nan = write(&columns, new, free);
         self.used += 1;
         Slot { index: inputs.len() + self.used - 1, shared: false, has_nan }
     }
@@ -195,7 +226,11 @@ fn fresh_noise<T: Native>(
     let mut tile = [0; TILE];
     for (group, first) in pending.chunks(WIDTH).zip((0..).step_by(WIDTH)) {
         let counter = |b: usize| (position + usize::from(group[b.min(group.len() - 1)])) as u64;
-        address.key.blocks(address.nonce(plane), std::array::from_fn(counter), &mut tile);
+        address.key.blocks::<WIDTH>(
+            address.nonce(plane),
+            std::array::from_fn(counter),
+            bytemuck::cast_mut(&mut tile),
+        );
         for ((kind, column), words) in kinds.iter().zip(&mut *out).zip(tile.as_chunks::<64>().0) {
             vectorized(
                 &mut column.0[first..first + group.len()],

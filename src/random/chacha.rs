@@ -75,18 +75,23 @@ impl Key {
         Self(std::array::from_fn(|i| block[i]))
     }
 
-    /// The blocks at these counters.
+    /// The blocks at these counters, word by word.
     #[inline(never)]
-    pub(super) fn blocks(self, nonce: u64, counters: [u64; WIDTH], out: &mut Tile) {
+    pub(super) fn blocks<const N: usize>(
+        self,
+        nonce: u64,
+        counters: [u64; N],
+        out: &mut [[u32; N]; 16],
+    ) {
         let (low, high) = (counters.map(|c| c as u32), counters.map(|c| (c >> 32) as u32));
         vectorized(
             out,
             #[inline(always)]
             |out| {
-                for b in 0..WIDTH {
+                for b in 0..N {
                     let block = self.block(nonce, [low[b], high[b]]);
                     for w in 0..16 {
-                        out[w * WIDTH + b] = block[w];
+                        out[w][b] = block[w];
                     }
                 }
             },
@@ -95,7 +100,8 @@ impl Key {
 
     /// The tile of blocks `16 index` to `16 index + 15`.
     pub(super) fn tile(self, nonce: u64, index: u64, out: &mut Tile) {
-        self.blocks(nonce, std::array::from_fn(|b| index * WIDTH as u64 + b as u64), out);
+        let counters = std::array::from_fn(|b| index * WIDTH as u64 + b as u64);
+        self.blocks::<WIDTH>(nonce, counters, bytemuck::cast_mut(out));
     }
 }
 

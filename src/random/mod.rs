@@ -1,12 +1,16 @@
 //! [`Stream`], and the base samplers that families are built from.
 
+mod address;
 mod alias;
 mod bulk;
 mod chacha;
 pub(crate) mod counts;
 pub(crate) mod draws;
+mod fast;
 pub(crate) mod gamma;
 mod inversion;
+mod kinds;
+mod layers;
 pub(crate) mod noise;
 mod recorded;
 #[cfg(feature = "gpu")]
@@ -14,12 +18,14 @@ pub(crate) mod shader;
 mod single;
 mod source;
 mod stream;
+mod xoshiro;
 mod ziggurat;
 
 pub(crate) use alias::Alias;
 pub(crate) use bulk::{Bulk, Slot};
 pub(crate) use draws::{Draws, lanes};
-pub(crate) use noise::{Noise, Uniform};
+pub use kinds::Noise;
+pub(crate) use noise::Uniform;
 pub(crate) use recorded::{Recorder, Sampler};
 pub(crate) use single::Single;
 pub use source::Source;

@@ -1,22 +1,10 @@
-//! Uniform and normal numbers from ChaCha words, by position.
+//! Uniform, normal and exponential numbers, by position.
 
-use super::chacha::{Key, TILE, Tile};
-use crate::simd::{Lane, Mask, Native, Real, Twin, vectorized};
-
-/// The kinds of raw random number that samplers start from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Noise {
-    /// A uniform `u` from 64 bits, given as `u` up to 1/2 and as `u - 1` above, so that both ends are resolved
-    /// finely. It is never 0. In f32 it is the same as `Coarse`.
-    Uniform,
-    /// Such a number from 32 bits, and 32 more near either end: enough to compare with a probability.
-    Coarse,
-    /// A standard normal.
-    Normal,
-    /// A standard exponential.
-    Exponential,
-}
+use super::address::{Address, by_tiles};
+use super::chacha::{TILE, Tile};
+use super::fast;
+use super::kinds::{Generator, Noise};
+use crate::simd::{BLOCK, Lane, Mask, Native, Real, Twin, vectorized};
 
 /// A uniform `u` on (0, 1), held as `u` up to 1/2 and as `u - 1` above, so that the upper tail is
 /// resolved as finely as the lower. It is never 0.
@@ -65,43 +53,24 @@ pub(super) fn normals<R: Real>(radius: R, angle: R) -> (R, R) {
     (radius * cos, radius * sin)
 }
 
-/// Where one column of noise lives under a call's key. Planes 0 and 1 of a path hold the high and
-/// low words of every position; later planes hold retries, a block for each position.
-#[derive(Clone, Copy)]
-pub(super) struct Address {
-    pub key: Key,
-    pub path: u64,
-}
-
 impl Address {
-    pub(super) fn nonce(self, plane: u16) -> u64 {
-        self.path << 16 | u64::from(plane)
-    }
-
-    pub(super) fn words(self, plane: u16, tile: usize, out: &mut Tile) {
-        self.key.tile(self.nonce(plane), tile as u64, out);
-    }
-
     /// Fills `out` with the noise of the positions from `start` on.
     pub(super) fn fill<T: Native>(self, kind: Noise, start: usize, out: &mut [T]) {
-        for (tile, skip, piece) in tiles(start, out) {
-            let needed = skip + piece.len();
-            match <&mut [T; TILE]>::try_from(&mut *piece) {
-                Ok(whole) => self.tile(kind, tile, TILE, whole),
-                Err(_) => {
-                    let mut whole = [T::default(); TILE];
-                    self.tile(kind, tile, needed, &mut whole);
-                    piece.copy_from_slice(&whole[skip..needed]);
-                }
+        match self.generator {
+            Generator::ChaCha => {
+                by_tiles(start, out, &|tile, needed, out| self.tile(kind, tile, needed, out))
             }
+            Generator::Fast => by_tiles::<T, BLOCK>(start, out, &|block, needed, out| {
+                fast::block(self.key, self.nonce(0), kind, block, needed, out);
+            }),
         }
     }
 
     /// Writes at least the first `needed` numbers of a tile.
     fn tile<T: Native>(self, kind: Noise, tile: usize, needed: usize, out: &mut [T; TILE]) {
         let mut high = [0; TILE];
-        self.words(0, tile, &mut high);
-        let low = |low: &mut Tile| self.words(1, tile, low);
+        self.key.tile(self.nonce(0), tile as u64, &mut high);
+        let low = |low: &mut Tile| self.key.tile(self.nonce(1), tile as u64, low);
         uniforms(&high, low, T::IS_F32 || kind == Noise::Coarse, out);
         if kind == Noise::Exponential {
             vectorized(
@@ -133,17 +102,6 @@ impl Address {
             );
         }
     }
-}
-
-/// Cuts the positions from `start` on at tile borders: a tile's index, its numbers to skip, and
-/// the piece of `out` that the rest go to.
-pub(super) fn tiles<T>(
-    start: usize,
-    out: &mut [T],
-) -> impl Iterator<Item = (usize, usize, &mut [T])> {
-    let (head, rest) = out.split_at_mut(out.len().min(TILE - start % TILE));
-    let rest = rest.chunks_mut(TILE).zip(start / TILE + 1..).map(|(piece, tile)| (tile, 0, piece));
-    std::iter::once((start / TILE, start % TILE, head)).chain(rest)
 }
 
 fn uniforms<T: Native>(

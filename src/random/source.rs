@@ -3,7 +3,9 @@
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::address::Address;
 use super::chacha::Key;
+use super::kinds::Generator;
 use crate::error::Result;
 use crate::tensor::{TensorMut, TensorRef};
 
@@ -16,18 +18,23 @@ const ELEMENTS: u64 = u64::MAX - 1;
 #[derive(Clone, Copy, Debug)]
 pub struct Source {
     pub(super) key: Key,
+    pub(super) generator: Generator,
     pub(crate) offset: usize,
 }
 
 impl Source {
-    pub(super) fn new(key: Key) -> Self {
-        Self { key, offset: 0 }
+    pub(super) fn new(key: Key, generator: Generator) -> Self {
+        Self { key, generator, offset: 0 }
+    }
+
+    pub(super) fn address(self, path: u64) -> Address {
+        Address { key: self.key, generator: self.generator, path }
     }
 
     pub(crate) fn from_rng(rng: &mut dyn Rng) -> Self {
         let mut seed = [0; 32];
         rng.fill_bytes(&mut seed);
-        Self::new(Key::from_bytes(seed))
+        Self::new(Key::from_bytes(seed), Generator::ChaCha)
     }
 
     /// The position in the whole draw of the output's first element: 0, except in `sample_range`.
@@ -35,9 +42,14 @@ impl Source {
         self.offset
     }
 
+    #[cfg(feature = "gpu")]
+    pub(crate) fn is_fast(&self) -> bool {
+        self.generator == Generator::Fast
+    }
+
     /// An independent source at the same positions, for one part of a compound distribution.
     pub fn split(&self, index: u64) -> Self {
-        Self { key: self.key.derive(PARTS, index), offset: self.offset }
+        Self { key: self.key.derive(PARTS, index), ..*self }
     }
 
     /// The source of some of the events of a draw, each of `size` positions, from the event

@@ -7,6 +7,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::Source;
 use super::chacha::Key;
+use super::kinds::Generator;
 
 // ChaCha nonces under the stream's own key. The scalar sequence has 0.
 const CALLS: u64 = 1;
@@ -31,6 +32,7 @@ const NAMES: u64 = 3;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stream {
     key: Key,
+    generator: Generator,
     calls: u64,
     scalars: ChaCha8Rng,
 }
@@ -39,6 +41,17 @@ impl Stream {
     /// The stream of a seed.
     pub fn new(seed: u64) -> Self {
         Self::seed_from_u64(seed)
+    }
+
+    /// A stream with the same promises, whose bulk calls make their uniform, normal and exponential
+    /// noise several times faster, from xoshiro256++. Its children are fast too. Its bulk draws are not
+    /// those of [`new`](Self::new), though its scalar draws are, and a GPU does not take it.
+    pub fn fast(seed: u64) -> Self {
+        Self { generator: Generator::Fast, ..Self::new(seed) }
+    }
+
+    fn child(&self, key: Key) -> Self {
+        Self { generator: self.generator, ..Self::from_seed(key.to_bytes()) }
     }
 
     /// The child stream with this index or name, independent of its parent and of its siblings.
@@ -52,7 +65,7 @@ impl Stream {
     /// # Ok::<(), variate::Error>(())
     /// ```
     pub fn split(&self, label: impl Label) -> Self {
-        label.child(self)
+        label.child_of(self)
     }
 
     /// The number of bulk calls so far, which is also the number of the next.
@@ -74,7 +87,7 @@ impl Stream {
 
     /// The randomness of the next call, which it does not take.
     pub(crate) fn peek_call(&self) -> Source {
-        Source::new(self.key.derive(CALLS, self.calls))
+        Source::new(self.key.derive(CALLS, self.calls), self.generator)
     }
 }
 
@@ -83,25 +96,25 @@ impl Stream {
     message = "a stream is split by a `u64` or a string, not by `{Self}`"
 )]
 pub trait Label {
-    fn child(self, parent: &Stream) -> Stream;
+    fn child_of(self, parent: &Stream) -> Stream;
 }
 
 impl Label for u64 {
-    fn child(self, parent: &Stream) -> Stream {
-        Stream::from_seed(parent.key.derive(CHILDREN, self).to_bytes())
+    fn child_of(self, parent: &Stream) -> Stream {
+        parent.child(parent.key.derive(CHILDREN, self))
     }
 }
 
 impl<T: AsRef<str> + ?Sized> Label for &T {
     /// Each byte keys the next, so two names collide no sooner than two keys do.
-    fn child(self, parent: &Stream) -> Stream {
+    fn child_of(self, parent: &Stream) -> Stream {
         let steps = self.as_ref().bytes().map(u64::from).chain([256]);
-        Stream::from_seed(steps.fold(parent.key, |key, step| key.derive(NAMES, step)).to_bytes())
+        parent.child(steps.fold(parent.key, |key, step| key.derive(NAMES, step)))
     }
 }
 
 impl Label for String {
-    fn child(self, parent: &Stream) -> Stream {
+    fn child_of(self, parent: &Stream) -> Stream {
         parent.split(&self)
     }
 }
@@ -110,7 +123,8 @@ impl SeedableRng for Stream {
     type Seed = [u8; 32];
 
     fn from_seed(seed: [u8; 32]) -> Self {
-        Self { key: Key::from_bytes(seed), calls: 0, scalars: ChaCha8Rng::from_seed(seed) }
+        let (key, scalars) = (Key::from_bytes(seed), ChaCha8Rng::from_seed(seed));
+        Self { key, generator: Generator::ChaCha, calls: 0, scalars }
     }
 }
 
@@ -138,6 +152,7 @@ impl TryRng for Stream {
 #[derive(serde::Serialize, serde::Deserialize)]
 #[serde(rename = "Stream", deny_unknown_fields)]
 struct Saved {
+    /// 1 for [`Stream::new`], and 2 for [`Stream::fast`].
     version: u32,
     seed: [u8; 32],
     calls: u64,
@@ -149,8 +164,8 @@ struct Saved {
 impl serde::Serialize for Stream {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let words = self.scalars.get_word_pos() as u64;
-        Saved { version: 1, seed: self.key.to_bytes(), calls: self.calls, words }
-            .serialize(serializer)
+        let version = if self.generator == Generator::Fast { 2 } else { 1 };
+        Saved { version, seed: self.key.to_bytes(), calls: self.calls, words }.serialize(serializer)
     }
 }
 
@@ -158,12 +173,16 @@ impl serde::Serialize for Stream {
 impl<'de> serde::Deserialize<'de> for Stream {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Saved { version, seed, calls, words } = Saved::deserialize(deserializer)?;
-        if version != 1 {
-            return Err(serde::de::Error::custom(format!(
-                "the stream has version {version}, but this release reads version 1"
-            )));
-        }
-        let mut stream = Self { calls, ..Self::from_seed(seed) };
+        let generator = match version {
+            1 => Generator::ChaCha,
+            2 => Generator::Fast,
+            _ => {
+                return Err(serde::de::Error::custom(format!(
+                    "the stream has version {version}, but this release reads versions 1 and 2"
+                )));
+            }
+        };
+        let mut stream = Self { calls, generator, ..Self::from_seed(seed) };
         stream.scalars.set_word_pos(words.into());
         Ok(stream)
     }

@@ -27,6 +27,7 @@ impl<T: Native> Column<T> {
 pub(crate) trait Native:
     Float
     + Fma
+    + bytemuck::Pod
     + Neg<Output = Self>
     + Add<Output = Self>
     + Sub<Output = Self>

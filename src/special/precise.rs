@@ -87,7 +87,7 @@ impl Wide {
         }
     }
 
-    pub(crate) fn div_or_zero(self, other: Self) -> Self {
+    pub(crate) fn divided_by(self, other: Self) -> Self {
         match self.value / other.value {
             ratio if [ratio, self.value, other.value].map(f64::is_normal) == [true; 3] => {
                 Self::of(ratio)
@@ -130,7 +130,7 @@ pub(crate) fn two_sum(a: f64, b: f64) -> (f64, f64) {
 
 /// A step from `x` as a share of it, if that is small.
 fn relative(x: f64, step: Wide) -> Option<Wide> {
-    let share = if step.is_zero() { step } else { step.div_or_zero(Wide::of(x)) };
+    let share = if step.is_zero() { step } else { step.divided_by(Wide::of(x)) };
     (x.is_normal() && share.value.abs() < 0.5).then_some(share)
 }
 
@@ -217,7 +217,7 @@ impl Precise {
     /// Times `factor`, or divided by it.
     pub(crate) fn scaled(self, factor: f64, divide: bool) -> Self {
         let wide = |x: Wide| {
-            if divide { x.div_or_zero(Wide::of(factor)) } else { x.times(Wide::of(factor)) }
+            if divide { x.divided_by(Wide::of(factor)) } else { x.times(Wide::of(factor)) }
         };
         let (anchor, shift) = (wide(Wide::of(self.anchor)), wide(Wide::of(self.shift)));
         if anchor.is_out_of_range() || shift.is_out_of_range() {
@@ -290,11 +290,11 @@ impl Precise {
             |x| (1.0 / x, (-1.0 / x).fma(x, 1.0) / x),
             |x, step| {
                 relative(x, step)
-                    .map(|share| -share.through(|r| r / (1.0 + r)).div_or_zero(Wide::of(x)))
+                    .map(|share| -share.through(|r| r / (1.0 + r)).divided_by(Wide::of(x)))
             },
             |x| {
                 let x = x.gap_from(0.0);
-                if x.is_zero() { Wide::of(f64::INFINITY) } else { Wide::ONE.div_or_zero(x) }
+                if x.is_zero() { Wide::of(f64::INFINITY) } else { Wide::ONE.divided_by(x) }
             },
         )
     }

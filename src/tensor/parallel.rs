@@ -74,19 +74,33 @@ pub(crate) fn sum(
     grain: usize,
     job: &(dyn Fn(Range<usize>) -> Result<f64> + Sync),
 ) -> Result<f64> {
-    let task = TASK.next_multiple_of(grain);
+    reduce(range, [grain, 1], (), &|(), _| ((), ()), &|range, ()| job(range), &|a, b| a + b)
+}
+
+/// Like [`sum`], for any result and for elements of about `cost` nanoseconds. `cut` splits what a job
+/// writes to after so many elements.
+pub(crate) fn reduce<S: Send, R: Send>(
+    range: Range<usize>,
+    [grain, cost]: [usize; 2],
+    state: S,
+    cut: &(dyn Fn(S, usize) -> (S, S) + Sync),
+    job: &(dyn Fn(Range<usize>, S) -> Result<R> + Sync),
+    join: &(dyn Fn(R, R) -> R + Sync),
+) -> Result<R> {
+    let task = (TASK / cost).max(1).next_multiple_of(grain);
     if range.len() <= task {
-        return job(range);
+        return job(range, state);
     }
     let middle = range.start + (range.len() / 2).next_multiple_of(task);
-    let (first, second) =
-        (|| sum(range.start..middle, grain, job), || sum(middle..range.end, grain, job));
-    let (first, second) = match threads(range.len(), 1) {
+    let (head, rest) = cut(state, middle - range.start);
+    let half = |range, state| reduce(range, [grain, cost], state, cut, job, join);
+    let (first, second) = (|| half(range.start..middle, head), || half(middle..range.end, rest));
+    let (first, second) = match threads(range.len(), cost) {
         #[cfg(feature = "rayon")]
         2.. => rayon::join(first, second),
         _ => (first(), second()),
     };
-    Ok(first? + second?)
+    Ok(join(first?, second?))
 }
 
 /// A cell's value, built on first use.

@@ -14,6 +14,15 @@ pub(crate) fn scatter<T: Native>(
 ) {
     let (axes, mut done) = (axes(own, target), 0);
     let (width, step) = axes[0];
+    // Short rows that all add to one, as a mixture's components do.
+    if let [(_, 1), (_, 0)] = axes[..]
+        && start.is_multiple_of(width)
+    {
+        for row in values.chunks(width) {
+            sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value.to_f64());
+        }
+        return;
+    }
     while done < values.len() {
         let (mut rest, mut offset) = (start + done, 0);
         let run = &values[done..values.len().min(done + width - rest % width)];

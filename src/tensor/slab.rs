@@ -38,12 +38,17 @@ impl Slabs {
         Self { whole: Shape::from_slice(whole), lead, period, rows }
     }
 
+    /// With at least so many periods in a slab, unless that takes more than so many positions.
+    pub(crate) fn at_least(self, rows: usize, most: usize) -> Self {
+        Self { rows: self.rows.max(rows.min(most / self.period)), ..self }
+    }
+
     pub(crate) fn period(&self) -> usize {
         self.period
     }
 
     /// The slabs of some positions, which start and end at cuts.
-    pub(crate) fn div_or_zero(&self, range: Range<usize>) -> impl Iterator<Item = Slab<'_>> {
+    pub(crate) fn within(&self, range: Range<usize>) -> impl Iterator<Item = Slab<'_>> {
         range.clone().step_by(self.rows * self.period).map(move |start| {
             let mut shape = self.whole.clone();
             if let Some((last, others)) = shape[..self.lead].split_last_mut() {
@@ -55,13 +60,13 @@ impl Slabs {
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = Slab<'_>> {
-        self.div_or_zero(0..self.whole.iter().product())
+        self.within(0..self.whole.iter().product())
     }
 
     /// The sum of the results of `job`, in an order that depends on the shapes alone.
     pub(crate) fn sum(&self, job: &Job<'_>) -> Result<f64> {
         parallel::sum(0..self.whole.iter().product(), self.period, &|range| {
-            self.div_or_zero(range).map(|slab| Ok(super::reduce::sum(&job(&slab)?))).sum()
+            self.within(range).map(|slab| Ok(super::reduce::sum(&job(&slab)?))).sum()
         })
     }
 }
@@ -79,6 +84,11 @@ impl Slab<'_> {
 
     pub(crate) fn len(&self) -> usize {
         self.shape.iter().product()
+    }
+
+    /// Whether a tensor with so many positions has one for each of the whole's.
+    pub(crate) fn is_aligned(&self, positions: usize) -> bool {
+        positions == self.whole.iter().product::<usize>()
     }
 
     /// The shape of one period.
@@ -109,13 +119,24 @@ impl TensorMut<'_> {
         weight: usize,
         job: &Job<'_>,
     ) -> Result<()> {
+        self.fill_wide_slabs(rank, batch, [weight, 1], job)
+    }
+
+    /// The same, with at least so many positions of each distribution in a slab, if the batch is small.
+    pub(crate) fn fill_wide_slabs(
+        self,
+        rank: usize,
+        batch: &[usize],
+        [weight, least]: [usize; 2],
+        job: &Job<'_>,
+    ) -> Result<()> {
         let (whole, event) = self.shape().split_at(self.shape().len() - rank);
         let size = event.iter().product::<usize>().max(1);
-        let slabs = Slabs::new(whole, batch, weight.max(size));
+        let slabs = Slabs::new(whole, batch, weight.max(size)).at_least(least, 4 * least);
         self.fill_rows(slabs.period * size, (4 * weight / size).max(4), &|mut part| {
             let range = part.range();
             slabs
-                .div_or_zero(range.start / size..range.end / size)
+                .within(range.start / size..range.end / size)
                 .try_for_each(|slab| part.store(slab.start * size, &job(&slab)?))
         })
     }

@@ -27,8 +27,7 @@ impl<'a> Part<'a> {
         self.start..self.start + each!(ElementsMut, &self.elements, slice => slice.len())
     }
 
-    #[cfg(feature = "rayon")]
-    pub(super) fn split_at(self, len: usize) -> (Self, Self) {
+    pub(crate) fn split_at(self, len: usize) -> (Self, Self) {
         use crate::dtype::erased::Erase;
         let (first, second) = each!(ElementsMut, self.elements, slice => {
             let (first, second) = slice.split_at_mut(len);
@@ -46,10 +45,15 @@ impl<'a> Part<'a> {
         T::slice_mut(&mut self.elements).map(|slice| &mut slice[from..from + len])
     }
 
+    /// The same, unless they are counts, which must be checked.
+    pub(crate) fn unchecked<T: Native>(&mut self, position: usize, len: usize) -> Option<&mut [T]> {
+        if self.counts { None } else { self.direct(position, len) }
+    }
+
     /// Writes `values` from a position.
     pub(crate) fn store<T: Native>(&mut self, position: usize, values: &[T]) -> Result<()> {
         let (from, counts) = (position - self.start, self.counts);
-        if !counts && let Some(slots) = self.direct(position, values.len()) {
+        if let Some(slots) = self.unchecked(position, values.len()) {
             slots.copy_from_slice(values);
             return Ok(());
         }

@@ -59,6 +59,30 @@ fn every_family_keeps_its_draws() {
     });
 }
 
+/// Each family's ordinary parameters are enough, since only the noise differs. The long draws have
+/// numbers from outside the layers, and near 0.
+#[test]
+fn the_fast_stream_keeps_its_draws() {
+    let draws = |spec: &Value, dtype| {
+        let (d, stream) = (in_dtype(spec, dtype)?, &mut Stream::fast(10));
+        let is_noise = ["normal", "exponential", "uniform"].contains(&d.name());
+        let far = d.sample_range(stream, 1usize << 41, 1 << 40..(1 << 40) + 3);
+        let batch = in_dtype(&stack(&[spec; 2]), dtype)
+            .map(|batch| batch.sample(&mut stream.split(1), 300));
+        Some(digest(
+            [d.sample(stream, if is_noise { 4_000_000 } else { 600 }), far]
+                .into_iter()
+                .chain(batch),
+        ))
+    };
+    let pin = |spec: &Value| json!({"spec": spec, "draws": [draws(spec, DType::F64), draws(spec, DType::F32)]});
+    let mut seen = std::collections::HashSet::new();
+    let firsts = specs()
+        .into_iter()
+        .filter(|spec| !is_truncated(spec) && seen.insert(spec["family"].to_string()));
+    check("fast", firsts, pin, |line, found| line == found);
+}
+
 /// Bulk draws, first and far in, and draws one at a time.
 fn quantiles(spec: &Value, dtype: DType) -> Option<Vec<f64>> {
     let (d, stream) = (in_dtype(spec, dtype)?, &mut Stream::new(10));

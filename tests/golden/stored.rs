@@ -26,10 +26,10 @@ fn specs_of_version_1_open_whole() {
 }
 
 #[test]
-fn streams_of_version_1_resume() -> variate::Result<()> {
-    let stored = lines("tests/pinned/streams_1.jsonl");
-    assert!(!stored.is_empty());
-    for line in stored {
+fn streams_of_versions_1_and_2_resume() -> variate::Result<()> {
+    let stored = [1, 2].map(|version| lines(&format!("tests/pinned/streams_{version}.jsonl")));
+    assert!(stored.iter().all(|lines| !lines.is_empty()));
+    for line in stored.concat() {
         let from_json = serde_json::from_str(line["json"].as_str().unwrap()).unwrap();
         let from_binary: Stream = postcard::from_bytes(&bytes(&line["postcard"])).unwrap();
         for mut stream in [from_json, from_binary] {

@@ -50,6 +50,8 @@ fn a_clone_keeps_its_values_when_the_original_is_written() -> Result<()> {
         let normal = Normal::new([0.0, 5.0], 2.0)?;
         let (placed, mut out) =
             (DeviceDistribution::new(device, &normal)?, DeviceTensor::zeros(device, (9, 2))?);
+        let refusal = placed.sample_into(&mut Stream::fast(1), &mut out).unwrap_err();
+        assert!(refusal.to_string().contains("`Stream::fast`"), "{refusal}");
         let mut stream = Stream::new(1);
         placed.sample_into(&mut stream, &mut out)?;
         let x = out.clone();

@@ -414,3 +414,26 @@ fn misshapen_fits_are_errors() -> Result<()> {
     );
     Ok(())
 }
+
+/// The starts are tried on a sample of so many rows, which must not lose a group of 30.
+#[test]
+fn a_mixture_of_many_rows_finds_a_small_group_far_out() -> variate::Result<()> {
+    let (stream, bulk) =
+        (&mut Stream::new(1), Mixture::new([0.4, 0.6], Normal::new([0.0, 5.0], [1.0, 0.7])?)?);
+    let mut x = Vec::from_iter(bulk.sample(stream, 100_000)?);
+    let group = Normal::new(60.0, 1.0)?.sample(stream, 30)?;
+    x.extend(&group);
+    let fitted = variate::Fit::new(&x).run_mixture::<Normal>(3)?;
+    let params = fitted.distribution.params();
+    let (weights, means) = (
+        params.get("probs").unwrap().to_array::<f64>()?,
+        params.get("components.loc").unwrap().to_array::<f64>()?,
+    );
+    assert!(
+        (weights[2] * 100_030.0 - 30.0).abs() < 1e-4
+            && (means[2] - group.sum() / 30.0).abs() < 1e-6,
+        "{weights} {means}"
+    );
+    assert!(means[0].abs() < 0.03 && (means[1] - 5.0).abs() < 0.03, "{means}");
+    Ok(())
+}

@@ -14,12 +14,10 @@ fn lines_of(family: &str) -> Vec<Value> {
 fn shared_parameters() {
     let mut faults = Vec::new();
     for line in families().flat_map(|family| lines_of(family.name())) {
-        judge(
-            &line,
-            "shared",
-            &values(&build_wide(&line).sample(&mut Stream::new(1), 200_000).unwrap()),
-            &mut faults,
-        );
+        for (how, mut stream) in [("shared", Stream::new(1)), ("shared, fast", Stream::fast(1))] {
+            let draws = build_wide(&line).sample(&mut stream, 200_000).unwrap();
+            judge(&line, how, &values(&draws), &mut faults);
+        }
     }
     assert_none(&faults);
 }
@@ -30,11 +28,15 @@ fn parameters_per_element() {
     let mut faults = Vec::new();
     for table in families().map(|family| lines_of(family.name())) {
         for batch in table.iter().map(|line| vec![line; 2]).chain(groups(&table)) {
-            let draws =
-                values(&build_wide(&stack(&batch)).sample(&mut Stream::new(2), 60_000).unwrap());
-            for (i, line) in batch.iter().enumerate() {
-                let own: Vec<_> = draws[i..].iter().step_by(batch.len()).copied().collect();
-                judge(line, &format!("in a batch of {}", batch.len()), &own, &mut faults);
+            // The stream's kind does not change a regime, so the stacks are enough for the fast one.
+            let streams = [("", Stream::new(2)), (", fast", Stream::fast(2))];
+            for (kind, mut stream) in streams.into_iter().take(1 + usize::from(batch.len() > 2)) {
+                let draws =
+                    values(&build_wide(&stack(&batch)).sample(&mut stream, 60_000).unwrap());
+                for (i, line) in batch.iter().enumerate() {
+                    let own: Vec<_> = draws[i..].iter().step_by(batch.len()).copied().collect();
+                    judge(line, &format!("in a batch of {}{kind}", batch.len()), &own, &mut faults);
+                }
             }
         }
     }

@@ -83,7 +83,7 @@ fn version_1_stays_readable() {
     want.set_calls(3);
     want.next_u32();
     assert_eq!(serde_json::from_str::<Stream>(&saved).unwrap(), want);
-    assert!(serde_json::from_str::<Stream>(&saved.replace("n\": 1", "n\": 2")).is_err());
+    assert!(serde_json::from_str::<Stream>(&saved.replace("n\": 1", "n\": 3")).is_err());
 }
 
 #[test]

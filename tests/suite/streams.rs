@@ -32,6 +32,7 @@ fn results(d: &AnyDistribution, elements: usize) -> Vec<Vec<Option<u64>>> {
     );
     results.extend([TailOp::Cdf, TailOp::LogSf].into_iter().flat_map(|op| d.tail(op, &few)));
     results.extend([d.quantile(&levels), d.moment(Moment::Variance)].into_iter().flatten());
+    results.push(d.sample(&mut Stream::fast(5), elements / width).unwrap());
     results.extend(d.sample_one(stream).map(|draw| draw.to_f64().into()));
     results.iter().map(bits).collect()
 }
@@ -69,15 +70,16 @@ fn one_two_and_seven_threads_give_the_same_bits() {
 
 #[test]
 fn shards_join_into_the_whole() {
-    for d in subjects() {
-        let whole = bits(&d.sample(&mut Stream::new(9), [700, 3]).unwrap());
+    for (d, new) in subjects().iter().flat_map(|d| [Stream::new, Stream::fast].map(|new| (d, new)))
+    {
+        let whole = bits(&d.sample(&mut new(9), [700, 3]).unwrap());
         let shard = |ends: &[usize]| {
-            bits(&d.sample_range(&mut Stream::new(9), [700, 3], ends[0]..ends[1]).unwrap())
+            bits(&d.sample_range(&mut new(9), [700, 3], ends[0]..ends[1]).unwrap())
         };
         let joined: Vec<_> =
             [0, 1, 1, 22, 85, 86, 171, 699, 700].windows(2).flat_map(shard).collect();
         assert!(joined == whole, "{d:?}");
-        assert!(whole.starts_with(&bits(&d.sample(&mut Stream::new(9), [5, 3]).unwrap())), "{d:?}");
+        assert!(whole.starts_with(&bits(&d.sample(&mut new(9), [5, 3]).unwrap())), "{d:?}");
     }
 }
 
@@ -176,4 +178,80 @@ fn children_are_distinct_and_ignore_their_parents_use() {
     parent.next_call();
     parent.next_u32();
     assert_eq!(parent.split(1), streams[2]);
+}
+
+#[test]
+fn a_fast_stream_differs_only_in_its_bulk_draws() -> variate::Result<()> {
+    let (d, mut fast, mut plain) = (Normal::new(0.0, 1.0)?, Stream::fast(3), Stream::new(3));
+    assert_ne!(fast, plain);
+    assert_eq!(d.sample_one(&mut fast)?, d.sample_one(&mut plain)?);
+    assert_ne!(d.sample(&mut fast, 4)?, d.sample(&mut plain, 4)?);
+    // Children, and copies that were saved, are fast too.
+    assert_ne!(d.sample(&mut fast.split(1), 4)?, d.sample(&mut plain.split(1), 4)?);
+    assert_ne!(d.sample(&mut fast.split("a"), 4)?, d.sample(&mut plain.split("a"), 4)?);
+    let saved = serde_json::to_string(&fast).unwrap();
+    assert!(
+        saved.starts_with(r#"{"version":2,"#)
+            && serde_json::to_string(&plain).unwrap().starts_with(r#"{"version":1,"#)
+    );
+    assert_eq!(serde_json::from_str::<Stream>(&saved).unwrap(), fast);
+    let builder = variate::feed::ExpressionSampler::builder("noise", 4, []).stream(fast.clone());
+    assert_eq!(builder.distribution(&d)?.next().unwrap()?.data, d.sample(&mut fast, 4)?);
+    Ok(())
+}
+
+#[test]
+fn gradients_and_fits_have_the_same_bits_on_any_number_of_threads() -> variate::Result<()> {
+    let truth = Mixture::new([0.4, 0.6], Normal::new([0.0, 4.0], [1.0, 0.7])?)?;
+    let x = truth.sample(&mut Stream::new(1), 150_001)?;
+    let (shared, each) = (Logistic::new(1.0, 2.0)?, Normal::new(&x * 0.5, 2.0)?);
+    let run = || {
+        let gradients = [
+            shared.log_prob_grad(&x)?,
+            each.log_prob_grad(&x)?,
+            shared.grad(variate::Quantity::LogCdf, &x).sum()?,
+            truth.log_prob_grad(&x)?,
+        ];
+        let mut results: Vec<_> = gradients
+            .into_iter()
+            .flat_map(|own| own.params.into_iter().map(|param| param.1).chain([own.x]))
+            .collect();
+        let fitted = variate::Fit::new(&x).run_mixture::<Normal>(2)?;
+        results.extend(
+            fitted.standard_errors.into_iter().map(|error| error.1).chain([fitted.log_likelihood]),
+        );
+        Ok::<_, variate::Error>(results)
+    };
+    let on = |threads| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(run)
+    };
+    let one = on(1)?;
+    assert!(one == on(2)? && one == on(7)?);
+    Ok(())
+}
+
+/// A single distribution of counts keeps the tails that a block has met, which a batch does not.
+#[test]
+fn repeated_counts_have_the_tails_of_a_batch() {
+    let counts =
+        AnyTensor::from(Vec::from_iter((0..700).map(|i| f64::from(i * i % 601) / 2.0 - 3.0)));
+    let levels = AnyTensor::from(Vec::from_iter((0..=100).map(|i| f64::from(i) / 100.0)));
+    for line in families()
+        .filter(|family| family.support().is_discrete())
+        .map(|family| table(family.name()).remove(0))
+    {
+        let (single, batch) = (build(&line), build(&stack(&[&line; 2])));
+        for (op, x) in [
+            (TailOp::Cdf, &counts),
+            (TailOp::LogSf, &counts),
+            (TailOp::Quantile, &levels),
+            (TailOp::Isf, &levels),
+        ] {
+            let both = bits(&batch.tail(op, x.clone().reshape([x.len(), 1]).unwrap()).unwrap());
+            assert!(
+                bits(&single.tail(op, x).unwrap()).iter().eq(both.iter().step_by(2)),
+                "{single:?} {op}"
+            );
+        }
+    }
 }

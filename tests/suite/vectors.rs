@@ -271,3 +271,36 @@ fn a_wisharts_deviation_holds_where_its_variance_is_out_of_range() -> variate::R
     }
     Ok(())
 }
+
+/// With correlation 1/2 throughout, the precision is `2 (I - 1 1ᵀ / (d + 1))`, and the determinant `(d + 1) / 2^d`.
+#[test]
+fn a_normal_of_any_order_scores_one_vector_as_it_does_many() -> variate::Result<()> {
+    for d in [2, 3, 4, 5, 63, 64, 65, 131] {
+        let covariance =
+            variate::ndarray::Array2::from_shape_fn((d, d), |(i, j)| 0.5 + 0.5 * f64::from(i == j));
+        let (normal, n) = (MultivariateNormal::new(vec![1.0; d], covariance)?, d as f64);
+        let x = normal.sample(&mut Stream::new(1), 37)?;
+        let (scores, slopes) = (normal.log_prob(&x)?, normal.log_prob_grad(&x)?);
+        let mut by_first = 0.0;
+        for (i, row) in x.outer_iter().enumerate() {
+            assert_eq!(
+                normal.sample_range(&mut Stream::new(1), 37, i..i + 1)?.iter().collect::<Vec<_>>(),
+                Vec::from_iter(&row)
+            );
+            let (sum, square) = ((&row - 1.0).sum(), (&row - 1.0).pow2().sum());
+            let want = sum * sum / (n + 1.0)
+                - square
+                - 0.5 * ((n + 1.0).ln() + n * std::f64::consts::PI.ln());
+            assert!((scores[i] / want - 1.0).abs() < 1e-13, "at order {d}");
+            // An f32 copy takes the general route.
+            let narrow = row.mapv(|x| x as f32);
+            assert_eq!(normal.log_prob(&narrow)?, normal.log_prob(narrow.mapv(f64::from))?);
+            assert_eq!(normal.log_prob(&row)?[[]], scores[i]);
+            let slope = 2.0 * (sum / (n + 1.0) - (row[0] - 1.0));
+            assert!((slopes.x[[i, 0]] - slope).abs() < 1e-12, "at order {d}");
+            by_first += 0.5 * slope * slope - n / (n + 1.0);
+        }
+        assert!((slopes.params[1].1[[0, 0]] - by_first).abs() < 1e-10, "at order {d}");
+    }
+    Ok(())
+}

@@ -182,15 +182,13 @@ impl Plan<'_> {
         };
         match (self.censored, self.source) {
             (Some(data), _) => data.write_gradient(self.d, request),
-            (_, Some(source)) => request.by_slabs(
-                self.d,
-                &|slab, _| Dense::zeros(&slab.shape),
-                &mut |slab, at, sums| {
+            (_, Some(source)) => {
+                request.by_slabs(self.d, &|slab, _| Dense::zeros(&slab.shape), &|slab, at, sums| {
                     let source = source.advanced(slab.start * self.d.event_size());
                     self.d.drawn_score_gradient(source, at.weights, sums)?;
                     Dense::zeros(at.values.shape())
-                },
-            ),
+                })
+            }
             _ => self.d.write_gradient(request),
         }
     }

@@ -101,7 +101,7 @@ impl CensoredData {
         request.by_slabs(
             d,
             &|slab, low| Self::scores(d, low, &ends(slab)?),
-            &mut |slab, Pulled { values: low, weights, .. }, mut sums| {
+            &|slab, Pulled { values: low, weights, .. }, mut sums| {
                 let (high, mut total) = (ends(slab)?, Dense::zeros(&slab.shape)?);
                 for known in Known::ALL {
                     let weights = &Dense::from_fn(&slab.shape, |i| {

@@ -9,7 +9,7 @@ use crate::api::gradient::request::{GradientRequest, Outputs, Quantity, weighted
 use crate::api::raw::RawDistribution;
 use crate::error::Result;
 use crate::tensor::shape::{Shape, join, position};
-use crate::tensor::{Dense, Slabs, TensorMut};
+use crate::tensor::{Dense, Slab, Slabs, TensorMut, parallel};
 
 impl Sums<'_> {
     pub(crate) fn of(&mut self, places: Range<usize>) -> Sums<'_> {
@@ -91,54 +91,94 @@ pub(crate) fn padded(shape: &[usize], rank: usize, full: usize) -> Shape {
 }
 
 /// Adds one slab's derivatives in the parameters to the sums, and gives those in the values.
-type Job<'a> = dyn FnMut(&crate::tensor::Slab<'_>, Pulled<'_>, Sums<'_>) -> Result<Dense> + 'a;
+type Job<'a> = dyn Fn(&Slab<'_>, Pulled<'_>, Sums<'_>) -> Result<Dense> + Sync + 'a;
+
+/// The sums for the value and for each parameter, where they are wanted.
+type Results = SmallVec<[Option<Dense>; 4]>;
+
+/// Up to so many sums, each task has its own, and tasks can run on threads.
+const FEW_SUMS: usize = 1024;
 
 impl GradientRequest<'_, '_> {
     /// Answers a slab at a time. `score` gives the quantity on a slab.
     pub(crate) fn by_slabs(
         self,
         d: &dyn RawDistribution,
-        score: &dyn Fn(&crate::tensor::Slab<'_>, &Dense) -> Result<Dense>,
-        job: &mut Job<'_>,
+        score: &(dyn Fn(&Slab<'_>, &Dense) -> Result<Dense> + Sync),
+        job: &Job<'_>,
     ) -> Result<f64> {
-        let (event, mut sums, mut total) = (d.event_shape(), self.zeros()?, 0.0);
+        let (event, sums) = (d.event_shape(), self.zeros()?);
         let varying =
             self.varying(d.batch_shape(), d.params().floats().map(|param| Some(param.rank)))?;
-        let (by_value, params) = sums.split_at_mut(1);
-        for slab in Slabs::new(self.shape, &varying, d.event_size()).all() {
-            let (values, weighed) = (
-                slab.read(self.value, event)?,
-                if self.of == Quantity::Draw { event } else { &[] },
-            );
-            let mut weights = self.weights.map_or_else(
-                || Dense::from_fn(&join(&slab.shape, weighed), |_| 1.0),
-                |weights| slab.read(weights, weighed),
-            )?;
-            if self.of != Quantity::Draw {
-                let scores = score(&slab, &values)?;
-                total += scores
-                    .iter()
-                    .zip(&*weights)
-                    .map(|(&score, &weight)| weighted(weight, score))
-                    .sum::<f64>();
-                // Where the probability is 0, the derivatives count as 0.
-                weights = weights.mapped(|i, weight| {
-                    if scores[i] == f64::NEG_INFINITY {
-                        0.0
-                    } else if scores[i].is_nan() {
-                        weighted(weight, f64::NAN)
-                    } else {
-                        weight
+        let (slabs, all) =
+            (Slabs::new(self.shape, &varying, d.event_size()), 0..self.shape.iter().product());
+        let Self { of, value, weights, .. } = self;
+        let is_wanted = sums.iter().any(Option::is_some);
+        let task = |range: Range<usize>, mut sums: Results| {
+            let ((by_value, params), mut total) = (sums.split_at_mut(1), 0.0);
+            for slab in slabs.within(range) {
+                let (values, weighed) =
+                    (slab.read(value, event)?, if of == Quantity::Draw { event } else { &[] });
+                let mut weights = weights.map_or_else(
+                    || Dense::from_fn(&join(&slab.shape, weighed), |_| 1.0),
+                    |weights| slab.read(weights, weighed),
+                )?;
+                if of != Quantity::Draw {
+                    let scores = score(&slab, &values)?;
+                    total += scores
+                        .iter()
+                        .zip(&*weights)
+                        .map(|(&score, &weight)| weighted(weight, score))
+                        .sum::<f64>();
+                    if !is_wanted {
+                        continue;
                     }
-                });
+                    // Where the probability is 0, the derivatives count as 0.
+                    weights = weights.mapped(|i, weight| {
+                        if scores[i] == f64::NEG_INFINITY {
+                            0.0
+                        } else if scores[i].is_nan() {
+                            weighted(weight, f64::NAN)
+                        } else {
+                            weight
+                        }
+                    });
+                }
+                let own = job(
+                    &slab,
+                    Pulled { of, values: &values, weights: &weights },
+                    Sums { params, by_value: by_value[0].is_some() },
+                )?;
+                by_value[0].iter_mut().for_each(|sums| slab.add(&own, event, sums));
             }
-            let own = job(
-                &slab,
-                Pulled { of: self.of, values: &values, weights: &weights },
-                Sums { params, by_value: by_value[0].is_some() },
-            )?;
-            by_value[0].iter_mut().for_each(|sums| slab.add(&own, event, sums));
-        }
+            Ok((total, sums))
+        };
+        let (total, sums) = if all.len() < 8 * FEW_SUMS
+            || sums.iter().flatten().map(|sum| sum.len()).sum::<usize>() > FEW_SUMS
+        {
+            task(all, sums)?
+        } else {
+            let zeros = || {
+                sums.iter()
+                    .map(|sum| sum.as_ref().map(Dense::try_clone).transpose())
+                    .collect::<Result<_>>()
+            };
+            let join = |(first, mut own): (f64, Results), (second, other): (f64, Results)| {
+                own.iter_mut()
+                    .flatten()
+                    .zip(other.iter().flatten())
+                    .for_each(|(own, other)| own.absorb(other));
+                (first + second, own)
+            };
+            parallel::reduce(
+                all,
+                [slabs.period(), 8],
+                (),
+                &|(), _| ((), ()),
+                &|range, ()| task(range, zeros()?),
+                &join,
+            )?
+        };
         self.finish(sums).map(|()| total)
     }
 }

@@ -46,7 +46,7 @@ fn find(d: &dyn RawDistribution, all: &mut [Raw], order: usize, is_entropy: bool
         Ok(x.mapped(|k, x| match &all[k % all.len()] {
             raw if is_entropy => -raw.centre,
             _ if order == 0 => x,
-            raw => Precise::beside(0.0, x.minus(raw.centre).div_or_zero(raw.unit)),
+            raw => Precise::beside(0.0, x.minus(raw.centre).divided_by(raw.unit)),
         }))
     };
     let range = [&end(f64::NEG_INFINITY)?, &end(f64::INFINITY)?];
@@ -58,16 +58,16 @@ fn find(d: &dyn RawDistribution, all: &mut [Raw], order: usize, is_entropy: bool
 impl Raw {
     /// Over the integral of the density itself, which shares its errors.
     fn power(&self, order: usize) -> Wide {
-        self.total.powers[order].value.div_or_zero(self.total.powers[0].value)
+        self.total.powers[order].value.divided_by(self.total.powers[0].value)
     }
 
     /// The mean distance from the centre.
     fn spread(&self) -> Wide {
-        self.total.powers[1].size.div_or_zero(self.total.powers[0].value)
+        self.total.powers[1].size.divided_by(self.total.powers[0].value)
     }
 
     fn mean(&self) -> Wide {
-        self.centre.gap_from(0.0).div_or_zero(self.unit).plus(self.power(1))
+        self.centre.gap_from(0.0).divided_by(self.unit).plus(self.power(1))
     }
 
     /// Moves to the mean, and measures in the spread, if the moments would otherwise lose digits. Says whether it has.
@@ -98,8 +98,8 @@ impl Raw {
     fn doubt(&self, order: usize, scale: Wide) -> f64 {
         self.total.powers[order]
             .error
-            .div_or_zero(self.total.powers[0].value)
-            .div_or_zero(scale)
+            .divided_by(self.total.powers[0].value)
+            .divided_by(scale)
             .value
     }
 
@@ -113,15 +113,15 @@ impl Raw {
         };
         let (deviation, of_mass) = (variance.sqrt(), self.doubt(0, Wide::ONE));
         let standardized = |order: usize| {
-            (0..order).fold(self.power(order), |power, _| power.div_or_zero(deviation)).value
+            (0..order).fold(self.power(order), |power, _| power.divided_by(deviation)).value
         };
         let (z, third) = (standardized(1), standardized(3));
         let of_mean = |scale: Wide| {
-            self.doubt(1, scale) + weighted(shift.abs().div_or_zero(scale).value.max(0.0), of_mass)
+            self.doubt(1, scale) + weighted(shift.abs().divided_by(scale).value.max(0.0), of_mass)
         };
         let of_powers = |order: usize| {
             let powers = self.total.powers[..=order].iter().filter(|power| !power.error.is_zero());
-            powers.map(|power| power.error.div_or_zero(power.size).value).sum::<f64>()
+            powers.map(|power| power.error.divided_by(power.size).value).sum::<f64>()
         };
         let of_spread = |result: f64| {
             (

@@ -46,7 +46,7 @@ impl Ray<'_> {
 
     /// The part of it that is within a range, if any.
     pub(super) fn within(mut self, range: [Precise; 2]) -> Option<Self> {
-        let [low, high] = range.map(|end| end.minus(self.origin).div_or_zero(self.unit));
+        let [low, high] = range.map(|end| end.minus(self.origin).divided_by(self.unit));
         let (near, far) = if self.unit.sign() > 0.0 { (low, high) } else { (high, low) };
         if near.sign() > 0.0 && near.ln() > -1e300 {
             self.span[0] = self.span[0].max(near.ln());
@@ -174,7 +174,7 @@ impl Layout {
             );
             let unit =
                 if length.ln() < ln_width + 1.0 { length } else { Wide::from_log(1.0, ln_width) };
-            let span = [f64::NEG_INFINITY, length.div_or_zero(unit).ln()];
+            let span = [f64::NEG_INFINITY, length.divided_by(unit).ln()];
             Ray {
                 origin: origin.point,
                 unit: unit.times(Wide::of(side)),

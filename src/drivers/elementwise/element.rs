@@ -117,6 +117,18 @@ impl<'a> Element<'a> {
 
     /// The quantile that `op` asks for at `p`, which is `level`. `hint` may be NaN.
     pub(crate) fn quantile(&self, op: TailOp, p: f64, level: TailMass, hint: f64) -> f64 {
+        self.quantile_by(op, p, level, hint, &|k| finish(op, self.tail(k)))
+    }
+
+    /// The same, given the tail at a count that `op` is the inverse of.
+    pub(crate) fn quantile_by(
+        &self,
+        op: TailOp,
+        p: f64,
+        level: TailMass,
+        hint: f64,
+        count_tail: &dyn Fn(f64) -> f64,
+    ) -> f64 {
         if p.is_nan() {
             return p;
         } else if level.ln_mass == f64::NEG_INFINITY || self.ends.0 == self.ends.1 {
@@ -128,7 +140,7 @@ impl<'a> Element<'a> {
             false => {
                 let is_known = std::cell::Cell::new(true);
                 let least = least_count(self.ends, guess, &|k| {
-                    let tail = finish(op, self.tail(k));
+                    let tail = count_tail(k);
                     is_known.set(is_known.get() && !tail.is_nan());
                     op.has_reached(tail, p)
                 });

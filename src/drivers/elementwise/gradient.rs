@@ -1,14 +1,16 @@
 //! The derivatives of a scalar family: by its kernel for the log density, and by the element for tails and draws.
 
+use std::sync::Mutex;
+
 use smallvec::SmallVec;
 
-use crate::api::gradient::blocks::drive;
+use crate::api::gradient::blocks::{Formula, drive};
 use crate::api::gradient::request::{GradientRequest, Quantity};
 use crate::drivers::elementwise::element::Element;
 use crate::drivers::elementwise::table::{FamilyTable, Kernels, numbers};
 use crate::drivers::instance::Instance;
 use crate::dtype::DType;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::simd::{BLOCK, Native, find_nans};
 use crate::special::MAX_PARAMETERS;
 use crate::tensor::walk::{Block, Few};
@@ -49,29 +51,36 @@ fn by_element(
     let wanted = std::array::from_fn(|j| {
         floats.get(j) == Some(&true) && outputs.next().is_some_and(Option::is_some)
     });
-    let (has_weights, count, mut fault) = (request.weights.is_some(), family.count, Ok(()));
+    let (has_weights, count) = (request.weights.is_some(), family.count);
+    // That of the first position, whichever thread finds it.
+    let fault = Mutex::new(None::<(usize, Error)>);
     let total = drive::<f64>(
         request,
         &params.iter().collect::<Few<_>>(),
         &floats,
-        &mut |Block { len, inputs, spare, .. }, _| {
-            for i in (0..*len).filter(|&i| !has_weights || inputs[count + 1][i] != 0.0) {
-                let element = Element::at(family, &inputs[..count], i);
-                let (quantity, derivatives) = element.derivatives(of, inputs[count][i], wanted);
-                if fault.is_ok()
-                    && !inputs[count][i].is_nan()
-                    && derivatives.iter().any(|slope| slope.is_nan())
-                {
-                    fault = element.expect_normalised();
+        Formula::Shared(
+            &|Block { start, len, inputs, spare }, _| {
+                for i in (0..*len).filter(|&i| !has_weights || inputs[count + 1][i] != 0.0) {
+                    let element = Element::at(family, &inputs[..count], i);
+                    let (quantity, derivatives) = element.derivatives(of, inputs[count][i], wanted);
+                    if !inputs[count][i].is_nan()
+                        && derivatives.iter().any(|slope| slope.is_nan())
+                        && let Err(error) = element.expect_normalised()
+                        && let Ok(mut first) = fault.lock()
+                        && first.as_ref().is_none_or(|first| first.0 > *start + i)
+                    {
+                        *first = Some((*start + i, error));
+                    }
+                    spare
+                        .iter_mut()
+                        .zip([quantity].into_iter().chain(derivatives))
+                        .for_each(|(column, result)| column.0[i] = result);
                 }
-                spare
-                    .iter_mut()
-                    .zip([quantity].into_iter().chain(derivatives))
-                    .for_each(|(column, result)| column.0[i] = result);
-            }
-        },
+            },
+            32,
+        ),
     );
-    fault.and(total)
+    fault.into_inner().ok().flatten().map_or(total, |fault| Err(fault.1))
 }
 
 fn by_kernel<T: Native>(
@@ -89,25 +98,28 @@ fn by_kernel<T: Native>(
         request,
         &inputs,
         &floats(instance),
-        &mut |Block { start, len, inputs: columns, spare: results }, walker| {
-            if !kernel.run(&columns[..=x], *len, results) {
-                return;
-            }
-            let mut positions = [0; BLOCK];
-            let flagged = find_nans(&results[0].0[..*len], &mut positions);
-            for i in positions[..flagged].iter().map(|&i| usize::from(i)) {
-                let at = |input: usize| match columns[input][i] {
-                    inexact if inexact.is_nan() => walker.at(input, *start + i).to_f64(),
-                    exact => exact.to_f64(),
-                };
-                let element = Element::new(family, numbers(family.count, at));
-                let (score, derivatives) =
-                    element.derivatives(Quantity::LogProb, at(x), [true; MAX_PARAMETERS]);
-                results
-                    .iter_mut()
-                    .zip([score].into_iter().chain(derivatives))
-                    .for_each(|(column, result)| column.0[i] = T::from_f64(result));
-            }
-        },
+        Formula::Shared(
+            &|Block { start, len, inputs: columns, spare: results }, walker| {
+                if !kernel.run(&columns[..=x], *len, results) {
+                    return;
+                }
+                let mut positions = [0; BLOCK];
+                let flagged = find_nans(&results[0].0[..*len], &mut positions);
+                for i in positions[..flagged].iter().map(|&i| usize::from(i)) {
+                    let at = |input: usize| match columns[input][i] {
+                        inexact if inexact.is_nan() => walker.at(input, *start + i).to_f64(),
+                        exact => exact.to_f64(),
+                    };
+                    let element = Element::new(family, numbers(family.count, at));
+                    let (score, derivatives) =
+                        element.derivatives(Quantity::LogProb, at(x), [true; MAX_PARAMETERS]);
+                    results
+                        .iter_mut()
+                        .zip([score].into_iter().chain(derivatives))
+                        .for_each(|(column, result)| column.0[i] = T::from_f64(result));
+                }
+            },
+            1,
+        ),
     )
 }

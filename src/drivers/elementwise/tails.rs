@@ -1,6 +1,8 @@
 //! The drivers of tails, quantiles and moments: vector formulas by the block, and scalar code for
 //! the elements that those leave.
 
+use std::cell::Cell;
+
 use crate::api::operations::Summary;
 use crate::api::operations::TailOp;
 use crate::api::support::Support;
@@ -59,8 +61,12 @@ pub(crate) fn write_tail(
     else {
         let tape = if op.is_inverse() { family.quantiles.tape() } else { family.tails.tape() };
         let cost = if tape.is_void() { SCALAR_COST } else { VECTOR_COST };
-        return run(family, instance, &[value], cost, out, &|columns, out| {
-            in_f64(family, op, columns, out)
+        let repeats = instance.is_single() && family.support.is_discrete() && tape.is_void();
+        return run(family, instance, &[value], cost, out, &|columns, out| match repeats
+            && out.len() >= 16
+        {
+            true => of_repeated_counts(family, op, columns, out),
+            false => in_f64(family, op, columns, out),
         });
     };
     let params = instance.tensors();
@@ -71,6 +77,30 @@ pub(crate) fn write_tail(
         }
         Ok(())
     })
+}
+
+/// What [`in_f64`] gives for one distribution of counts without vector formulas. A block meets the
+/// same few counts again and again, so the tail at each is kept.
+fn of_repeated_counts(family: &FamilyTable, op: TailOp, columns: &[&[f64]], out: &mut [f64]) {
+    let (element, values) = (Element::at(family, columns, 0), columns[columns.len() - 1]);
+    let known = [const { Cell::new((f64::NAN, f64::NAN)) }; 256];
+    let tail = |x: f64| {
+        let (count, slot) = (x.floor(), &known[usize::from(x.floor() as i64 as u8)]);
+        if slot.get().0 != count {
+            slot.set((count, finish(op, element.tail(count))));
+        }
+        slot.get().1
+    };
+    if !op.is_inverse() {
+        return out.iter_mut().zip(values).for_each(|(slot, &x)| *slot = tail(x));
+    }
+    with_columns::<f64, _>(2, |level| {
+        levels(op, values, level);
+        for (i, slot) in out.iter_mut().enumerate() {
+            let level = TailMass { mass: level[0].0[i], ln_mass: level[1].0[i] };
+            *slot = element.quantile_by(op, values[i], level, f64::NAN, &tail);
+        }
+    });
 }
 
 fn shortcut<T>(both: &[Option<Shortcut<T>>; 2], op: TailOp) -> Option<Shortcut<T>> {

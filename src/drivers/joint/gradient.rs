@@ -4,7 +4,7 @@ use crate::api::gradient::request::{GradientRequest, Quantity, weighted};
 use crate::api::gradient::sums::Rowwise;
 use crate::api::raw::RawDistribution;
 use crate::drivers::instance::Instance;
-use crate::drivers::joint::prepared::Prepared;
+use crate::drivers::joint::prepared::{At, Prepared};
 use crate::error::Result;
 use crate::tensor::shape::unravel;
 use crate::tensor::{Dense, Slabs, TryVec};
@@ -30,7 +30,16 @@ impl Prepared {
                 .map(|(i, own)| (Some(i) != self.joint.location()).then_some(own.rank)),
         )?;
         let (mut by_location, mut total) = (place.and_then(|place| sums[place + 1].take()), 0.0);
-        for slab in Slabs::new(request.shape, &varying, size).all() {
+        let wants_params = sums[1..].iter().any(Option::is_some);
+        // The gradient in a matrix costs as much as a few times its order in events, once in each slab.
+        let least = if !self.has_matrix() {
+            1
+        } else if wants_params {
+            4 * size
+        } else {
+            256
+        };
+        for slab in Slabs::new(request.shape, &varying, size).at_least(least, least).all() {
             let (events, width) =
                 (self.centred(&slab, request.value)?, if of == Quantity::Draw { size } else { 1 });
             let weighed = if of == Quantity::Draw { &self.event[..] } else { &[] };
@@ -59,12 +68,17 @@ impl Prepared {
                     .filter(|&i| width > 1 || weights[i] != 0.0)
                     .try_vec()?;
                 let pick = |from: &[f64], width: usize| {
-                    Dense::from_fn(&[chosen.len(), width], |k| {
-                        from[chosen[k / width] * width + k % width]
-                    })
+                    let mut picked = Dense::zeros(&[chosen.len(), width])?;
+                    for (row, i) in picked.chunks_mut(width).zip(&chosen) {
+                        row.copy_from_slice(&from[i * width..][..width]);
+                    }
+                    Ok::<_, crate::Error>(picked)
                 };
-                let (at, mut own, weights) =
-                    (self.at(&index, events.origin), pick(&events, size)?, pick(&weights, width)?);
+                let (at, mut own, weights) = (
+                    At { wants_params, ..self.at(&index, events.origin) },
+                    pick(&events, size)?,
+                    pick(&weights, width)?,
+                );
                 match of {
                     _ if chosen.is_empty() => {}
                     Quantity::Draw => rows.with_rows(&index, |out| {
@@ -74,9 +88,10 @@ impl Prepared {
                         rows.with_rows(&index, |out| {
                             self.joint.gradient(&at, &mut own, &weights, out)
                         })?;
-                        own.iter().enumerate().for_each(|(k, slope)| {
-                            by_value[chosen[k / size] * size + k % size] = weights[k / size] * slope
-                        });
+                        for ((slopes, weight), i) in own.chunks(size).zip(&*weights).zip(&chosen) {
+                            let slots = by_value[i * size..].iter_mut();
+                            slots.zip(slopes).for_each(|(slot, slope)| *slot = weight * slope);
+                        }
                     }
                 }
             }

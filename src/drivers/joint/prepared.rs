@@ -22,6 +22,8 @@ use crate::unrounded::points::Points;
 /// What a family works from. Each has the batch axes that it varies along, then one axis of numbers.
 pub(crate) type Tables = SmallVec<[Dense; 4]>;
 
+const SHORT: usize = 4;
+
 /// The formulas of one parameterisation of a vector or matrix family.
 pub(crate) trait Joint: Sync {
     fn support(&self) -> Support;
@@ -43,6 +45,18 @@ pub(crate) trait Joint: Sync {
     /// Scores events of one distribution, which it may overwrite. A NaN for an event without one
     /// counts as minus infinity.
     fn log_prob(&self, at: &At<'_>, events: &mut [f64], out: &mut [f64]) -> Result<()>;
+
+    /// What `log_prob` gives for events of at most [`SHORT`] numbers less a location, in one pass. Says
+    /// whether it has written all scores, and all are finite.
+    fn short_log_prob(
+        &self,
+        _at: &At<'_>,
+        _location: &[f64],
+        _events: &[f64],
+        _out: &mut [f64],
+    ) -> bool {
+        false
+    }
 
     /// One event for each position of the frame.
     fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense>;
@@ -144,6 +158,8 @@ pub(crate) struct At<'a> {
     pub event: &'a [usize],
     /// The narrowest dtype among the parameters and the values.
     pub dtype: DType,
+    /// Whether the derivatives in any float parameter but the location are wanted.
+    pub wants_params: bool,
 }
 
 impl At<'_> {
@@ -312,16 +328,32 @@ impl Prepared {
     /// The distribution at an index of a shape that the batch broadcasts to.
     pub(crate) fn at(&self, index: &[usize], values: DType) -> At<'_> {
         let rows = self.tables.iter().map(|table| table.row_at(index)).collect();
-        At { rows, event: &self.event, dtype: self.dtype.coarser(values) }
+        At { rows, event: &self.event, dtype: self.dtype.coarser(values), wants_params: true }
     }
 
     pub(crate) fn size(&self) -> usize {
         self.event.iter().product()
     }
 
+    /// Whether its tables are so much larger than an event that many events should share a pass over them.
+    pub(crate) fn has_matrix(&self) -> bool {
+        self.tables.iter().any(|table| table.width() >= 32 * self.size())
+    }
+
+    /// The scratch space of an event, and the least events in a slab.
+    fn slab(&self) -> [usize; 2] {
+        [self.size(), if self.has_matrix() { 16 } else { 1 }]
+    }
+
     /// Adds the location, or with a negative `sign` takes it off.
     pub(crate) fn shift(&self, slab: &Slab<'_>, sign: f64, events: &mut [f64]) -> Result<()> {
-        if let Some(location) = &self.location {
+        if let Some(location) =
+            self.location.as_ref().filter(|own| own.len() == self.size() && own.len() >= 8)
+        {
+            for event in events.chunks_mut(location.len()) {
+                event.iter_mut().zip(&**location).for_each(|(x, shift)| *x += sign * shift);
+            }
+        } else if let Some(location) = &self.location {
             let shifts = slab.read(&location.tensor(), &[self.size()])?;
             events.iter_mut().zip(&*shifts).for_each(|(x, shift)| *x += sign * shift);
         }
@@ -336,10 +368,29 @@ impl Prepared {
     }
 
     pub(crate) fn write_log_prob(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
-        out.fill_slabs(0, &self.varying, self.size(), &|slab| self.scores(slab, value))
+        out.fill_wide_slabs(0, &self.varying, self.slab(), &|slab| self.scores(slab, value))
+    }
+
+    /// The scores of a slab by the family's shortcut, if this is one distribution and the values lie ready.
+    fn scores_in_place(&self, slab: &Slab<'_>, value: &TensorRef<'_>) -> Result<Option<Dense>> {
+        let size = self.size();
+        let location = self.location.as_ref().filter(|own| own.len() == size && slab.period == 1);
+        let values = value.as_flat::<f64>().filter(|all| {
+            slab.is_aligned(all.len() / size) && value.shape().ends_with(&self.event)
+        });
+        let Some((location, values)) = location.zip(values) else { return Ok(None) };
+        let (mut scores, at) =
+            (Dense::zeros(&slab.shape)?, self.at(&unravel(0, &slab.shape), value.origin));
+        let events = &values[slab.start * size..][..scores.len() * size];
+        Ok(self.joint.short_log_prob(&at, location, events, &mut scores).then_some(scores))
     }
 
     pub(crate) fn scores(&self, slab: &Slab<'_>, value: &TensorRef<'_>) -> Result<Dense> {
+        if self.size() <= SHORT
+            && let Some(scores) = self.scores_in_place(slab, value)?
+        {
+            return Ok(scores);
+        }
         let mut events = self.centred(slab, value)?;
         let frame = Frame { prepared: self, shape: &slab.shape, rows: Rows::Periodic(slab.period) };
         let mut scores = frame
@@ -359,7 +410,7 @@ impl Prepared {
     }
 
     pub(crate) fn write_sample(&self, source: Source, out: TensorMut<'_>) -> Result<()> {
-        out.fill_slabs(self.event.len(), &self.varying, self.size(), &|slab| {
+        out.fill_wide_slabs(self.event.len(), &self.varying, self.slab(), &|slab| {
             let frame =
                 Frame { prepared: self, shape: &slab.shape, rows: Rows::Periodic(slab.period) };
             let mut draws = self.draws(&frame, source.of_events(self.size(), slab.start))?;

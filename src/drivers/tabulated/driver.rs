@@ -283,7 +283,7 @@ impl Driver for Tabulated {
         request.by_slabs(
             instance,
             &|_, values| instance.as_raw().quantities(of, values),
-            &mut |slab, Pulled { values, weights, .. }, sums| {
+            &|slab, Pulled { values, weights, .. }, sums| {
                 let mut sums = Rowwise::of(instance, sums.params)?;
                 for first in 0..slab.period {
                     let index = unravel(first, &slab.shape);

@@ -2,6 +2,7 @@ use super::gamma::gamma_entropy;
 use crate::families::toolkit::*;
 use crate::random::gamma::with_gamma;
 use crate::special::incomplete::{gamma_guess, gamma_tail};
+use crate::special::ordinary_gamma;
 use crate::special::velocity::gamma_velocity;
 
 family! {
@@ -56,6 +57,10 @@ impl Family<2> for Formulas {
             |draws, g| lanes!(draws, |scale, g| scale / g),
             |draws, ln_g| lanes!(draws, |scale, ln_g| times_exp(scale, -ln_g)),
         )
+    }
+
+    fn tail<R: Real>([a, scale]: [R; 2], x: R) -> Tail<R> {
+        ordinary_gamma::tail(a, x.gt(0.0).pick(scale / x, f64::NAN)).flipped()
     }
 
     fn exact_tail([a, scale]: [f64; 2], x: f64) -> Tail {

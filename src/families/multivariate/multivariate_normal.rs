@@ -6,7 +6,8 @@ use crate::define::typed::Estimable;
 use crate::families::factors::{Matrix, Spread};
 use crate::families::relative::{Relative, whitened_shift};
 use crate::families::toolkit::*;
-use crate::linalg::{Definiteness, cholesky};
+use crate::linalg::{Definiteness, add_symmetric_products, cholesky};
+use crate::simd::vectorized;
 
 family! {
     /// The normal distribution of a vector.
@@ -51,6 +52,40 @@ pub(super) fn score_standard(events: &[f64], ln_det: f64, out: &mut [f64]) {
     out.iter_mut().for_each(|square| *square = -0.5 * *square - constant);
 }
 
+/// The sums of [`Lower::solve`] and [`score_standard`], written out for a small order.
+fn score_short<const D: usize>(
+    spread: Spread<'_>,
+    location: &[f64],
+    events: &[f64],
+    out: &mut [f64],
+) -> bool {
+    let factor: [[f64; D]; D] =
+        std::array::from_fn(|i| std::array::from_fn(|j| spread.factor.row(i)[j]));
+    let location: [f64; D] = std::array::from_fn(|i| location[i]);
+    let constant = spread.ln_det + D as f64 * HALF_LN_TAU;
+    vectorized(
+        out,
+        #[inline(always)]
+        move |out| {
+            let mut are_finite = true;
+            for (score, event) in out.iter_mut().zip(events.as_chunks::<D>().0) {
+                let (mut z, mut square) = ([0.0; D], 0.0);
+                for i in 0..D {
+                    let mut sum = event[i] - location[i];
+                    for j in 0..i {
+                        sum = (-factor[i][j]).fma_at_level(z[j], sum);
+                    }
+                    z[i] = sum / factor[i][i];
+                    square = z[i].fma_at_level(z[i], square);
+                }
+                *score = -0.5 * square - constant;
+                are_finite &= score.is_finite();
+            }
+            are_finite
+        },
+    )
+}
+
 impl Joint for Formulas {
     fn support(&self) -> Support {
         Support::REAL
@@ -73,6 +108,22 @@ impl Joint for Formulas {
         Ok(())
     }
 
+    fn short_log_prob(
+        &self,
+        at: &At<'_>,
+        location: &[f64],
+        events: &[f64],
+        out: &mut [f64],
+    ) -> bool {
+        let kernel = match location.len() {
+            2 => score_short::<2>,
+            3 => score_short::<3>,
+            4 => score_short::<4>,
+            _ => return false,
+        };
+        kernel(Spread::new(&at.rows), location, events, out)
+    }
+
     fn gradient(
         &self,
         at: &At<'_>,
@@ -82,11 +133,11 @@ impl Joint for Formulas {
     ) -> Result<()> {
         let factor = Spread::new(&at.rows).factor;
         factor.solve(events)?;
-        self.0.add_gradient(
-            factor,
-            scatter_matrix(events, weights.iter().copied(), factor.1, weights.iter().sum())?,
-            out[1],
-        )?;
+        if at.wants_params {
+            let whitened =
+                scatter_matrix(events, weights.iter().copied(), factor.1, weights.iter().sum())?;
+            self.0.add_gradient(factor, whitened, out[1])?;
+        }
         factor.solve_transposed(events);
         events.iter_mut().for_each(|slope| *slope = -*slope);
         Ok(())
@@ -104,13 +155,16 @@ impl Joint for Formulas {
         out: &mut [&mut [f64]],
     ) -> Result<()> {
         let (factor, d) = (Spread::new(&at.rows).factor, at.width());
-        let mut whitened = Dense::zeros(&[d, d])?;
+        if !at.wants_params {
+            return Ok(());
+        }
+        let (mut whitened, mut turned) = (Dense::zeros(&[d, d])?, Dense::zeros(&[weights.len()])?);
         factor.solve(draws)?;
-        for (z, weights) in draws.chunks(d).zip(weights.chunks(d)) {
-            add_outer(1.0, &factor.transposed_product(weights)?, z, &mut whitened);
+        for (slot, weights) in turned.chunks_mut(d).zip(weights.chunks(d)) {
+            slot.copy_from_slice(&factor.transposed_product(weights)?);
         }
         // A change of the factor is lower triangular, so only that triangle counts.
-        below_diagonal(d).for_each(|(i, j)| whitened[j * d + i] = whitened[i * d + j]);
+        add_symmetric_products(&turned, draws, &mut std::iter::repeat(1.0), d, &mut whitened);
         self.0.add_gradient(factor, whitened, out[1])
     }
 

@@ -88,7 +88,7 @@ impl<const INVERSE: bool> Scatter<INVERSE> {
     fn score(at: &At<'_>, pivot: &dyn Fn(usize) -> Wide, bartlett: Lower<'_>) -> f64 {
         let (d, spread) = (at.width() as f64, Spread::new(&at.rows));
         let row = |(i, (root, &a)): (usize, (f64, &f64))| {
-            let ratio = pivot(i).div_or_zero(Wide::of(spread.factor.row(i)[i]));
+            let ratio = pivot(i).divided_by(Wide::of(spread.factor.row(i)[i]));
             let ln_root = Self::SIGN
                 * if ratio.value.is_normal() {
                     ln_ratio(pivot(i).value, spread.factor.row(i)[i])
@@ -264,7 +264,7 @@ impl<const INVERSE: bool> Joint for Scatter<INVERSE> {
         // Beyond this size the first column of an inverse adds nothing to Bartlett's factor.
         let excess = if INVERSE { (factor[0].ln() - ln(1e60 * scale.0[0])).max(0.0) } else { 0.0 };
         let own = Dense::from_fn(at.event, |k| match k % d {
-            0 if excess > 0.0 => factor[k].div_or_zero(factor[0]).value * 1e60 * scale.0[0],
+            0 if excess > 0.0 => factor[k].divided_by(factor[0]).value * 1e60 * scale.0[0],
             _ => factor[k].value,
         })?;
         let mut bartlett =
