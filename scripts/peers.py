@@ -6,11 +6,13 @@ It says "ready" or "missing", and then answers each row's name with a time in na
 element, or "none". A peer without f32 for some work does it in f64.
 """
 
+import ctypes
 import functools
 import importlib
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 LEN = 65_536
@@ -26,6 +28,8 @@ def numpy_rows(columns: Any) -> Rows:
     a, b, x, *_ = columns
     out, constant = np.empty_like(a), dtype.type(0.5 * np.log(2 * np.pi))
     return {
+        "uniform draws": lambda: rng.random(dtype=dtype, out=out),
+        "Bernoulli(0.3) draws": lambda: rng.random(dtype=dtype, out=out) < 0.3,
         "normal draws": lambda: rng.standard_normal(dtype=dtype, out=out),
         "exponential draws": lambda: rng.standard_exponential(dtype=dtype, out=out),
         "gamma(2.5) draws": lambda: rng.standard_gamma(2.5, dtype=dtype, out=out),
@@ -56,12 +60,13 @@ def scipy_rows(columns: Any) -> Rows:
     }
 
 
-def mkl_rows(columns: Any) -> Rows:
+def mkl_random_rows(columns: Any) -> Rows:
     mkl = importlib.import_module("mkl_random")
     rng = getattr(mkl, "MKLRandomState", mkl.RandomState)(1, brng="SFMT19937")
     a, b, *_ = columns.astype("float64")
     scale = 1 / b
     return {
+        "uniform draws": lambda: rng.random_sample(LEN),
         "normal draws": lambda: rng.standard_normal(LEN),
         "exponential draws": lambda: rng.standard_exponential(LEN),
         "gamma(2.5) draws": lambda: rng.standard_gamma(2.5, LEN),
@@ -71,6 +76,52 @@ def mkl_rows(columns: Any) -> Rows:
         "Poisson(100) draws": lambda: rng.poisson(100, LEN),
         "Poisson draws, per element": lambda: rng.poisson(a),
         "binomial(100, 0.3) draws": lambda: rng.binomial(100, 0.3, LEN),
+    }
+
+
+def mkl_rows(columns: Any) -> Rows:
+    """MKL's own C functions, on SFMT19937. Where it has several methods, the fastest is timed."""
+    paths = sorted(Path(sys.prefix, "lib").glob("libmkl_rt.so*"))
+    if not paths:
+        raise ImportError("MKL is not installed beside this interpreter")
+    mkl, stream = ctypes.CDLL(str(paths[0])), ctypes.c_void_p()
+    sfmt19937 = 13 << 20
+    mkl.vslNewStream(ctypes.byref(stream), sfmt19937, 1)
+    kind, real = ("s", ctypes.c_float) if columns.itemsize == 4 else ("d", ctypes.c_double)
+    out, rates = columns[0].copy(), columns[0].astype("float64")
+
+    def address(array: Any) -> Any:
+        return array.ctypes.data_as(ctypes.c_void_p)
+
+    def draws(name: str, methods: list[int], *params: object) -> Callable[[], object]:
+        function, target = getattr(mkl, name), address(out)
+
+        def call(method: int) -> None:
+            if function(method, stream, LEN, target, *params):
+                raise RuntimeError(f"{name} failed")
+
+        return min((functools.partial(call, method) for method in methods), key=turn)
+
+    def floats(name: str, methods: list[int], *params: float) -> Callable[[], object]:
+        return draws(f"v{kind}Rng{name}", methods, *map(real, params))
+
+    def of_each(name: str, x: Any) -> Callable[[], object]:
+        return functools.partial(getattr(mkl, f"v{kind}{name}"), LEN, address(x), address(out))
+
+    double = ctypes.c_double
+    return {
+        "uniform draws": floats("Uniform", [0], 0, 1),
+        "Bernoulli(0.3) draws": draws("viRngBernoulli", [0], double(0.3)),
+        "normal draws": floats("Gaussian", [1, 2], 0, 1),
+        "exponential draws": floats("Exponential", [0], 0, 1),
+        "gamma(2.5) draws": floats("Gamma", [0], 2.5, 0, 1),
+        "beta(2, 5) draws": floats("Beta", [0], 2, 5, 0, 1),
+        "Poisson(4) draws": draws("viRngPoisson", [0, 1], double(4)),
+        "Poisson(100) draws": draws("viRngPoisson", [0], double(100)),
+        "Poisson draws, per element": draws("viRngPoissonV", [0], address(rates)),
+        "binomial(100, 0.3) draws": draws("viRngBinomial", [0], 100, double(0.3)),
+        "normal cdf": of_each("CdfNorm", columns[6]),
+        "normal quantile": of_each("CdfNormInv", columns[5]),
     }
 
 
@@ -88,6 +139,8 @@ def torch_rows(columns: Any) -> Rows:
         return lambda: distribution.sample((LEN,))
 
     return {
+        "uniform draws": out.uniform_,
+        "Bernoulli(0.3) draws": lambda: out.bernoulli_(0.3),
         "normal draws": out.normal_,
         "exponential draws": out.exponential_,
         "gamma(2.5) draws": draws(td.Gamma(2.5 * one, one)),
@@ -142,6 +195,7 @@ def jax_rows(columns: Any) -> Rows:
 PEERS = {
     "NumPy": numpy_rows,
     "SciPy": scipy_rows,
+    "mkl_random": mkl_random_rows,
     "MKL": mkl_rows,
     "PyTorch": torch_rows,
     "JAX": jax_rows,

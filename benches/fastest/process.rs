@@ -1,9 +1,7 @@
-//! A peer in Python, as a process that times one row on request.
+//! A peer in another language, as a process that times one row on request.
 
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
-
-pub const NAMES: [&str; 5] = ["NumPy", "SciPy", "MKL", "PyTorch", "JAX"];
 
 pub struct Peer {
     child: Child,
@@ -11,16 +9,19 @@ pub struct Peer {
 }
 
 impl Peer {
-    /// In the first interpreter that has it, on the inputs in this file.
-    pub fn start(name: &str, inputs: &str) -> Option<Self> {
-        let interpreters = std::env::var_os("VARIATE_PYTHON").unwrap_or_else(|| "python3".into());
-        std::env::split_paths(&interpreters).find_map(|python| {
-            let mut command = Command::new(python);
-            command.args([
-                concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/peers.py"),
-                name,
-                inputs,
-            ]);
+    /// Runs one of `scripts/` in the first interpreter that has what it needs.
+    pub fn start(script: &str, arguments: &[&str]) -> Option<Self> {
+        let (variable, usual) = if script.ends_with(".jl") {
+            ("VARIATE_JULIA", "julia")
+        } else {
+            ("VARIATE_PYTHON", "python3")
+        };
+        let interpreters = std::env::var_os(variable).unwrap_or_else(|| usual.into());
+        std::env::split_paths(&interpreters).find_map(|interpreter| {
+            let mut command = Command::new(interpreter);
+            command
+                .arg(format!("{}/../scripts/{script}", env!("CARGO_MANIFEST_DIR")))
+                .args(arguments);
             let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().ok()?;
             let mut peer = Self { answers: BufReader::new(child.stdout.take()?).lines(), child };
             (peer.answers.next()?.ok()? == "ready").then_some(peer)

@@ -2,8 +2,8 @@
 
 use std::hint::black_box;
 
-use rand::{Rng, RngExt, SeedableRng, rngs::SmallRng};
-use rand_chacha::ChaCha8Rng;
+use rand::{RngExt, SeedableRng, rngs::SmallRng};
+
 use statrs::distribution::{self as st, Continuous, ContinuousCDF, Discrete};
 use variate::prelude::*;
 use variate::{Element, Float};
@@ -15,8 +15,8 @@ pub type Work<'a> = Box<dyn FnMut() + 'a>;
 pub struct Row<'a> {
     pub name: &'static str,
     pub ours: Work<'a>,
-    /// For a draw, one float's worth of ChaCha8 bits; else a copy of the operands.
-    pub floor: Work<'a>,
+    /// The same draws on `Stream::fast`.
+    pub fast: Option<Work<'a>>,
     pub rand_distr: Option<Work<'a>>,
     pub statrs: Option<Work<'a>>,
 }
@@ -61,16 +61,18 @@ fn shared<'a, T: Default + Clone + 'a>(
 
 fn draws<'a, P: Float, S: Element>(
     name: &'static str,
-    ours: variate::Result<impl Distribution<P, S> + 'a>,
+    ours: variate::Result<impl Distribution<P, S> + Clone + 'a>,
     rand_distr: Option<Work<'a>>,
 ) -> Row<'a> {
-    let (ours, mut stream, mut out) = (ours.unwrap(), Stream::new(1), vec![S::default(); LEN]);
-    let (mut rng, mut bits) = (ChaCha8Rng::seed_from_u64(1), vec![0; LEN * size_of::<P>()]);
-    let ours = Box::new(move || ours.sample_into(&mut stream, black_box(&mut out)).unwrap());
+    let ours = ours.unwrap();
+    let on = |mut stream: Stream| -> Work<'a> {
+        let (ours, mut out) = (ours.clone(), vec![S::default(); LEN]);
+        Box::new(move || ours.sample_into(&mut stream, black_box(&mut out)).unwrap())
+    };
     Row {
         name,
-        ours,
-        floor: Box::new(move || rng.fill_bytes(black_box(&mut bits))),
+        ours: on(Stream::new(1)),
+        fast: Some(on(Stream::fast(1))),
         rand_distr,
         statrs: None,
     }
@@ -80,26 +82,16 @@ fn draws<'a, P: Float, S: Element>(
 fn scores<'a, P: Float>(
     name: &'static str,
     x: &[P],
-    operands: usize,
+
     mut ours: impl FnMut(&[P], &mut [P]) -> variate::Result<()> + 'a,
     statrs: Option<Work<'a>>,
 ) -> Row<'a> {
-    let (x, mut out, mut copy) = (x.to_vec(), x.to_vec(), vec![0u32; size_of_val(x) / 4]);
-    let copies = vec![vec![1; copy.len()]; operands];
-    // Not `memcpy`, which some distances between the buffers slow down tenfold.
-    let floor = Box::new(move || {
-        for operand in &copies {
-            let zero = black_box(0);
-            black_box(&mut copy)
-                .iter_mut()
-                .zip(operand)
-                .for_each(|(slot, word)| *slot = word ^ zero);
-        }
-    });
+    let (x, mut out) = (x.to_vec(), x.to_vec());
     Row {
         name,
         ours: Box::new(move || ours(&x, black_box(&mut out)).unwrap()),
-        floor,
+        fast: None,
+
         rand_distr: None,
         statrs,
     }
@@ -124,6 +116,16 @@ macro_rules! rows {
             let (other_gammas, other_normal, other_gamma, mut by_b) =
                 (gammas.clone(), normal.clone(), gamma.clone(), b.clone());
             vec![
+                draws(
+                    "uniform draws",
+                    Uniform::new(0.0, one),
+                    shared::<$float>(rd::StandardUniform),
+                ),
+                draws(
+                    "Bernoulli(0.3) draws",
+                    Bernoulli::new(0.3 * one).map(|coin| coin.with_dtype::<bool>()),
+                    shared(rd::Bernoulli::new(0.3).unwrap()),
+                ),
                 draws(
                     "normal draws",
                     Ok(normal.clone()),
@@ -174,28 +176,24 @@ macro_rules! rows {
                 scores(
                     "normal log_prob, per element",
                     &x_normal,
-                    3,
                     move |x, out| normals.log_prob_into(x, out),
                     each(move |_, i| st::Normal::new(at(0, i), at(1, i)).unwrap().ln_pdf(at(2, i))),
                 ),
                 scores(
                     "gamma log_prob, per element",
                     &x_gamma,
-                    3,
                     move |x, out| gammas.log_prob_into(x, out),
                     each(move |_, i| st::Gamma::new(at(0, i), at(1, i)).unwrap().ln_pdf(at(3, i))),
                 ),
                 scores(
                     "Poisson log_prob, per element",
                     &counts,
-                    2,
                     move |x, out| poissons.log_prob_into(x, out),
                     each(move |_, i| st::Poisson::new(at(0, i)).unwrap().ln_pmf(at(4, i) as u64)),
                 ),
                 scores(
                     "gamma log_prob with gradients",
                     &x_gamma,
-                    3,
                     move |x, by_a| {
                         other_gammas.log_prob_grad_into(x, ((), by_a, &mut by_b)).map(drop)
                     },
@@ -204,28 +202,24 @@ macro_rules! rows {
                 scores(
                     "normal cdf",
                     &z,
-                    1,
                     move |x, out| normal.cdf_into(x, out),
                     each(move |_, i| st_normal.cdf(at(6, i))),
                 ),
                 scores(
                     "normal quantile",
                     &level,
-                    1,
                     move |p, out| other_normal.quantile_into(p, out),
                     each(move |_, i| st_normal.inverse_cdf(at(5, i))),
                 ),
                 scores(
                     "gamma(2.5) cdf",
                     &x_fixed,
-                    1,
                     move |x, out| gamma.cdf_into(x, out),
                     each(move |_, i| st_gamma.cdf(at(7, i))),
                 ),
                 scores(
                     "gamma(2.5) quantile",
                     &level,
-                    1,
                     move |p, out| other_gamma.quantile_into(p, out),
                     each(move |_, i| st_gamma.inverse_cdf(at(5, i))),
                 ),
