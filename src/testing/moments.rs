@@ -20,8 +20,7 @@ fn integrated(mesh: &Mesh, moment: Moment) -> (Bracket, Wide) {
     let variance = (m2 - m1.power(2)).positive();
     let range = match moment {
         Moment::Mean => {
-            let size = m1.low.abs().min(m1.high.abs()) + mesh.spread();
-            return (m1 + Bracket::exactly(mesh.centre), size);
+            return (m1 + Bracket::exactly(mesh.centre), mesh.spread());
         }
         Moment::StdDev => variance.sqrt(),
         Moment::Skewness => {

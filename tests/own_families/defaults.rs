@@ -189,3 +189,12 @@ fn the_gradient_of_a_tail_follows_an_end_that_moves() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn the_harness_passes_the_defaults_at_poles_and_in_heavy_tails() -> Result<()> {
+    let harness = variate::testing::Harness::new().draws(2000);
+    harness.check(&BareGamma::new(0.3, 1.0)?).into_result()?;
+    harness.check(&BareStudentT::new(1.5, 0.0, 1.0)?).into_result()?;
+    harness.check(&Reflected::new(0.9, 2.5)?).into_result()?;
+    harness.check(&BarePoisson::new(3.0)?).into_result()
+}

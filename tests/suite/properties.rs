@@ -163,13 +163,23 @@ fn quantiles_invert_the_tails_from_either_side() {
     }
 }
 
-/// The harness integrates the density between its edges, and compares that with the cdf.
 #[test]
-fn the_density_integrates_to_the_cdf_and_draws_follow_it() {
-    check(1.0, 6, |d, rng| {
-        let harness = variate::testing::Harness::new().draws(20_000).seed(rng.random());
-        harness.check_any(d).into_result().map_err(|error| error.to_string())
-    });
+fn the_harness_passes_random_parameters() {
+    for decades in [1.0, 4.0] {
+        check(decades, 3, |d, rng| {
+            // A count beyond the range of f64 is an error.
+            if d.support().is_discrete() && !values(&d.isf(1e-15).unwrap())[0].is_finite() {
+                return Ok(());
+            }
+            let harness = variate::testing::Harness::new().draws(20_000).seed(rng.random());
+            let narrow = d.with_param_dtype(DType::F32).ok().filter(|_| rng.random_ratio(1, 3));
+            let report = harness.check_any(narrow.as_ref().unwrap_or(d));
+            report
+                .failures()
+                .next()
+                .map_or(Ok(()), |fault| Err(format!("in f32: {}, {fault:?}", narrow.is_some())))
+        });
+    }
 }
 
 #[test]

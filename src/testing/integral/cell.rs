@@ -142,7 +142,10 @@ impl Cell {
     pub(super) fn is_unresolved(&self) -> bool {
         let is_flat = self.high - self.low > 16.0 * self.grain
             && self.heights.iter().all(|height| *height > 0.9);
-        !self.can_split() && self.peak > f64::NEG_INFINITY && !is_flat
+        // All of a peak may lie between two floats.
+        let has_mass = self.peak > f64::NEG_INFINITY
+            || self.stated.is_some_and(|stated| stated.low > Wide::ZERO);
+        !self.can_split() && has_mass && !is_flat
     }
 
     /// The mass by which the rounding of an edge may move the cdf there. An exponential has the
@@ -151,9 +154,10 @@ impl Cell {
         let ends =
             [self.scores[0], self.scores[DEGREE]].into_iter().filter(|score| score.is_finite());
         let size = self.low.abs().max(self.high.abs());
+        // The cell at an end is wider where that end is less certain.
+        let grain = self.grain.max((self.high - self.low) / UNRESOLVED);
         let growth = if size < 1e-290 { 1.0 } else { 1.0 + ln(size).abs().min(40.0) };
-        ends.reduce(f64::min)
-            .map_or(Wide::ZERO, |score| Wide::exp(score) * self.grain * (4.0 * growth))
+        ends.reduce(f64::min).map_or(Wide::ZERO, |score| Wide::exp(score) * grain * (4.0 * growth))
     }
 
     /// The greatest density times the width.

@@ -86,9 +86,11 @@ pub(super) fn edges(law: &Law<'_>, draws: &Sorted, atoms: &[f64], centre: f64) -
             .extend(steps.take_while(|step| *step < reach).flat_map(|d| [anchor - d, anchor + d]));
     }
     // A cell that ends at the very end of the support would hold a pole there only in part.
-    let is_at_end =
-        |x: f64| !is_discrete && (0..2).any(|side| (x - ends[side]).abs() < 0.9 * margins[side]);
-    points.retain(|&x| !(x < low || x > high || is_at_end(x)));
+    let is_clear = |x: f64| !(x < ends[0] + 0.9 * margins[0] || x > ends[1] - 0.9 * margins[1]);
+    let is_edge = |x: &f64| {
+        *x == low || *x == high || if is_discrete { (low..=high).contains(x) } else { is_clear(*x) }
+    };
+    points.retain(is_edge);
     points.iter_mut().filter(|_| is_discrete).for_each(|x| *x = x.floor());
     let points = ordered(points);
     skip_unless!(!points.is_empty(), "its support has no finite point");
@@ -130,9 +132,5 @@ pub(super) fn edges(law: &Law<'_>, draws: &Sorted, atoms: &[f64], centre: f64) -
     };
     let kept = (0..points.len()).filter(is_kept).map(|i| points[i]);
     let atoms = atoms.iter().flat_map(|&x| [x.next_down(), x]);
-    Ok(ordered(
-        kept.chain(atoms)
-            .chain([low, high, centre].into_iter().filter(|&x| !is_at_end(x)))
-            .collect(),
-    ))
+    Ok(ordered(kept.chain(atoms).chain([low, high, centre].into_iter().filter(is_edge)).collect()))
 }

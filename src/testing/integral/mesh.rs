@@ -199,11 +199,11 @@ impl Mesh {
         })
     }
 
-    /// The distance from the centre to the farther quartile, roughly.
+    /// The least that the mean distance from the centre, which is an edge, can be.
     pub(in crate::testing) fn spread(&self) -> Wide {
-        let inner =
-            self.edges().filter(|edge| edge.1.lower.high.min(edge.1.upper.high) > 0.25.into());
-        inner.fold(0.0, |most, edge| (edge.0 - self.centre).abs().max(most)).into()
+        let first = Integrand::Power { centre: self.centre, order: 1 };
+        let parts = self.cells.iter().map(|cell| cell.integral(first, &self.rule, self.centre));
+        parts.fold(Wide::ZERO, |sum, part| sum + part.low.abs().min(part.high.abs()))
     }
 
     /// Every point that was scored, with its score.
