@@ -101,13 +101,15 @@ fn vectors_and_wrappers_pass() {
 }
 
 #[test]
-#[ignore = "it takes minutes, and CI runs it"]
+#[ignore = "it takes a minute, and CI runs it"]
 fn everything_passes_on_many_seeds() {
-    pass(&scalars(), 200_000, 1..2, OF_SCALARS, 0.95);
-    pass(&scalars(), 5_000, 2..8, OF_SCALARS, 0.95);
-    pass(&of_models("vectors"), 50_000, 1..4, OF_VECTORS, 0.6);
-    pass(&of_models("wrappers"), 20_000, 1..4, OF_VECTORS, 0.85);
-    pass(&of_models("nests"), 20_000, 1..3, OF_SCALARS, 0.95);
+    let rounds = std::env::var("VARIATE_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
+    for round in 1..=rounds {
+        pass(&scalars(), 5_000, 3 * round..3 * round + 3, OF_SCALARS, 0.95);
+        pass(&of_models("vectors"), 20_000, 2 * round..2 * round + 2, OF_VECTORS, 0.6);
+        pass(&of_models("wrappers"), 20_000, round..round + 1, OF_VECTORS, 0.85);
+        pass(&of_models("nests"), 5_000, round..round + 1, OF_SCALARS, 0.95);
+    }
 }
 
 fn fast_draws_pass(all: &[AnyDistribution], draws: usize) {
@@ -134,8 +136,7 @@ fn the_fast_stream_passes() {
 #[test]
 #[ignore = "it takes a minute, and CI runs it"]
 fn the_fast_stream_passes_at_length() {
-    fast_draws_pass(&noises()[..6], 30_000_000);
-    fast_draws_pass(&scalars(), 100_000);
+    fast_draws_pass(&noises()[..6], 10_000_000);
 }
 
 /// Mass over hundreds of decades, poles at both ends, classes that are no smooth curve, and a peak

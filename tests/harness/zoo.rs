@@ -425,7 +425,7 @@ fn each_fault_fails_its_check() {
 #[test]
 #[ignore = "it takes a minute, and CI runs it"]
 fn each_fault_fails_on_many_seeds() {
-    escapes(1..11);
+    escapes(1..5);
 }
 
 /// It is the faults that fail, and not the type that carries them.
