@@ -1,6 +1,8 @@
 //! The time of the default `testing::check` of each scalar family, at the first parameters of its
 //! accuracy table, and as a ratio to making its draws.
 
+mod tables;
+
 use std::error::Error;
 use std::time::Instant;
 
@@ -11,9 +13,7 @@ use variate::testing::Harness;
 fn main() -> Result<(), Box<dyn Error>> {
     let mut rows = Vec::new();
     for family in FamilyInfo::all().filter(|family| family.event_rank() == 0) {
-        let table = std::fs::read_to_string(format!("../tests/tables/{}.jsonl", family.name()))?;
-        let (spec, _) = table.split_once(r#","points""#).ok_or("a table has no points")?;
-        let d = AnyDistribution::from_json(&format!("{spec}}}"))?;
+        let d = AnyDistribution::from_json(&tables::ordinary_spec(family)?)?;
         let start = Instant::now();
         Harness::new().check_any(&d).into_result()?;
         let (checking, start) = (start.elapsed().as_secs_f64(), Instant::now());

@@ -4,6 +4,7 @@
 
 #[path = "fastest/process.rs"]
 mod process;
+mod tables;
 
 use std::error::Error;
 use std::time::Instant;
@@ -29,9 +30,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     );
     let mut ratios = Vec::new();
     for family in FamilyInfo::all().filter(|family| family.event_rank() == 0).filter(is_chosen) {
-        let table = std::fs::read_to_string(format!("../tests/tables/{}.jsonl", family.name()))?;
-        let spec =
-            format!("{}}}", table.split_once(r#","points""#).ok_or("a table has no points")?.0);
+        let spec = tables::ordinary_spec(family)?;
         let d = AnyDistribution::from_json(&spec)?;
         let (values, mut cells) = (d.quantile(&levels)?, Vec::new());
         for op in OPS {

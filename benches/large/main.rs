@@ -1,38 +1,25 @@
 //! `cargo bench --bench large [word...]`: work at sizes where a slow corner would show, on one thread.
 //! Each row is beside its peer in `scripts/large.py`, or beside simpler work of our own.
 
-#[path = "fastest/process.rs"]
+mod nests;
+#[path = "../fastest/process.rs"]
 mod process;
+mod timing;
+mod wrappers;
 
 use std::error::Error;
-use std::time::Instant;
 
 use variate::ndarray::Array2;
 use variate::prelude::*;
-use variate::{Fit, Quantity, Result};
+use variate::{Fit, Quantity};
 
-/// The best of a few times, in nanoseconds.
-fn time<T>(mut work: impl FnMut() -> Result<T>) -> Result<f64> {
-    let once = |_| {
-        let start = Instant::now();
-        work().map(|_| start.elapsed().as_secs_f64() * 1e9)
-    };
-    Ok((0..3).map(once).collect::<Result<Vec<_>>>()?.into_iter().fold(f64::INFINITY, f64::min))
-}
-
-fn print(name: &str, ours: f64, (other, theirs): (&str, Option<f64>)) {
-    let ratio = theirs.map_or("missing".into(), |theirs| format!("{:.2}", ours / theirs));
-    println!("| {name} | {:.3} ms | {other} | {ratio} |", ours / 1e6);
-}
+use timing::{is_chosen, print, time};
 
 fn main() -> Result<(), Box<dyn Error>> {
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
     let path = format!("{}/large.f64", env!("CARGO_TARGET_TMPDIR"));
     let mut python = process::Peer::start("large.py", &[&path]);
     let mut peer = |row: &str| python.as_mut()?.turn(row);
-    let is_chosen = |name: &str| {
-        std::env::args().skip(1).all(|word| word.starts_with('-') || name.contains(&word))
-    };
     let stream = &mut Stream::new(1);
     println!("| work | variate | beside | our time over that |\n|---|---|---|---|");
 
@@ -68,5 +55,6 @@ fn main() -> Result<(), Box<dyn Error>> {
             ),
         );
     }
-    Ok(())
+    wrappers::run()?;
+    Ok(nests::run()?)
 }
