@@ -39,6 +39,13 @@ def gauss_legendre(count: int) -> Iterator[str]:
     yield array(f"WEIGHTS_{count}", f"The weights {doc}", [w / 2 for w in weights])
 
 
+def even_gauss_legendre(count: int) -> str:
+    rule = [(x, w) for x, w in zip(*mp.gauss_quadrature(count, "legendre"), strict=True) if x > 0]
+    doc = f"The squares of the positive nodes of the {count}-point Gauss-Legendre rule"
+    squares = array(f"SQUARED_NODES_{count}", f"{doc}.", [x * x for x, _ in rule])
+    return squares + "\n" + array(f"WEIGHTS_{count}", "Their weights.", [w for _, w in rule])
+
+
 def constants() -> Iterator[str]:
     doc = "erfcx(x) (x + 3) in 6/(x + 3) - 1, x >= 0."
     yield fitted("ERFCX_32", doc, fit(scaled_erfc, -1, 1, 10))
@@ -92,3 +99,4 @@ def constants() -> Iterator[str]:
     yield array("GREGORY", "x/ln(1 + x) - 1, from the term in x.", gregory[1:])
     yield from gauss_legendre(5)
     yield from gauss_legendre(12)
+    yield even_gauss_legendre(24)

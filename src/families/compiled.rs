@@ -97,12 +97,16 @@ impl Scaled<half_cauchy::Shape, 1> {
 }
 
 /// Compiles the log density of a single distribution, from its formulas and its number of parameters, and perhaps its
-/// sampler.
+/// sampler and its tail.
 macro_rules! single {
-    ($($formulas:ty, $count:literal $(, $sampler:ident)?;)*) => {$(
+    ($($formulas:ty, $count:literal $(, $sampler:ident)? $(+ $tail:ident)?;)*) => {$(
         impl $formulas {
-            pub(crate) const COMPILED: &Compiled =
-                &Compiled { in_f32: Self::loops(), in_f64: Self::loops(), ..Compiled::NONE };
+            pub(crate) const COMPILED: &Compiled = &Compiled {
+                in_f32: Self::loops(),
+                in_f64: Self::loops(),
+                $(tail: &[(0, $tail::<Self, $count>)],)?
+                ..Compiled::NONE
+            };
 
             const fn loops<T: Native>() -> Loops<T> {
                 const ALL: usize = (1 << $count) - 1;
@@ -117,14 +121,14 @@ macro_rules! single {
 }
 
 single! {
-    beta::Formulas, 2, sample;
+    beta::Formulas, 2, sample + tail;
     exponential::Formulas, 1, sample;
-    fisher_f::Formulas, 2;
+    fisher_f::Formulas, 2 + tail;
     inverse_gamma::Formulas, 2;
     log_normal::Formulas, 2;
-    student_t::Formulas, 3;
+    student_t::Formulas, 3 + tail;
     triangular::Formulas, 3, sample;
-    uniform::Formulas, 2, sample;
+    uniform::Formulas, 2, sample + tail;
     weibull::Power<false>, 2;
     ByParameters<ChiSquared, 2>, 1;
     Scaled<gumbel::Shape, 2>, 2;

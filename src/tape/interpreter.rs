@@ -128,7 +128,8 @@ impl<T: Native> Program<T> {
     }
 
     /// Fills the outputs from as many rows of the inputs, and says whether the first output has a NaN.
-    /// `uniform` has the bit of each input that is known to repeat one value.
+    /// `uniform` has the bit of each input that is known to repeat one value. So does an input that is shorter than
+    /// the outputs, which must fill a group.
     pub(crate) fn run(&self, inputs: &[&[T]], uniform: u64, outputs: &mut [&mut [T]]) -> bool {
         let whole = outputs[0].len();
         with_columns(inputs.len() + self.registers, |columns| {
@@ -137,6 +138,10 @@ impl<T: Native> Program<T> {
                 let len = BLOCK.min(whole - start);
                 let mut sources = Few::new();
                 for (place, (input, padded)) in inputs.iter().zip(&mut *padding).enumerate() {
+                    if input.len() < whole {
+                        sources.push((*input, 0));
+                        continue;
+                    }
                     let own = &input[start..start + len];
                     let mask = if place < 64 && uniform >> place & 1 == 1 { 0 } else { usize::MAX };
                     if len.is_multiple_of(group::<T>()) {
@@ -150,12 +155,20 @@ impl<T: Native> Program<T> {
                 self.run_steps(&sources, len, registers);
                 for (place, (&operand, out)) in self.outputs.iter().zip(&mut *outputs).enumerate() {
                     let (out, results) = match operand {
-                        Operand::Input(input) => (&mut out[start..], &inputs[input][start..]),
+                        Operand::Input(input) if inputs[input].len() >= whole => {
+                            (&mut out[start..], &inputs[input][start..])
+                        }
                         Operand::Register(register) => {
                             (&mut out[start..], &registers[register].0[..])
                         }
-                        Operand::Constant(index) => {
-                            out[start..start + len].fill(self.constants[index].0[0]);
+                        Operand::Input(index) | Operand::Constant(index) => {
+                            let is_input = operand == Operand::Input(index);
+                            let value = if is_input {
+                                inputs[index][0]
+                            } else {
+                                self.constants[index].0[0]
+                            };
+                            out[start..start + len].fill(value);
                             has_nan |= place == 0 && out[start].is_nan();
                             continue;
                         }

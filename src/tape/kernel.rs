@@ -149,6 +149,41 @@ impl<T: Native, O: Outputs<T> + ?Sized> Kernel<T, O> {
         self.plain().run(columns, len, out)
     }
 
+    /// Like [`run`](Self::run), but what depends on parameters that are the same in all the rows is computed once.
+    pub(crate) fn run_hoisting(&self, columns: &[&[T]], len: usize, out: &mut O) -> bool {
+        let is_uniform = |place: &usize| {
+            let bits = |x: &T| x.to_f64().to_bits();
+            columns[*place][..len]
+                .iter()
+                .fold(true, |all, x| all & (bits(x) == bits(&columns[*place][0])))
+        };
+        let is_worthwhile = len > FEW_ELEMENTS && self.compiled(0).is_none();
+        let places: Few<_> =
+            (0..self.params).filter(|place| is_worthwhile && is_uniform(place)).collect();
+        let slow = places.iter().map(|place| 1 << place).sum();
+        let Some(Split { hoisted, rest }) =
+            Some(slow).filter(|&slow| slow != 0).map(|slow| self.split(slow))
+        else {
+            return self.run(columns, len, out);
+        };
+        let mut terms =
+            SmallVec::<[_; 16]>::from_elem([T::default(); FEW_ELEMENTS], hoisted.outputs.len());
+        if !terms.is_empty() {
+            let inputs: Few<_> = places.iter().map(|&place| columns[place]).collect();
+            hoisted.run(
+                &inputs,
+                0,
+                &mut terms.iter_mut().map(|term| &mut term[..1]).collect::<Few<_>>(),
+            );
+            terms.iter_mut().for_each(|term| *term = [term[0]; FEW_ELEMENTS]);
+        }
+        let (params, values) = columns.split_at(self.params);
+        let terms = terms.iter().map(|term| &term[..]);
+        let inputs: Few<_> =
+            params.iter().copied().chain(terms).chain(values.iter().copied()).collect();
+        Executor::<T, O>::Interpreted(rest, slow as u64).run(&inputs, len, out)
+    }
+
     /// The rows to run on for this few, so that they make whole vectors.
     pub(crate) fn width_for(&self, len: usize) -> usize {
         match self.compiled(0) {

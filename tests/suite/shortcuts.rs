@@ -3,6 +3,7 @@
 use rand::RngExt;
 use variate::ndarray::ArrayD;
 use variate::prelude::*;
+use variate::special::{beta_p, beta_q};
 use variate::{Float, Result};
 
 const LEN: usize = 200_000;
@@ -71,6 +72,52 @@ fn an_element_has_the_same_bits_alone_as_in_bulk() -> Result<()> {
     for (few, scores) in x.chunks(7).zip(gamma.log_prob(&x)?.into_raw_vec_and_offset().0.chunks(7))
     {
         assert_eq!(gamma.log_prob(few)?.as_slice(), Some(scores));
+    }
+    Ok(())
+}
+
+/// The special functions have only the general tail.
+#[test]
+fn the_fixed_fraction_agrees_with_the_general_beta_tail() -> Result<()> {
+    let stream = &mut Stream::new(2);
+    let mut dfs =
+        || Ok::<_, variate::Error>(Uniform::new(-0.3f64, 7.2)?.sample(stream, LEN / 4)?.exp());
+    let (df1, df2) = (dfs()?, dfs()?);
+    let levels =
+        Vec::from_iter(columns()[2][..LEN / 4].iter().map(|&p| f64::from(p).clamp(1e-30, 0.5)));
+    for upper in [false, true] {
+        let f = FisherF::new(&df1, &df2)?;
+        let x = if upper { f.isf(&levels)? } else { f.quantile(&levels)? };
+        let (found, odds) = (if upper { f.sf(&x)? } else { f.cdf(&x)? }, &x * &df1 / &df2);
+        assert_close(&found, &variate::ndarray::arr1(&levels).into_dyn(), 1e-12);
+        // Each side is given by the smaller of the two variables.
+        let (a, b, p, q) = (&df1 / 2.0, &df2 / 2.0, &odds / (&odds + 1.0), 1.0 / (&odds + 1.0));
+        let both = match upper {
+            true => [beta_q(&a, &b, &p)?, beta_p(&b, &a, &q)?],
+            false => [beta_p(&a, &b, &p)?, beta_q(&b, &a, &q)?],
+        };
+        let wanted = ArrayD::from_shape_fn(x.shape(), |i| both[usize::from(odds[&i] > 1.0)][&i]);
+        assert_close(&found, &wanted, 1e-12);
+    }
+    Ok(())
+}
+
+/// In bulk the terms of shared parameters are hoisted, and a quantile's neighbours may need more steps.
+#[test]
+fn tails_of_a_tape_have_the_same_bits_alone_as_in_bulk() -> Result<()> {
+    let levels = Vec::from_iter(columns()[2][..600].iter().map(|&p| f64::from(p)));
+    let all: [&dyn Tails<f64>; 5] = [
+        &StudentT::new(7.0, 1.0, 2.0)?,
+        &FisherF::new(3.0, 20.0)?,
+        &SkewNormal::new(0.0, 2.0, -3.0)?,
+        &VonMises::new(1.0, 9.0)?,
+        &TruncatedNormal::new(0.0, 1.0, -1.0, 2.0)?,
+    ];
+    for d in all {
+        let x = d.quantile(&levels)?;
+        for ((&p, &x), &cdf) in levels.iter().zip(&x).zip(&d.cdf(&x)?) {
+            assert_eq!((d.quantile_one(p)?, d.cdf_one(x)?), (x, cdf), "{} at {p}", d.name());
+        }
     }
     Ok(())
 }

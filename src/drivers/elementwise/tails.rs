@@ -127,7 +127,7 @@ fn tails(family: &FamilyTable, op: TailOp, columns: &[&[f64]], out: &mut [f64]) 
     let kernel = family.tails.unless_void();
     let any_left = kernel.is_none_or(|kernel| {
         with_columns::<f64, _>(3, |parts| {
-            kernel.run(columns, len, parts);
+            kernel.run_hoisting(columns, len, parts);
             let parts = [0, 1, 2].map(|j| &parts[j].0[..len]);
             match op.is_log() {
                 true => map_lanes(
@@ -192,13 +192,13 @@ fn quantiles(family: &FamilyTable, op: TailOp, columns: &[&[f64]], out: &mut [f6
             )
         };
         let any_left = match family.quantiles.unless_void() {
-            Some(kernel) => kernel.run(
+            Some(kernel) => kernel.run_hoisting(
                 &params.iter().copied().chain([mass, ln_mass]).collect::<Few<_>>(),
                 len,
                 out,
             ),
             None if family.tails.unless_void().is_some()
-                && family.support == Support::NON_NEGATIVE =>
+                && matches!(family.support, Support::Interval(..)) =>
             {
                 out.iter_mut().enumerate().for_each(|(i, x)| {
                     *x = Element::at(family, params, i)

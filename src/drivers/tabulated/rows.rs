@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::simd::scalar::{exp, ln, ln_1p};
 use crate::special::ln_sum_exp;
 use crate::special::settled;
+use crate::special::solve::least_count;
 use crate::tensor::parallel::Memo;
 use crate::tensor::{AsTensor, TensorRef, allocate};
 
@@ -165,6 +166,15 @@ impl Row<'_> {
         }
     }
 
+    /// The index of a quantile from the sums alone, unless the level is a log or so near one that a tie may be settled.
+    fn clear_index(&self, op: TailOp, level: f64) -> Option<usize> {
+        let sums = if op.is_upper() { self.above } else { self.below };
+        let index = sums.partition_point(|&sum| !op.has_reached(sum, level));
+        let is_clear = |k: usize| (sums[k] - level).abs() > 1e-12 * level;
+        (!op.is_log() && index < sums.len() && is_clear(index) && is_clear(index.max(1) - 1))
+            .then_some(index)
+    }
+
     pub(crate) fn tail(&self, op: TailOp, value: f64) -> f64 {
         let is_possible = |log: &f64| *log > f64::NEG_INFINITY;
         let (none, all) = if op.is_log() { (f64::NEG_INFINITY, 0.0) } else { (0.0, 1.0) };
@@ -178,7 +188,8 @@ impl Row<'_> {
             _ => {
                 let enough = |k: f64| op.has_reached(self.tail_of(op, k as usize + 1), value);
                 let last = (self.weights.len() - 1) as f64;
-                Some(crate::special::solve::least_count((0.0, last), 0.5 * last, &enough) as usize)
+                let search = || least_count((0.0, last), 0.5 * last, &enough) as usize;
+                Some(self.clear_index(op, value).unwrap_or_else(search))
             }
         };
         self.outcome(index.unwrap_or(0))

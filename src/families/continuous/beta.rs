@@ -1,6 +1,7 @@
 use crate::families::toolkit::*;
 use crate::random::gamma::beta;
 use crate::special::incomplete::{beta_guess, beta_tail};
+use crate::special::ordinary_beta;
 use crate::special::polygamma::{digamma_excess, polygamma_gap};
 use crate::special::velocity::beta_velocity;
 
@@ -45,6 +46,11 @@ impl Family<2> for Formulas {
 
     fn sample<D: Draws>(draws: &mut D, params: [D::Column; 2]) -> D::Column {
         beta(draws, params)
+    }
+
+    #[inline(always)]
+    fn tail<R: Real>(shapes: [R; 2], x: R) -> Tail<R> {
+        ordinary_beta::tail(shapes, [x, -x + 1.0])
     }
 
     fn exact_tail([a, b]: [f64; 2], x: f64) -> Tail {

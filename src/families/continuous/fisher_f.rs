@@ -3,6 +3,7 @@ use super::student_t::MANY;
 use crate::families::toolkit::*;
 use crate::random::gamma::with_gamma_pair;
 use crate::special::incomplete::{beta_guess, beta_tail};
+use crate::special::ordinary_beta;
 use crate::special::velocity::beta_velocity;
 
 family! {
@@ -74,6 +75,12 @@ impl Family<2> for Formulas {
                 lanes!(draws, |ln_ratio, shift| (ln_ratio + shift).exp())
             },
         )
+    }
+
+    #[inline(always)]
+    fn tail<R: Real>([df1, df2]: [R; 2], x: R) -> Tail<R> {
+        let total = df1.mul_add(x, df2);
+        ordinary_beta::tail([df1 * 0.5, df2 * 0.5], [df1 * x / total, df2 / total])
     }
 
     fn exact_tail(params @ [df1, df2]: [f64; 2], x: f64) -> Tail {

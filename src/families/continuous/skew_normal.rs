@@ -1,4 +1,5 @@
 use crate::families::toolkit::*;
+use crate::special::even_rule::gaussian_integral;
 use crate::special::gaussian::*;
 use crate::special::quadrature::integrate_outward;
 use crate::special::solve::solve;
@@ -52,6 +53,29 @@ impl Family<3> for Formulas {
         let (y, z) = (draws.noise(Noise::Normal), draws.noise(Noise::Normal));
         lanes!(draws, |loc, scale, folded, plain, y, z| scale
             .mul_add(folded.mul_add(y.abs(), plain * z), loc))
+    }
+
+    /// From Owen's T, in the arguments that keep its second at most 1.
+    fn tail<R: Real>([loc, scale, skew]: [R; 3], x: R) -> Tail<R> {
+        let (side, a) = (R::from(1.0).copysign(skew), skew.abs());
+        let z = standardize(x, loc, scale) * side;
+        let (h, slope) = (z.abs() * a.max(1.0), a.min(a.recip()));
+        let rule = gaussian_integral((h * slope).square() * -0.5, |square| {
+            (slope.square() * square + 1.0).recip()
+        });
+        let twice_t = (h * h * -0.5).exp() * slope * rule / PI;
+        let [outer, inner] = [z, h].map(|own| normal_tail(own.abs()).plain((-1.0).into()));
+        let within = erf_tail(z.abs() * FRAC_1_SQRT_2).plain(1.0.into());
+        // The light tail beyond `|z|` is the first less the second.
+        let (first, second) =
+            (a.gt(1.0).pick(twice_t, outer), a.gt(1.0).pick(inner * within, twice_t));
+        let light = first - second;
+        let (below, above) = (z.gt(0.0).pick(within, 0.0) + light, outer * 2.0 - light);
+        let is_lower = z.le(0.0) | below.lt(0.5);
+        let own = is_lower.pick(below, above);
+        // The rounding of the exponent, times the cancellation, must stay within the bound.
+        let is_accurate = (first * h.mul_add(h, 4.0)).lt(own * 1000.0) & own.gt(1e-20);
+        Tail::lower(is_accurate.pick(own * is_lower.pick(side, -side), f64::NAN), 0.0)
     }
 
     fn exact_tail([loc, scale, skew]: [f64; 3], x: f64) -> Tail {

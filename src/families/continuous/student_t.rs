@@ -1,7 +1,9 @@
 use crate::families::standard::Unit;
 use crate::families::toolkit::*;
 use crate::random::gamma::with_gamma;
+use crate::special::gaussian::normal_quantile_at;
 use crate::special::incomplete::{beta_guess, beta_tail};
+use crate::special::ordinary_beta;
 use crate::special::polygamma::polygamma_gap;
 use crate::special::velocity::beta_velocity;
 
@@ -62,6 +64,16 @@ impl Family<3> for Formulas {
         )
     }
 
+    #[inline(always)]
+    fn tail<R: Real>([df, loc, scale]: [R; 3], x: R) -> Tail<R> {
+        let z = standardize(x, loc, scale);
+        let total = z.mul_add(z, df);
+        let both = ordinary_beta::tail([df * 0.5, 0.5.into()], [df / total, z * z / total]);
+        let is_inner = is_negative(both.factor);
+        let factor = is_inner.pick(both.factor.mul_add(both.exponent.exp(), 1.0), both.factor);
+        Tail::beyond(z, factor * 0.5, is_inner.pick(0.0, both.exponent))
+    }
+
     fn exact_tail([df, loc, scale]: [f64; 3], x: f64) -> Tail {
         let Unit { z: Number(z), ln_z: Number(ln_z) } =
             Unit::<Number<f64>>::new(Number(x), Number(loc), Number(scale));
@@ -76,6 +88,9 @@ impl Family<3> for Formulas {
     }
 
     fn guess([df, loc, scale]: [f64; 3], level: TailMass) -> Option<f64> {
+        if (2.0..1e6).contains(&df) && level.ln_mass > -50.0 {
+            return Some(scale.fma(hills_quantile(df, level).copysign(-level.mass), loc));
+        }
         let both = if level.mass.abs() > 0.25 {
             TailMass::new(2.0 * level.mass.abs(), false)
         } else {
@@ -147,6 +162,27 @@ impl Family<3> for Formulas {
     fn first_guesses(sample: &Sample) -> Vec<[f64; 3]> {
         vec![[4.0, sample.median(), 1.3 * sample.half_range()]]
     }
+}
+
+/// The size of a standard quantile, to about five digits (Hill, 1970): an expansion about the normal's, or far out in
+/// a power of the level.
+fn hills_quantile(df: f64, level: TailMass) -> f64 {
+    let a = 1.0 / (df - 0.5);
+    let b = 48.0 / (a * a);
+    let c = ((20700.0 * a / b - 98.0) * a - 16.0) * a + 96.36;
+    let d = ((94.5 / (b + c) - 3.0) / b + 1.0) * (0.5 * PI * a).sqrt() * df;
+    let power = exp(2.0 / df * ln(2.0 * d * level.mass.abs()));
+    let square_over_df = if power > 0.05 + a {
+        let z = -normal_quantile_at(level).abs();
+        let small = if df < 5.0 { 0.3 * (df - 4.5) * (z + 0.6) } else { 0.0 };
+        let (c, y) = ((((0.05 * d * z - 5.0) * z - 7.0) * z - 2.0) * z + b + c + small, z * z);
+        let bent = (((((0.4 * y + 6.3) * y + 36.0) * y + 94.5) / c - y - 3.0) / b + 1.0) * z;
+        exp_m1(a * bent * bent)
+    } else {
+        let third = 1.0 / (3.0 * (df + 2.0) * ((df + 6.0) / (df * power) - 0.089 * d - 0.822));
+        ((third + 0.5 / (df + 4.0)) * power - 1.0) * (df + 1.0) / (df + 2.0) + 1.0 / power
+    };
+    (df * square_over_df).sqrt()
 }
 
 /// Above this many degrees of freedom, a beta's velocity is all but cancelled by that of its scale.

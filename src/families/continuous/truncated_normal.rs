@@ -1,5 +1,5 @@
 use crate::families::toolkit::*;
-use crate::special::gaussian::strip;
+use crate::special::gaussian::{normal_quantile, normal_tail, strip};
 use crate::special::quadrature::{Integrand, integrate_outward};
 
 family! {
@@ -138,6 +138,23 @@ impl Family<4> for Formulas {
     /// Where a distance in scales has overflowed.
     fn exact_tail([loc, ..]: [f64; 4], x: f64) -> Tail {
         Tail::lower(0.0, 0.0).flipped_if(x > loc)
+    }
+
+    /// The normal's quantile, where neither it nor its distance from an end is small beside its rounding.
+    fn quantile<R: Real>(params @ [loc, scale, low, high]: [R; 4], level: TailMass<R>) -> R {
+        let (frame, Chance { p, q, .. }) = (Frame::new(params), level.chance());
+        let (below, above) = frame.masses();
+        let kept = (below + above) * (frame.slope.square() * -0.5 - HALF_LN_TAU).exp();
+        let beyond = |from: R, to: R| {
+            normal_tail(standardize(from, to, scale).max(-40.0).min(40.0)).plain(1.0.into())
+        };
+        let (lower, upper) =
+            (p.mul_add(kept, beyond(low, loc)), q.mul_add(kept, beyond(loc, high)));
+        let mass = lower.lt(upper).pick(lower, -upper);
+        let z = normal_quantile(TailMass { mass, ln_mass: mass.abs().ln() });
+        let (x, unit) = (scale.mul_add(z, loc), scale * (z.abs() + 1.0));
+        let is_clear = x.abs().gt(unit * 4e-3) & (x - low).min(high - x).gt(unit * 1e-4);
+        (is_clear & z.abs().lt(30.0) & frame.scale.eq(scale)).pick(x, f64::NAN)
     }
 
     fn guess(params @ [_, scale, low, high]: [f64; 4], level: TailMass) -> Option<f64> {

@@ -69,6 +69,7 @@ impl Family<2> for Formulas {
             .min(top))
     }
 
+    #[inline(always)]
     fn tail<R: Real>([low, high]: [R; 2], x: R) -> Tail<R> {
         let [low, high, x] = within_range(high - low, [low, high, x]);
         let ln_small = ln_quotient((x - low).min(high - x), high - low);

@@ -2,6 +2,7 @@ use crate::families::toolkit::*;
 use crate::special::bessel::{
     i0e, i0e_at, mean_cosine, mean_cosine_slope, ratio_shortfall, shortfall,
 };
+use crate::special::even_rule::gaussian_integral;
 use crate::special::gaussian::normal_quantile_at;
 use crate::special::quadrature::{Integrand, integrate_outward};
 
@@ -103,6 +104,21 @@ impl Family<2> for Formulas {
             },
         );
         lanes!(draws, |loc, tangent| tangent.atan().mul_add(2.0, loc))
+    }
+
+    /// An integral from the mode in the sine of the half angle, or from the antimode in its cosine.
+    fn tail<R: Real>([loc, concentration]: [R; 2], x: R) -> Tail<R> {
+        let (sin, cos) = ((x - loc).abs() * 0.5).sin_cos();
+        let (is_inner, reach) = (sin.lt(cos), sin.min(cos));
+        let rate = concentration * is_inner.pick(-2.0, 2.0) * reach.square();
+        let rule =
+            gaussian_integral(rate, |square| (-reach.square() * square + 1.0).sqrt().recip());
+        let part = rule * reach / (i0e(concentration) * PI);
+        // Half less the inner part must keep its digits.
+        let is_accurate =
+            (x - loc).abs().lt(PI) & concentration.lt(1e6) & (!is_inner | part.lt(0.498));
+        let factor = is_accurate.pick(is_inner.pick(-part + 0.5, part), f64::NAN);
+        Tail::beyond(x - loc, factor, is_inner.pick(0.0, concentration * -2.0))
     }
 
     fn exact_tail([loc, concentration]: [f64; 2], x: f64) -> Tail {
