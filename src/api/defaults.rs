@@ -44,6 +44,18 @@ impl dyn RawDistribution + '_ {
         Dense::collect(&shape, |out| self.write_log_prob_between(low, high, out))
     }
 
+    /// For a wrapper's part: [`intervals`](Self::intervals) whose masses are accurate, though a log near 0 may not
+    /// be. The digits of such a log take three calls of a truncation's base, and so are left to the outermost one.
+    pub(crate) fn inner_intervals(
+        &self,
+        low: &TensorRef<'_>,
+        high: &TensorRef<'_>,
+    ) -> Result<Dense> {
+        let Some(wrapper) = self.structure().composite() else { return self.intervals(low, high) };
+        let shape = self.scored_shape(&broadcast(low.shape(), high.shape())?)?;
+        wrapper.inner_intervals(Dense::broadcast(low, &shape)?, Dense::broadcast(high, &shape)?)
+    }
+
     /// One event at each position of `shape`, from a source whose positions count events.
     pub(crate) fn draws(&self, source: Source, part: u64, shape: &[usize]) -> Result<Dense> {
         let source = source.part(part, self.event_size())?;

@@ -104,9 +104,11 @@ impl<'a> Params<'a> {
         &self,
         names: impl Iterator<Item = &'n str>,
     ) -> Result<Vec<AnyTensor>> {
-        let copy = |name| {
-            let entry =
-                self.0.iter().find(|entry| entry.name == name).ok_or_else(|| self.lacks(name))?;
+        let mut sorted: SmallVec<[_; 8]> = self.0.iter().collect();
+        sorted.sort_unstable_by_key(|entry| &entry.name);
+        let copy = |name: &str| {
+            let place = sorted.binary_search_by_key(&name, |entry| &*entry.name);
+            let entry = sorted[place.map_err(|_| self.lacks(name))?];
             AnyTensor::copied(entry.given.as_ref().unwrap_or(&entry.value))
         };
         names.map(copy).collect()
@@ -129,6 +131,14 @@ impl<'a> Params<'a> {
     pub(crate) fn lacks(&self, name: &str) -> Error {
         let names: Vec<_> = self.iter().map(|param| param.0).collect();
         error!(Parameter, "no parameter is called `{name}`; this one was built from {names:?}")
+    }
+
+    /// Calls `visit` with the own axes and all axes of each float one, where this many more are absorbed.
+    pub(crate) fn float_ranks(&self, absorbed: usize, visit: &mut dyn FnMut(usize, usize)) {
+        for entry in self.floats() {
+            let axes = entry.value.shape().len();
+            visit((entry.rank + absorbed).min(axes), axes);
+        }
     }
 
     pub(crate) fn floats(&self) -> impl Iterator<Item = &Entry<'a>> {

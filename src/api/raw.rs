@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use crate::api::gradient::request::{Sums, Vanishing};
+use crate::api::gradient::request::{Between, Sums, Vanishing};
 use crate::tensor::Dense;
 use crate::unrounded::landmarks::Landmarks;
 use crate::unrounded::points::Points;
@@ -248,6 +248,14 @@ pub(crate) trait Composite {
     fn nesting(&self) -> Nesting;
 
     fn on_line(&self) -> Option<Box<dyn RawDistribution + '_>>;
+
+    fn inner_intervals(&self, low: Dense, high: Dense) -> Result<Dense>;
+
+    /// `None`, with nothing added, if the derivatives must come from its tails.
+    fn pull_intervals(&self, at: Between<'_>, sums: Sums<'_>) -> Result<Option<[Dense; 2]>>;
+
+    /// Calls `visit` with the own axes and all axes of each float parameter. This is `params` without the cost of names.
+    fn float_ranks(&self, absorbed: usize, visit: &mut dyn FnMut(usize, usize));
 
     fn precise_scores(&self, x: &Points) -> Result<Dense>;
 

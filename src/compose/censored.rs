@@ -198,10 +198,25 @@ impl Core for Clamp {
         &self,
         _: &dyn RawDistribution,
         parts: &Parts<'_>,
-        low: Dense,
-        high: Dense,
+        [low, high]: [Dense; 2],
+        accuracy: Accuracy,
     ) -> Result<Dense> {
-        parts.base().intervals(&self.release(low)?.tensor(), &self.release(high)?.tensor())
+        accuracy.intervals(
+            parts.base(),
+            &self.release(low)?.tensor(),
+            &self.release(high)?.tensor(),
+        )
+    }
+
+    fn pull_intervals(
+        &self,
+        parts: &Parts<'_>,
+        at: Between<'_>,
+        mut sums: Sums<'_>,
+    ) -> Result<Option<[Dense; 2]>> {
+        let [low, high] = at.ends.map(|end| self.release(end.try_clone()?));
+        let sums = sums.of(0..parts.base().float_count());
+        pull_inner(parts.base(), sums, Between { ends: [&low?, &high?], ..at }).map(Some)
     }
 
     fn moment(&self, whole: &dyn RawDistribution, _: &Parts<'_>, moment: Moment) -> Result<Dense> {

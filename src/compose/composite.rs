@@ -1,4 +1,4 @@
-//! A wrapper hands the operations on unrounded points to its core.
+//! What wrappers ask of each other: each hands it to its core.
 
 use super::toolkit::*;
 use crate::api::raw::{Composite, Nesting};
@@ -10,6 +10,30 @@ impl<D: RawDistribution, C: Core> Composite for Wrapper<D, C> {
 
     fn on_line(&self) -> Option<Box<dyn RawDistribution + '_>> {
         Composite::nesting(self).is_periodic.then(|| Box::new(self.with_parts_on_line()) as _)
+    }
+
+    fn inner_intervals(&self, low: Dense, high: Dense) -> Result<Dense> {
+        self.on_one_turn(|whole, parts| {
+            self.core.between(whole, parts, [low, high], Accuracy::OfMass)
+        })
+    }
+
+    fn pull_intervals(&self, at: Between<'_>, sums: Sums<'_>) -> Result<Option<[Dense; 2]>> {
+        self.on_one_turn(|_, parts| self.core.pull_intervals(parts, at, sums))
+    }
+
+    fn float_ranks(&self, absorbed: usize, visit: &mut dyn FnMut(usize, usize)) {
+        if C::RANK > 0 {
+            self.own_params().float_ranks(absorbed, visit);
+        }
+        let inner = absorbed + self.core.parts().2;
+        self.parts.iter().for_each(|part| part.as_raw().float_ranks(inner, visit));
+        if C::RANK == 0 {
+            self.own_params().float_ranks(absorbed, visit);
+        }
+        if let Some((.., params)) = self.core.setting(&self.setting) {
+            params.float_ranks(absorbed, visit);
+        }
     }
 
     fn precise_scores(&self, x: &Points) -> Result<Dense> {

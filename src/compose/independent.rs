@@ -142,10 +142,10 @@ impl Core for Grouping {
         &self,
         _: &dyn RawDistribution,
         parts: &Parts<'_>,
-        low: Dense,
-        high: Dense,
+        [low, high]: [Dense; 2],
+        accuracy: Accuracy,
     ) -> Result<Dense> {
-        parts.base().intervals(&low.tensor(), &high.tensor())
+        accuracy.intervals(parts.base(), &low.tensor(), &high.tensor())
     }
 
     fn moment(&self, _: &dyn RawDistribution, parts: &Parts<'_>, moment: Moment) -> Result<Dense> {

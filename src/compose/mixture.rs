@@ -299,10 +299,19 @@ macro_rules! blended {
             &self,
             _: &dyn RawDistribution,
             parts: &Parts<'_>,
-            low: Dense,
-            high: Dense,
+            [low, high]: [Dense; 2],
+            accuracy: Accuracy,
         ) -> Result<Dense> {
-            self.with_components(parts, |all| self.blend().between(all, &low, &high))
+            self.with_components(parts, |all| self.blend().between(all, [&low, &high], accuracy))
+        }
+
+        fn pull_intervals(
+            &self,
+            parts: &Parts<'_>,
+            at: Between<'_>,
+            sums: Sums<'_>,
+        ) -> Result<Option<[Dense; 2]>> {
+            self.with_components(parts, |all| self.blend().pull_intervals(all, at, sums))
         }
 
         fn moment(
@@ -318,11 +327,11 @@ macro_rules! blended {
             &self,
             whole: &dyn RawDistribution,
             parts: &Parts<'_>,
-            _: &Slab<'_>,
+            slab: &Slab<'_>,
             at: Pulled<'_>,
             sums: Sums<'_>,
         ) -> Result<Dense> {
-            self.with_components(parts, |all| self.blend().gradient(whole, all, at, sums))
+            self.with_components(parts, |all| self.blend().gradient(whole, all, slab, at, sums))
         }
     };
 }

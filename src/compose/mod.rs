@@ -7,10 +7,12 @@ mod expectation;
 mod independent;
 
 mod composite;
+mod intervals;
 mod limits;
 mod mixture;
 mod own;
 mod parts;
+mod paths;
 mod toolkit;
 mod transformed;
 pub mod transforms;

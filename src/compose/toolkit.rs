@@ -1,12 +1,14 @@
 //! What a wrapper's file needs.
 
+pub(super) use super::intervals::Accuracy;
 pub(super) use super::own::Own;
 pub(super) use super::parts::Parts;
 pub(super) use super::unrounded::Unrounded;
 pub(super) use super::wrapper::{Core, Wrapper, wrapper};
 pub(super) use crate::api::abilities::{Moments, Tails};
 pub(super) use crate::api::gradient::ext::Gradients;
-pub(super) use crate::api::gradient::request::Vanishing;
+pub(super) use crate::api::gradient::intervals::pull_inner;
+pub(super) use crate::api::gradient::request::{Between, Vanishing};
 pub(super) use crate::api::gradient::request::{Pulled, Sums};
 pub(super) use crate::api::gradient::request::{Quantity, weighted};
 pub(super) use crate::api::operations::{Moment, TailOp};

@@ -4,6 +4,7 @@ use crate::api::raw::AsRaw;
 use std::sync::Arc;
 
 use super::own::Value;
+use super::paths::{beneath, by_index};
 use super::toolkit::*;
 use crate::api::gradient::request::GradientRequest;
 use crate::api::params::{Entry, Params};
@@ -92,9 +93,20 @@ pub(crate) trait Core: Unrounded + Send + Sync + Sized + 'static {
         &self,
         whole: &dyn RawDistribution,
         parts: &Parts<'_>,
-        low: Dense,
-        high: Dense,
+        ends: [Dense; 2],
+        accuracy: Accuracy,
     ) -> Result<Dense>;
+
+    /// Adds the derivatives of the logs of intervals' masses to `sums`, and gives those in the ends. `None`, with
+    /// nothing added, leaves that to its tails.
+    fn pull_intervals(
+        &self,
+        _parts: &Parts<'_>,
+        _at: Between<'_>,
+        _sums: Sums<'_>,
+    ) -> Result<Option<[Dense; 2]>> {
+        Ok(None)
+    }
 
     /// Any but the median and the covariance of a scalar wrapper.
     fn moment(
@@ -193,6 +205,15 @@ impl<D: RawDistribution, C: Core> Wrapper<D, C> {
         }
     }
 
+    /// Its parameters that belong to no part.
+    pub(super) fn own_params(&self) -> Params<'_> {
+        let entries = self.own.values.iter().filter_map(|value| {
+            let given = value.given.as_ref().and_then(|given| given.as_tensor().ok());
+            Some(Entry { given, ..self.core.entry(value.name, value.stored.as_tensor().ok()?) })
+        });
+        Params(entries.collect())
+    }
+
     fn path(&self, index: usize) -> String {
         let (name, is_list, _) = self.core.parts();
         if is_list { format!("{name}.{index}") } else { name.to_owned() }
@@ -200,11 +221,13 @@ impl<D: RawDistribution, C: Core> Wrapper<D, C> {
 
     /// Replaces parameters whose names exist. After an error, some may have been replaced.
     fn apply(&mut self, values: &[(&str, TensorRef<'_>)]) -> Result<()> {
-        for index in 0..self.parts.len() {
-            let inner = beneath(&self.path(index), values);
-            if !inner.is_empty() {
-                self.parts[index].replace_params(&inner)?;
-            }
+        let (name, is_list, _) = self.core.parts();
+        match beneath(name, values) {
+            inner if inner.is_empty() => {}
+            inner if is_list => by_index(&inner)
+                .into_iter()
+                .try_for_each(|(index, own)| self.parts[index].replace_params(&own))?,
+            inner => self.parts[0].replace_params(&inner)?,
         }
         let mut own = self.own.clone();
         for old in &mut own.values {
@@ -244,19 +267,6 @@ pub(super) fn expect_scalar_base(base: &dyn RawDistribution) -> Result<()> {
     Ok(())
 }
 
-/// The values whose names start with this path, under the rest of their names.
-pub(super) fn beneath<'n, 'v>(
-    path: &str,
-    values: &[(&'n str, TensorRef<'v>)],
-) -> Vec<(&'n str, TensorRef<'v>)> {
-    values
-        .iter()
-        .filter_map(|(name, value)| {
-            Some((name.strip_prefix(path)?.strip_prefix('.')?, value.clone()))
-        })
-        .collect()
-}
-
 impl<D: RawDistribution, C: Core> RawDistribution for Wrapper<D, C> {
     fn name(&self) -> &str {
         C::NAME
@@ -275,19 +285,16 @@ impl<D: RawDistribution, C: Core> RawDistribution for Wrapper<D, C> {
     }
 
     fn params(&self) -> Params<'_> {
-        let own = |all| {
-            let entries = self.own.values.iter().filter_map(|value| {
-                let given = value.given.as_ref().and_then(|given| given.as_tensor().ok());
-                Some(Entry { given, ..self.core.entry(value.name, value.stored.as_tensor().ok()?) })
-            });
-            entries.fold(all, Params::with_entry)
-        };
         // Weights, the own parameters with an axis, come before their components.
-        let all = if C::RANK > 0 { own(Params::default()) } else { Params::default() };
+        let all = if C::RANK > 0 { self.own_params() } else { Params::default() };
         let all = self.parts.iter().enumerate().fold(all, |all, (i, part)| {
             all.with_part(&self.path(i), part.params().absorbing(self.core.parts().2))
         });
-        let all = if C::RANK > 0 { all } else { own(all) };
+        let all = if C::RANK > 0 {
+            all
+        } else {
+            self.own_params().0.into_iter().fold(all, Params::with_entry)
+        };
         self.core
             .setting(&self.setting)
             .into_iter()
@@ -357,7 +364,8 @@ impl<D: RawDistribution, C: Core> RawDistribution for Wrapper<D, C> {
         expect_ordered(low, high)?;
         self.on_one_turn(|whole, parts| {
             out.fill_slabs(0, self.batch_shape(), 8, &|slab| {
-                self.core.between(whole, parts, slab.read(low, &[])?, slab.read(high, &[])?)
+                let ends = [slab.read(low, &[])?, slab.read(high, &[])?];
+                self.core.between(whole, parts, ends, Accuracy::OfLog)
             })
         })
     }

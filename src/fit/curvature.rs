@@ -53,6 +53,12 @@ impl Frame {
         components
     }
 
+    /// Twice what Newton's step from a point is expected to gain for each unit of weight, and that step.
+    pub(super) fn newton_step(&self, point: &Point) -> (f64, Vec<f64>) {
+        let slopes = self.project(|i| point.gradient[i]);
+        (dot(&slopes, &slopes), (0..self.free.len()).map(|i| dot(self.row(i), &slopes)).collect())
+    }
+
     /// Whether the likelihood curves down, or not at all, in every direction.
     pub(super) fn is_concave(&self) -> bool {
         self.damping < 1e-8

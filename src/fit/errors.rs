@@ -38,11 +38,13 @@ impl Model<'_> {
                 _ => {}
             }
         }
-        let walls = self.walls_of_free(&state)?;
-        let point = self.at(state.clone())?;
-        let frame = point
-            .map(|point| self.frame(&point, Some(summit.frame), &self.room(&state, &walls)))
-            .transpose()?;
+        let frame = if summit.is_frame_current && summit.frame.free == state.free() {
+            Some(summit.frame)
+        } else {
+            let (walls, point) = (self.walls_of_free(&state)?, self.at(state.clone())?);
+            let room = self.room(&state, &walls);
+            point.map(|point| self.frame(&point, Some(summit.frame), &room)).transpose()?
+        };
 
         let firsts: Vec<_> = self
             .values

@@ -298,10 +298,8 @@ impl Em<'_> {
 
     /// For many rows: the maximum that is near that of a weighted sample of them, if there is one.
     fn run_from_sample(&self) -> Result<Option<Estimate>> {
-        let data = &self.task.data;
-        let Some(sample) =
-            Coreset::of(data, &self.points, self.count)?.filter(|_| !self.has_free_ends())
-        else {
+        let sample = || Coreset::of(&self.task.data, &self.points, self.count);
+        let Some(sample) = (!self.has_free_ends()).then(sample).transpose()?.flatten() else {
             return Ok(None);
         };
         let task = Task { data: sample.observations(), ..self.task };

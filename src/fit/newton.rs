@@ -4,10 +4,12 @@ use super::axis::{Chart, Hold};
 use super::curvature::Frame;
 use super::model::{Model, Point};
 use crate::error::Result;
-use crate::linalg::dot;
 
 /// An axis whose standard error from one observation is this many long steps is all but unseen.
 pub(super) const FLAT: f64 = 3e4;
+
+/// A step with this gain moves the estimate by 1e-10 of the standard error from one observation.
+const SETTLED: f64 = 1e-20;
 
 /// How a search ended.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,6 +25,8 @@ pub(super) struct Summit {
     pub point: Point,
     pub outcome: Outcome,
     pub frame: Frame,
+    /// Whether the frame was refined from another, and the step since then is too short to change it.
+    pub is_frame_current: bool,
 }
 
 impl Model<'_> {
@@ -45,6 +49,22 @@ impl Model<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// Further steps with the curvature of a nearby point, for as long as they converge fast. Each takes one gradient,
+    /// where a new frame takes two for each axis.
+    fn coast(&mut self, mut point: Point, frame: &Frame, mut last_gain: f64) -> Result<Point> {
+        loop {
+            let (gain, step) = frame.newton_step(&point);
+            if !(SETTLED..0.02 * last_gain).contains(&gain) {
+                return Ok(point);
+            }
+            let next = self.at(self.moved(&point.state, &frame.free, &step, 1.0))?;
+            match next.filter(|next| next.value >= point.value - self.noise(point.value)) {
+                Some(next) => (point, last_gain) = (next, gain),
+                None => return Ok(point),
+            }
+        }
     }
 
     /// A better point some way along a direction of the frame, as there is beside a saddle.
@@ -109,14 +129,11 @@ impl Model<'_> {
         loop {
             round += 1;
             let walls = self.walls_of_free(&point.state)?;
+            let is_refined = last.is_some();
             let frame = self.frame(&point, last.take(), &self.room(&point.state, &walls))?;
             // A climb that stays where the likelihood is not concave is crawling along a cusp, so such steps count more.
             round += if frame.is_concave() { 0 } else { max_steps / 64 };
-            let (free, slopes) = (&frame.free, frame.project(|i| point.gradient[i]));
-            let (gain, step) = (
-                dot(&slopes, &slopes),
-                (0..free.len()).map(|i| dot(frame.row(i), &slopes)).collect::<Vec<_>>(),
-            );
+            let (free, (gain, step)) = (&frame.free, frame.newton_step(&point));
             let longest = self.longest(&point.state, free, &step);
             let mut first = (radius / longest).min(1.0);
             let mut next = self.along(&point, free, &step, first)?;
@@ -176,7 +193,13 @@ impl Model<'_> {
                 } else {
                     self.verdict(&point, &frame, is_level)?
                 };
-                return Ok(Summit { point, outcome, frame });
+                let is_frame_current = is_refined && gain < SETTLED && frame.is_reliable();
+                return Ok(Summit { point, outcome, frame, is_frame_current });
+            } else if frame.is_reliable()
+                && longest < 0.3
+                && walls.iter().flatten().all(|wall| wall.is_nan())
+            {
+                point = self.coast(point, &frame, gain)?;
             }
             (last, last_gain) = (Some(frame), gain);
         }

@@ -44,7 +44,7 @@ impl Stream {
     }
 
     /// A stream with the same promises, whose bulk calls make their uniform, normal and exponential
-    /// noise several times faster, from xoshiro256++. Its children are fast too. Its bulk draws are not
+    /// noise up to twice as fast, from xoshiro256++. Its children are fast too. Its bulk draws are not
     /// those of [`new`](Self::new), though its scalar draws are, and a GPU does not take it.
     pub fn fast(seed: u64) -> Self {
         Self { generator: Generator::Fast, ..Self::new(seed) }

@@ -47,6 +47,11 @@ impl Slabs {
         self.period
     }
 
+    /// The positions in a whole slab.
+    pub(crate) fn len(&self) -> usize {
+        self.rows * self.period
+    }
+
     /// The slabs of some positions, which start and end at cuts.
     pub(crate) fn within(&self, range: Range<usize>) -> impl Iterator<Item = Slab<'_>> {
         range.clone().step_by(self.rows * self.period).map(move |start| {

@@ -53,6 +53,11 @@ pub(crate) fn ends_in(d: &dyn RawDistribution, shape: &[usize]) -> Result<[Dense
     }
 }
 
+/// Whether a value is well within the range of floats, and not close to either end of its support.
+fn is_clear(x: f64, low: f64, high: f64) -> bool {
+    (1e-200..1e200).contains(&x.abs()) && (x - low).min(high - x) > 2e-3 * x.abs()
+}
+
 /// A point within the support, by the nearer finite end, or else by 0.
 #[derive(Clone, Copy)]
 struct Beside {
@@ -70,7 +75,7 @@ impl Beside {
             (Some(low), Some(high)) => {
                 Some(if low.gap.value <= -high.gap.value { low } else { high })
             }
-            (low, high) => low.or(high).or(by(0.0)),
+            (low, high) => low.or(high).or_else(|| by(0.0)),
         }
     }
 
@@ -165,6 +170,10 @@ impl<'a> Leaf<'a> {
         let (links, mut unresolved) = (self.links(x.shape())?, values.only(|_| false)?);
         for (i, score) in scores.iter_mut().enumerate().filter(|pair| !values[pair.0].is_nan()) {
             let jacobian = if per_log { x[i].offset.ln() } else { 0.0 };
+            if !is_atomic && is_clear(values[i], low[i], high[i]) {
+                *score += jacobian;
+                continue;
+            }
             let Some(place) = beside(i).filter(|_| !is_atomic || x[i].is_exact() || per_log) else {
                 *score = f64::NEG_INFINITY;
                 continue;

@@ -21,6 +21,7 @@ mod gradients;
 mod masses;
 mod maxima;
 mod models;
+mod nests;
 mod network;
 mod properties;
 mod samplers;

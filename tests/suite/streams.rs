@@ -205,8 +205,15 @@ fn gradients_and_fits_have_the_same_bits_on_any_number_of_threads() -> variate::
     let truth = Mixture::new([0.4, 0.6], Normal::new([0.0, 4.0], [1.0, 0.7])?)?;
     let x = truth.sample(&mut Stream::new(1), 150_001)?;
     let (shared, each) = (Logistic::new(1.0, 2.0)?, Normal::new(&x * 0.5, 2.0)?);
+    let vectors = MultivariateNormal::new([0.0, 1.0], [[2.0, 0.5], [0.5, 1.0]])?;
+    let (events, simplex) =
+        (vectors.sample(&mut Stream::new(2), 30_001)?, Dirichlet::new([2.0, 3.0, 1.5])?);
+    let shares = simplex.sample(&mut Stream::new(3), 30_001)?;
     let run = || {
         let gradients = [
+            vectors.log_prob_grad(&events)?,
+            vectors.grad(variate::Quantity::Draw, &events).sum()?,
+            simplex.log_prob_grad(&shares)?,
             shared.log_prob_grad(&x)?,
             each.log_prob_grad(&x)?,
             shared.grad(variate::Quantity::LogCdf, &x).sum()?,

@@ -2,8 +2,8 @@
 
 use crate::api::censoring::{CensoredData, Known};
 use crate::api::defaults::{NARROW, NODES, node};
+use crate::api::gradient::request::{Between, Pulled, Sums};
 use crate::api::gradient::request::{GradientRequest, Quantity, weighted};
-use crate::api::gradient::request::{Pulled, Sums};
 use crate::api::operations::TailOp;
 use crate::api::raw::RawDistribution;
 use crate::error::Result;
@@ -12,7 +12,7 @@ use crate::tensor::Dense;
 
 /// Adds the weighted derivatives of `ln P(low < X <= high)` in the parameters, and gives those in
 /// the two ends. All have one shape.
-pub(crate) fn pull_between(
+fn pull_between(
     d: &dyn RawDistribution,
     sums: &mut Sums<'_>,
     ends: [&Dense; 2],
@@ -83,6 +83,21 @@ pub(crate) fn pull_between(
         }))
     };
     Ok([by_end(&low, -1.0)?, by_end(&high, 1.0)?])
+}
+
+/// The same for the part of a wrapper. A part that is itself a wrapper hands the intervals on in one call, where
+/// its tails would take several at each level of a nest.
+pub(crate) fn pull_inner(
+    d: &dyn RawDistribution,
+    mut sums: Sums<'_>,
+    at: Between<'_>,
+) -> Result<[Dense; 2]> {
+    if at.weights.iter().all(|&weight| weight == 0.0) {
+        return Ok([Dense::zeros(at.weights.shape())?, Dense::zeros(at.weights.shape())?]);
+    }
+    let wrapper = d.structure().composite();
+    let own = wrapper.map(|wrapper| wrapper.pull_intervals(at, sums.of(0..sums.params.len())));
+    own.transpose()?.flatten().map_or_else(|| pull_between(d, &mut sums, at.ends, at.weights), Ok)
 }
 
 /// Whether the rule of [`node`] is more than an approximation.

@@ -8,3 +8,4 @@ pub(crate) mod ext;
 pub(crate) mod intervals;
 pub(crate) mod request;
 pub(crate) mod sums;
+mod tasks;

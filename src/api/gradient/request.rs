@@ -125,3 +125,12 @@ pub(crate) struct Vanishing<'a> {
     /// Whether densities are wanted, and not masses.
     pub is_density: bool,
 }
+
+/// Intervals `low < X <= high`, for the derivatives of the logs of their masses. One without mass has weight 0.
+///
+/// All have one shape, along whose first axis neither the batch nor any sum varies, so a wrapper can add rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Between<'a> {
+    pub ends: [&'a Dense; 2],
+    pub weights: &'a Dense,
+}

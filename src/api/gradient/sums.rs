@@ -9,7 +9,7 @@ use crate::api::gradient::request::{GradientRequest, Outputs, Quantity, weighted
 use crate::api::raw::RawDistribution;
 use crate::error::Result;
 use crate::tensor::shape::{Shape, join, position};
-use crate::tensor::{Dense, Slab, Slabs, TensorMut, parallel};
+use crate::tensor::{Dense, Slab, Slabs, TensorMut};
 
 impl Sums<'_> {
     pub(crate) fn of(&mut self, places: Range<usize>) -> Sums<'_> {
@@ -32,11 +32,25 @@ impl Sums<'_> {
         absorbed: usize,
         add: impl FnOnce(Sums<'_>) -> Result<R>,
     ) -> Result<R> {
+        if absorbed == 0 {
+            add(self.of(0..self.params.len()))
+        } else {
+            self.apart(part, absorbed, add)
+        }
+    }
+
+    /// The same, by way of new sums that start at 0.
+    fn apart<R>(
+        &mut self,
+        part: &dyn RawDistribution,
+        absorbed: usize,
+        add: impl FnOnce(Sums<'_>) -> Result<R>,
+    ) -> Result<R> {
         let mut results = SmallVec::<[_; 4]>::new();
-        for (param, sum) in part.params().floats().zip(&*self.params) {
-            let rank = (param.rank + absorbed).min(param.value.shape().len());
-            let zeros =
-                |sum: &Dense| Dense::zeros(&padded(sum.shape(), rank, param.rank + absorbed));
+        for ((own, all), sum) in part.ranks_of_floats().into_iter().zip(&*self.params) {
+            let zeros = |sum: &Dense| {
+                Dense::zeros(&padded(sum.shape(), (own + absorbed).min(all), own + absorbed))
+            };
             results.push(sum.as_ref().map(zeros).transpose()?);
         }
         let result = add(Sums { params: &mut results, by_value: self.by_value })?;
@@ -58,7 +72,7 @@ impl Sums<'_> {
         if at.weights.iter().all(|&weight| weight == 0.0) {
             return Ok(by_value);
         }
-        self.of_part(part, absorbed, |own| {
+        self.apart(part, absorbed, |own| {
             let first = own.by_value.then_some(&mut by_value);
             let results = [first].into_iter().chain(own.params.iter_mut().map(Option::as_mut));
             let mut outputs: Outputs<'_> = results.map(|result| result.map(output)).collect();
@@ -93,12 +107,6 @@ pub(crate) fn padded(shape: &[usize], rank: usize, full: usize) -> Shape {
 /// Adds one slab's derivatives in the parameters to the sums, and gives those in the values.
 type Job<'a> = dyn Fn(&Slab<'_>, Pulled<'_>, Sums<'_>) -> Result<Dense> + Sync + 'a;
 
-/// The sums for the value and for each parameter, where they are wanted.
-type Results = SmallVec<[Option<Dense>; 4]>;
-
-/// Up to so many sums, each task has its own, and tasks can run on threads.
-const FEW_SUMS: usize = 1024;
-
 impl GradientRequest<'_, '_> {
     /// Answers a slab at a time. `score` gives the quantity on a slab.
     pub(crate) fn by_slabs(
@@ -107,79 +115,39 @@ impl GradientRequest<'_, '_> {
         score: &(dyn Fn(&Slab<'_>, &Dense) -> Result<Dense> + Sync),
         job: &Job<'_>,
     ) -> Result<f64> {
-        let (event, sums) = (d.event_shape(), self.zeros()?);
-        let varying =
-            self.varying(d.batch_shape(), d.params().floats().map(|param| Some(param.rank)))?;
-        let (slabs, all) =
-            (Slabs::new(self.shape, &varying, d.event_size()), 0..self.shape.iter().product());
+        let (event, sums, ranks) = (d.event_shape(), self.zeros()?, d.ranks_of_floats());
+        let varying = self.varying(d.batch_shape(), ranks.iter().map(|ranks| Some(ranks.0)))?;
+        let slabs = Slabs::new(self.shape, &varying, d.event_size());
         let Self { of, value, weights, .. } = self;
-        let is_wanted = sums.iter().any(Option::is_some);
-        let task = |range: Range<usize>, mut sums: Results| {
-            let ((by_value, params), mut total) = (sums.split_at_mut(1), 0.0);
-            for slab in slabs.within(range) {
-                let (values, weighed) =
-                    (slab.read(value, event)?, if of == Quantity::Draw { event } else { &[] });
-                let mut weights = weights.map_or_else(
-                    || Dense::from_fn(&join(&slab.shape, weighed), |_| 1.0),
-                    |weights| slab.read(weights, weighed),
-                )?;
-                if of != Quantity::Draw {
-                    let scores = score(&slab, &values)?;
-                    total += scores
-                        .iter()
-                        .zip(&*weights)
-                        .map(|(&score, &weight)| weighted(weight, score))
-                        .sum::<f64>();
-                    if !is_wanted {
-                        continue;
-                    }
-                    // Where the probability is 0, the derivatives count as 0.
-                    weights = weights.mapped(|i, weight| {
-                        if scores[i] == f64::NEG_INFINITY {
-                            0.0
-                        } else if scores[i].is_nan() {
-                            weighted(weight, f64::NAN)
-                        } else {
-                            weight
-                        }
-                    });
+        let (by_value, is_wanted) = (sums[0].is_some(), sums.iter().any(Option::is_some));
+        self.by_tasks(&slabs, event, sums, &|slab, params| {
+            let (values, weighed) =
+                (slab.read(value, event)?, if of == Quantity::Draw { event } else { &[] });
+            let mut weights = weights.map_or_else(
+                || Dense::from_fn(&join(&slab.shape, weighed), |_| 1.0),
+                |weights| slab.read(weights, weighed),
+            )?;
+            let scores = (of != Quantity::Draw).then(|| score(slab, &values)).transpose()?;
+            let mut total = 0.0;
+            for (weight, &score) in weights.iter_mut().zip(scores.as_deref().unwrap_or_default()) {
+                total += weighted(*weight, score);
+                // Where the probability is 0, the derivatives count as 0.
+                if score == f64::NEG_INFINITY {
+                    *weight = 0.0;
+                } else if score.is_nan() {
+                    *weight = weighted(*weight, score);
                 }
-                let own = job(
-                    &slab,
-                    Pulled { of, values: &values, weights: &weights },
-                    Sums { params, by_value: by_value[0].is_some() },
-                )?;
-                by_value[0].iter_mut().for_each(|sums| slab.add(&own, event, sums));
             }
-            Ok((total, sums))
-        };
-        let (total, sums) = if all.len() < 8 * FEW_SUMS
-            || sums.iter().flatten().map(|sum| sum.len()).sum::<usize>() > FEW_SUMS
-        {
-            task(all, sums)?
-        } else {
-            let zeros = || {
-                sums.iter()
-                    .map(|sum| sum.as_ref().map(Dense::try_clone).transpose())
-                    .collect::<Result<_>>()
-            };
-            let join = |(first, mut own): (f64, Results), (second, other): (f64, Results)| {
-                own.iter_mut()
-                    .flatten()
-                    .zip(other.iter().flatten())
-                    .for_each(|(own, other)| own.absorb(other));
-                (first + second, own)
-            };
-            parallel::reduce(
-                all,
-                [slabs.period(), 8],
-                (),
-                &|(), _| ((), ()),
-                &|range, ()| task(range, zeros()?),
-                &join,
-            )?
-        };
-        self.finish(sums).map(|()| total)
+            let at = Pulled { of, values: &values, weights: &weights };
+            Ok((
+                total,
+                if is_wanted {
+                    job(slab, at, Sums { params, by_value })?
+                } else {
+                    Dense::zeros(&[0])?
+                },
+            ))
+        })
     }
 }
 
@@ -191,7 +159,22 @@ impl dyn RawDistribution + '_ {
     }
 
     pub(crate) fn float_count(&self) -> usize {
-        self.params().floats().count()
+        self.ranks_of_floats().len()
+    }
+
+    /// The own axes and all axes of each float parameter.
+    fn ranks_of_floats(&self) -> SmallVec<[(usize, usize); 8]> {
+        let mut all = SmallVec::new();
+        self.float_ranks(0, &mut |own, axes| all.push((own, axes)));
+        all
+    }
+
+    /// Calls `visit` with those, as a wrapper has them which absorbs this many batch axes.
+    pub(crate) fn float_ranks(&self, absorbed: usize, visit: &mut dyn FnMut(usize, usize)) {
+        match self.structure().composite() {
+            Some(wrapper) => wrapper.float_ranks(absorbed, visit),
+            None => self.params().float_ranks(absorbed, visit),
+        }
     }
 }
 

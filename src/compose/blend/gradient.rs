@@ -3,6 +3,8 @@
 use super::{Blend, List};
 use crate::api::inversion::pull_draws;
 use crate::compose::toolkit::*;
+use crate::special::ln_sum_exp;
+use crate::tensor::logs::exponentials;
 
 impl Blend {
     /// The place of the weights among the sums: the first if they have an axis, else the last.
@@ -12,62 +14,126 @@ impl Blend {
 
     /// Runs `pull` on each part, with its sums, how many of its batch axes they absorb, the values in its
     /// shape, and its columns of some tables that have one for each component.
-    fn for_each_part<const N: usize>(
+    fn for_each_part<const M: usize, const N: usize>(
         &self,
         parts: List<'_>,
-        values: &Dense,
+        values: [&Dense; M],
         tables: [&Dense; N],
         sums: &mut Sums<'_>,
-        mut pull: impl FnMut(&dyn RawDistribution, Sums<'_>, usize, &Dense, [&Dense; N]) -> Result<()>,
+        mut pull: impl FnMut(
+            &dyn RawDistribution,
+            Sums<'_>,
+            usize,
+            [&Dense; M],
+            [&Dense; N],
+        ) -> Result<()>,
     ) -> Result<()> {
         let (lead, mut first) =
-            (self.lead(values), usize::from(self.chooser.form.params[0].rank > 0));
+            (self.lead(values[0]), usize::from(self.chooser.form.params[0].rank > 0));
         for (k, &part) in parts.iter().enumerate() {
-            let own = sums.of(first..first + part.float_count());
-            first += part.float_count();
+            let places = first..first + part.float_count();
+            first = places.end;
             if self.batched {
                 let shape = |count: usize| join(&join(lead, &[count]), &self.event);
-                pull(
-                    part,
-                    own,
-                    1,
-                    &Dense::broadcast(&values.tensor_as(&shape(1)), &shape(self.count()))?,
-                    tables,
-                )?;
+                let spread = |own: &&Dense| {
+                    Dense::broadcast(&own.tensor_as(&shape(1)), &shape(self.count()))
+                };
+                let values = values.iter().map(spread).try_vec_ok()?;
+                pull(part, sums.of(places), 1, std::array::from_fn(|j| &values[j]), tables)?;
             } else {
                 let columns = tables
                     .iter()
                     .map(|table| Dense::from_fn(lead, |i| table[i * self.count() + k]))
                     .try_vec_ok()?;
-                pull(part, own, 0, values, std::array::from_fn(|j| &columns[j]))?;
+                pull(part, sums.of(places), 0, values, std::array::from_fn(|j| &columns[j]))?;
             }
         }
         Ok(())
+    }
+
+    /// The weights times each component's share in a quantity, from the logs of its ratio to the mixture's and of
+    /// its weight.
+    fn shares(&self, weights: &Dense, ratios: &Dense, logs: &Dense) -> Result<Dense> {
+        let mut shares = exponentials(&ratios.map(|i, ratio| {
+            if logs[i] == f64::NEG_INFINITY { logs[i] } else { logs[i] + ratio }
+        })?)?;
+        for (row, &weight) in shares.chunks_mut(self.count()).zip(&**weights) {
+            row.iter_mut().for_each(|share| *share = weighted(weight, *share));
+        }
+        Ok(shares)
+    }
+
+    /// See [`Core::pull_intervals`].
+    pub(in crate::compose) fn pull_intervals(
+        &self,
+        parts: List<'_>,
+        at: Between<'_>,
+        mut sums: Sums<'_>,
+    ) -> Result<Option<[Dense; 2]>> {
+        let count = self.count();
+        let masses =
+            self.table(parts, &at.ends, &|part, ends| part.inner_intervals(&ends[0], &ends[1]))?;
+        // The derivatives of a mass of 0 are not those of its log.
+        let may_gain = |k: usize| {
+            let part = parts[k % count % parts.len()];
+            masses[k] == f64::NEG_INFINITY
+                && at.weights[k / count] != 0.0
+                && part.may_gain_tails()
+                && part.float_count() > 0
+        };
+        if (0..masses.len()).any(may_gain) {
+            return Ok(None);
+        }
+        let terms = self.ln_terms(0, masses.try_clone()?)?;
+        let totals = terms.chunks(count).map(ln_sum_exp).try_vec()?;
+        let ratios = masses.mapped(|k, log| log - totals[k / count]);
+        let logs = self.ln_weights.spread(ratios.shape())?;
+        sums.add(self.place_of_weights(&sums), || self.by_weights(at.weights, &ratios, &logs))?;
+        let shape = join(at.weights.shape(), &[1][..usize::from(self.batched)]);
+        let mut by_ends = [Dense::zeros(&shape)?, Dense::zeros(&shape)?];
+        self.for_each_part(
+            parts,
+            at.ends,
+            [&self.shares(at.weights, &ratios, &logs)?],
+            &mut sums,
+            |part, mut sums, absorbed, ends, [weights]| {
+                let own = sums.of_part(part, absorbed, |sums| {
+                    pull_inner(part, sums, Between { ends, weights })
+                })?;
+                by_ends.iter_mut().zip(&own).for_each(|(sum, own)| sum.absorb(own));
+                Ok(())
+            },
+        )?;
+        Ok(Some(by_ends.map(|sum| sum.reshaped(at.weights.shape()))))
     }
 
     pub(in crate::compose) fn gradient(
         &self,
         whole: &dyn RawDistribution,
         parts: List<'_>,
+        slab: &Slab<'_>,
         at: Pulled<'_>,
         mut sums: Sums<'_>,
     ) -> Result<Dense> {
         if at.of == Quantity::Draw {
             return pull_draws(whole, at, &mut |at| {
-                self.gradient(whole, parts, at, sums.of(0..sums.params.len()))
+                self.gradient(whole, parts, slab, at, sums.of(0..sums.params.len()))
             });
+        } else if at.of == Quantity::LogProb
+            && slab.period == 1
+            && self.has_few_densities()
+            && let Some(by_value) = self.gradient_of_few(parts, at, &mut sums)?
+        {
+            return Ok(by_value);
         }
         let (count, totals) = (self.count(), whole.quantities(at.of, at.values)?);
-        let ratios =
-            self.quantities(parts, at.of, at.values)?.mapped(|i, log| log - totals[i / count]);
+        let own = self.quantities(parts, at.of, at.values)?;
+        let ratios = own.map(|i, log| log - totals[i / count])?;
         let logs = self.ln_weights.spread(ratios.shape())?;
-        let shares = Dense::from_fn(ratios.shape(), |i| {
-            if logs[i] == f64::NEG_INFINITY {
-                0.0
-            } else {
-                weighted(at.weights[i / count], exp(logs[i] + ratios[i]))
-            }
-        })?;
+        let shares = match at.of == Quantity::LogProb && self.has_few_densities() {
+            true => self.shares_of_few(&own, at.weights)?,
+            false => self.shares(at.weights, &ratios, &logs)?,
+        };
         sums.add(self.place_of_weights(&sums), || self.by_weights(at.weights, &ratios, &logs))?;
         let mut by_value = Dense::zeros(&join(
             &join(totals.shape(), &[1][..usize::from(self.batched)]),
@@ -75,10 +141,10 @@ impl Blend {
         ))?;
         self.for_each_part(
             parts,
-            at.values,
+            [at.values],
             [&shares],
             &mut sums,
-            |part, mut sums, absorbed, values, [weights]| {
+            |part, mut sums, absorbed, [values], [weights]| {
                 sums.pull(part, absorbed, Pulled { values, weights, ..at })
                     .map(|own| by_value.absorb(&own))
             },
@@ -127,10 +193,10 @@ impl Blend {
     ) -> Result<()> {
         self.for_each_part(
             parts,
-            at.values,
+            [at.values],
             [at.weights, at.ln_factors],
             sums,
-            |part, mut sums, absorbed, values, [weights, ln_factors]| {
+            |part, mut sums, absorbed, [values], [weights, ln_factors]| {
                 let at = Vanishing { values, weights, ln_factors, ..at };
                 sums.of_part(part, absorbed, |mut sums| match of {
                     Quantity::LogProb => part.vanishing_gradient(at, sums),

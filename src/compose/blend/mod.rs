@@ -1,5 +1,7 @@
 //! The operations of a mixture, which wrappers of several kinds share.
 
+mod entropy;
+mod few;
 mod gradient;
 mod pooling;
 mod sampling;
@@ -308,6 +310,9 @@ impl Blend {
     }
 
     fn scores(&self, parts: List<'_>, x: &Dense) -> Result<Dense> {
+        if self.has_few_densities() {
+            return self.scores_of_few(parts, x);
+        }
         let is_probability = self.support.is_atomic() || matches!(self.support, Support::Mixed(..));
         self.with_scoring(parts, x, |values, score| {
             self.ln_mean(parts, values, is_probability, score)
@@ -343,7 +348,9 @@ impl Blend {
         value: &TensorRef<'_>,
         out: TensorMut<'_>,
     ) -> Result<()> {
-        out.fill_slabs(0, &self.batch, self.scratch(), &|slab| {
+        let scratch =
+            if self.has_few_densities() { self.count().div_ceil(4) } else { self.scratch() };
+        out.fill_slabs(0, &self.batch, scratch, &|slab| {
             self.scores(parts, &slab.read(value, &self.event)?)
         })
     }
@@ -439,8 +446,13 @@ impl Blend {
         }
     }
 
-    pub(super) fn between(&self, parts: List<'_>, low: &Dense, high: &Dense) -> Result<Dense> {
-        self.ln_mean(parts, &[low, high], true, &|part, ends| part.intervals(&ends[0], &ends[1]))
+    pub(super) fn between(
+        &self,
+        parts: List<'_>,
+        ends: [&Dense; 2],
+        accuracy: Accuracy,
+    ) -> Result<Dense> {
+        self.ln_mean(parts, &ends, true, &|part, ends| accuracy.intervals(part, &ends[0], &ends[1]))
     }
 
     pub(super) fn moment(

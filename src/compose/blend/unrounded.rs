@@ -135,7 +135,7 @@ impl Blend {
         query: &Query<'_>,
     ) -> Result<Vec<Total>> {
         if query.is_entropy {
-            return expectation::integrate(whole, query);
+            return self.entropy(whole, parts, query);
         }
         let (width, column) =
             (if self.batched { self.count() } else { 1 }, join(query.shape(), &[1]));

@@ -7,6 +7,9 @@ use crate::unrounded::leaf::Leaf;
 /// Below this log probability, the rounding of a log density is too coarse to integrate.
 const FAR: f64 = -1e4;
 
+/// The log densities of unrounded points.
+pub(crate) type Scores<'a> = &'a dyn Fn(&Points) -> Result<Dense>;
+
 /// A distribution with a density, over the range of a query.
 pub(super) struct Density<'a> {
     d: &'a dyn RawDistribution,
@@ -37,9 +40,9 @@ impl<'a> Density<'a> {
     }
 
     /// The log density of the log of each point's offset, in the units of its element; and its rounding.
-    pub(super) fn weights(&self, x: &Points) -> Result<[Dense; 2]> {
+    pub(super) fn weights(&self, x: &Points, of_wrapper: Scores<'_>) -> Result<[Dense; 2]> {
         let logs = match self.d.structure().composite() {
-            Some(wrapper) => wrapper.precise_scores(x)?.mapped(|k, score| score + x[k].offset.ln()),
+            Some(_) => of_wrapper(x)?.mapped(|k, score| score + x[k].offset.ln()),
             None => Leaf::new(self.d)?.scores(x, true)?,
         };
         let (width, mut noise) =

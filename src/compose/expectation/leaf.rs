@@ -1,6 +1,6 @@
 //! The integrals of a query against a distribution's own density or masses.
 
-use super::density::{Density, interpolated_masses};
+use super::density::{Density, Scores, interpolated_masses};
 use super::lockstep::{Probe, Sample, in_lockstep};
 use super::rays::{Layout, Ray, TAPER, ln_share};
 use super::{panels, scan};
@@ -102,13 +102,22 @@ async fn of_masses(probe: &Probe, layout: Layout, has_counts: bool, order: usize
 
 /// For a family, or for a wrapper that is taken as a whole.
 pub(crate) fn integrate(d: &dyn RawDistribution, query: &Query<'_>) -> Result<Vec<Total>> {
+    integrate_scores(d, query, &|x| d.precise_scores(x))
+}
+
+/// The same, given the scores of a wrapper with a density.
+pub(crate) fn integrate_scores(
+    d: &dyn RawDistribution,
+    query: &Query<'_>,
+    scores: Scores<'_>,
+) -> Result<Vec<Total>> {
     let (shape, is_atomic) = (query.shape(), d.support().is_atomic());
     let landmarks = d.landmarks(true)?.iter().map(|group| group.spread(shape)).try_vec_ok()?;
     let has_counts = landmarks.iter().any(|group| group.feature == Feature::End);
     let density = (!is_atomic).then(|| Density::new(d, query.range)).transpose()?;
     let evaluate = |x: Points| {
         let [logs, noise] = match &density {
-            Some(density) => density.weights(&x)?,
+            Some(density) => density.weights(&x, scores)?,
             None => {
                 let logs = interpolated_masses(d, &x)?;
                 [logs.try_clone()?, logs.mapped(|_, log| 0.5 * f64::EPSILON * log.abs())]

@@ -12,7 +12,7 @@ mod panels;
 mod rays;
 mod scan;
 
-pub(super) use leaf::integrate;
+pub(super) use leaf::{integrate, integrate_scores};
 
 use super::toolkit::*;
 

@@ -26,7 +26,39 @@ fn is_clear(x: &Dense, ends: Option<&[Dense; 2]>, margin: f64) -> bool {
     x.iter().fold(true, |all, &x| all & (low < x) & (x < high) & (x.abs() >= f64::MIN_POSITIVE))
 }
 
+/// The preimages of the two ends of some intervals.
+pub(super) struct Preimage {
+    pub ends: [Dense; 2],
+    /// Whether each width is lost in the rounding of its ends, as that of a short or a saturated preimage is.
+    pub is_short: Vec<bool>,
+}
+
+impl Preimage {
+    pub(super) fn is_reversed(&self, i: usize) -> bool {
+        self.ends[0][i] > self.ends[1][i]
+    }
+
+    /// The lower and the upper ends.
+    pub(super) fn in_order(&self) -> Result<[Dense; 2]> {
+        let end = |upper: bool| {
+            self.ends[0].map(|i, _| self.ends[usize::from(self.is_reversed(i) != upper)][i])
+        };
+        Ok([end(false)?, end(true)?])
+    }
+}
+
 impl Push {
+    pub(super) fn preimage_of_intervals(&self, [low, high]: [&Dense; 2]) -> Result<Preimage> {
+        let (a, b) = (self.pulled_back(low)?, self.pulled_back(high)?);
+        let is_close = |i: usize| (a[i] - b[i]).abs() < 1e-3 * a[i].abs().min(b[i].abs());
+        let mut is_short = (0..a.len()).map(|i| low[i] != high[i] && is_close(i)).try_vec()?;
+        for i in self.coarse_preimages(&a, low)?.into_iter().chain(self.coarse_preimages(&b, high)?)
+        {
+            is_short[i] = true;
+        }
+        Ok(Preimage { ends: [a, b], is_short })
+    }
+
     /// 1 where a transform falls from the first of two ends to the second, and else 0.
     pub(super) fn find_falls(
         transform: &dyn Transform,

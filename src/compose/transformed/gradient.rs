@@ -2,21 +2,41 @@
 
 use super::Push;
 use crate::compose::toolkit::*;
-use crate::compose::transforms::add_reduced;
+use crate::compose::transforms::pull_params;
 
 impl Push {
     /// Adds the transform's derivatives, times `sign`, to the sums of its parameters, which are the last.
     fn pull_transform(&self, at: [&Dense; 3], sign: f64, sums: &mut Sums<'_>) -> Result<()> {
-        let params = self.transform.params();
-        let first = sums.params.len() - params.floats().count();
-        for (place, (param, sum)) in params.floats().zip(&mut sums.params[first..]).enumerate() {
-            if let Some(sum) = sum {
-                let slopes =
-                    self.transform.gradients(Some(place), at)?.mapped(|_, slope| sign * slope);
-                add_reduced(&slopes, param, self.spare_axes(), sum);
-            }
+        pull_params(&*self.transform, at, self.spare_axes(), sign, sums.params)
+    }
+
+    /// See [`Core::pull_intervals`].
+    pub(super) fn pull_between(
+        &self,
+        base: &dyn RawDistribution,
+        at: Between<'_>,
+        mut sums: Sums<'_>,
+    ) -> Result<Option<[Dense; 2]>> {
+        let preimage = self.preimage_of_intervals(at.ends)?;
+        if preimage
+            .is_short
+            .iter()
+            .zip(&**at.weights)
+            .any(|(&is_short, &weight)| is_short && weight != 0.0)
+        {
+            return Ok(None);
         }
-        Ok(())
+        let ([from, to], still) = (preimage.in_order()?, Dense::zeros(at.weights.shape())?);
+        let slopes =
+            pull_inner(base, sums.of(0..base.float_count()), Between { ends: [&from, &to], ..at })?;
+        let mut by_end = |end: usize| {
+            // An infinite end has no derivatives, and must not spoil the sums.
+            let x = preimage.ends[end].map(|_, x| if x.is_finite() { x } else { 1.0 })?;
+            let by_x = x.map(|i, _| slopes[end ^ usize::from(preimage.is_reversed(i))][i])?;
+            let by_y = self.transform.inverse_gradients(&x, &by_x)?;
+            self.pull_transform([&x, &by_y, &still], -1.0, &mut sums).map(|()| by_y)
+        };
+        Ok(Some([by_end(0)?, by_end(1)?]))
     }
 
     /// For values at the positions of `shape`.

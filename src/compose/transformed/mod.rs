@@ -406,27 +406,32 @@ impl Core for Push {
         &self,
         whole: &dyn RawDistribution,
         parts: &Parts<'_>,
-        low: Dense,
-        high: Dense,
+        [low, high]: [Dense; 2],
+        accuracy: Accuracy,
     ) -> Result<Dense> {
-        let (a, b) = (self.pulled_back(&low)?, self.pulled_back(&high)?);
-        let end = |upper: bool| {
-            Dense::from_fn(a.shape(), |i| if (a[i] > b[i]) == upper { a[i] } else { b[i] })
-        };
-        let logs = parts.base().intervals(&end(false)?.tensor(), &end(true)?.tensor())?;
-        // The width of a short or a saturated preimage is lost in the rounding of its ends.
-        let coarse = [self.coarse_preimages(&a, &low)?, self.coarse_preimages(&b, &high)?];
-        let is_short = |i: usize| {
-            (a[i] - b[i]).abs() < 1e-3 * a[i].abs().min(b[i].abs())
-                || coarse.iter().any(|places| places.binary_search(&i).is_ok())
-        };
-        if !(0..logs.len()).any(is_short) {
+        let preimage = self.preimage_of_intervals([&low, &high])?;
+        let [from, to] = preimage.in_order()?;
+        let logs = accuracy.intervals(parts.base(), &from.tensor(), &to.tensor())?;
+        if !preimage.is_short.contains(&true) {
             return Ok(logs);
         }
-        let direct = Dense::collect(a.shape(), |out| {
-            whole.default_between(&low.only(is_short)?.tensor(), &high.tensor(), out)
+        let direct = Dense::collect(logs.shape(), |out| {
+            whole.default_between(
+                &low.only(|i| preimage.is_short[i])?.tensor(),
+                &high.tensor(),
+                out,
+            )
         })?;
-        Ok(logs.mapped(|i, log| if is_short(i) { direct[i] } else { log }))
+        Ok(logs.mapped(|i, log| if preimage.is_short[i] { direct[i] } else { log }))
+    }
+
+    fn pull_intervals(
+        &self,
+        parts: &Parts<'_>,
+        at: Between<'_>,
+        sums: Sums<'_>,
+    ) -> Result<Option<[Dense; 2]>> {
+        self.pull_between(parts.base(), at, sums)
     }
 
     fn moment(

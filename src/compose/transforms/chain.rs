@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use super::{Recipe, Transform};
+use crate::api::gradient::sums::padded;
 use crate::api::params::Params;
+use crate::compose::paths::by_index;
 use crate::compose::toolkit::*;
-use crate::compose::wrapper::beneath;
+use crate::tensor::scatter;
 
 /// Transforms applied from the first to the last. [`then`](super::TransformExt::then) makes one.
 ///
@@ -64,6 +66,61 @@ impl Chain {
     }
 }
 
+impl Chain {
+    /// One pass from the last step to the first, which adds to the wanted `sums` of their parameters and gives the
+    /// derivatives in `x`. See [`pull_params`] for the rest.
+    fn pull(
+        &self,
+        [x, upstream, weight]: [&TensorRef<'_>; 3],
+        spare: usize,
+        sign: f64,
+        mut sums: &mut [Option<Dense>],
+    ) -> Result<Dense> {
+        let stages = self.stages(x)?;
+        let (lead, mut slopes) = (
+            stages[0].shape().len() - self.ranks.0,
+            Dense::broadcast(upstream, stages[self.steps.len()].shape())?,
+        );
+        let weight = Dense::broadcast(weight, &stages[0].shape()[..lead])?;
+        for ((step, &own), x) in self.steps.iter().zip(&self.spare).zip(&stages).rev() {
+            let at = [x, &slopes, &weight.repeated(&x.shape()[lead..lead + own])?];
+            if !sums.is_empty() {
+                pull_params(&**step, at, spare + own, sign, sums)?;
+                let earlier = sums.len() - step.params().floats().count();
+                sums = &mut sums[..earlier];
+            }
+            slopes = step.gradients(None, at)?;
+        }
+        Ok(slopes)
+    }
+}
+
+/// Adds a transform's derivatives, times `sign`, to the last of `sums`, which are those of its float parameters.
+/// For them, the last `spare` of its batch axes are a parameter's own. `at` is that of [`Transform::write_gradient`].
+pub(crate) fn pull_params(
+    transform: &dyn Transform,
+    at: [&Dense; 3],
+    spare: usize,
+    sign: f64,
+    sums: &mut [Option<Dense>],
+) -> Result<()> {
+    let params = transform.params();
+    let first = sums.len() - params.floats().count();
+    let sums = &mut sums[first..];
+    if let Some(steps) = transform.recipe().steps.filter(|_| sums.iter().any(Option::is_some)) {
+        let chain = Chain::new(steps.iter().cloned())?;
+        return chain.pull(at.map(Dense::tensor).each_ref(), spare, sign, sums).map(drop);
+    }
+    for (place, (param, sum)) in params.floats().zip(sums).enumerate() {
+        if let Some(sum) = sum {
+            let slopes = transform.gradients(Some(place), at)?.mapped(|_, slope| sign * slope);
+            let (own, axes) = (param.rank + spare, param.value.shape().len());
+            scatter(&slopes, slopes.shape(), 0, &padded(sum.shape(), own.min(axes), own), sum);
+        }
+    }
+    Ok(())
+}
+
 impl Transform for Chain {
     fn name(&self) -> &str {
         "chain"
@@ -82,14 +139,11 @@ impl Transform for Chain {
 
     fn with_params(&self, values: &[(&str, TensorRef<'_>)]) -> Result<Arc<dyn Transform>> {
         self.params().copies(values.iter().map(|value| value.0))?;
-        let replaced =
-            |(i, step): (usize, &Arc<dyn Transform>)| match &beneath(&i.to_string(), values)[..] {
-                [] => Ok(step.clone()),
-                own => step.with_params(own),
-            };
-        Ok(Arc::new(Self::new(
-            self.steps.iter().enumerate().map(replaced).collect::<Result<Vec<_>>>()?,
-        )?))
+        let mut steps = self.steps.clone();
+        for (index, own) in by_index(values) {
+            steps[index] = steps[index].with_params(&own)?;
+        }
+        Ok(Arc::new(Self::new(steps)?))
     }
 
     fn forward_shape(&self, shape: &[usize]) -> Result<Vec<usize>> {
@@ -129,35 +183,19 @@ impl Transform for Chain {
     fn write_gradient(
         &self,
         by: Option<usize>,
-        [x, upstream, weight]: [&TensorRef<'_>; 3],
+        at: [&TensorRef<'_>; 3],
         out: TensorMut<'_>,
     ) -> Result<()> {
-        let (stages, mut later) = (self.stages(x)?, self.params().floats().count());
-        let (lead, mut slopes) = (
-            stages[0].shape().len() - self.ranks.0,
-            Dense::broadcast(upstream, stages[self.steps.len()].shape())?,
-        );
-        let weight = Dense::broadcast(weight, &stages[0].shape()[..lead])?;
-        for ((step, &spare), x) in self.steps.iter().zip(&self.spare).zip(&stages).rev() {
-            let (weight, params) =
-                (weight.repeated(&x.shape()[lead..lead + spare])?, step.params());
-            later -= params.floats().count();
-            if let Some((place, param)) = by
-                .and_then(|place| place.checked_sub(later))
-                .and_then(|place| Some((place, params.floats().nth(place)?)))
-            {
-                let mut sum = Dense::zeros(out.shape())?;
-                super::add_reduced(
-                    &step.gradients(Some(place), [x, &slopes, &weight])?,
-                    param,
-                    spare,
-                    &mut sum,
-                );
-                return out.assign(&sum);
-            }
-            slopes = step.gradients(None, [x, &slopes, &weight])?;
+        let Some(place) = by else {
+            return out.map([&self.pull(at, 0, 1.0, &mut [])?.tensor()], |[slope]| slope);
+        };
+        let wanted = |own: usize| (own == place).then(|| Dense::zeros(out.shape())).transpose();
+        let mut sums = (0..self.params().floats().count()).map(wanted).try_vec_ok()?;
+        self.pull(at, 0, 1.0, &mut sums)?;
+        match sums.into_iter().flatten().next() {
+            Some(sum) => out.assign(&sum),
+            None => Err(error!(Parameter, "the chain has no float parameter at place {place}")),
         }
-        out.map([&slopes.tensor()], |[slope]| slope)
     }
 
     fn write_inverse_gradient(

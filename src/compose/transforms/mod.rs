@@ -25,6 +25,7 @@ mod vector;
 use std::sync::Arc;
 
 pub use chain::Chain;
+pub(super) use chain::pull_params;
 pub use ext::TransformExt;
 pub use matrix::{CorrelationCholesky, PositiveDefinite};
 pub use scalar::{Affine, Exp, Interval, Power, Sigmoid, Softplus, Tanh};
@@ -33,11 +34,8 @@ pub use transform::Transform;
 pub use vector::{LogStickBreaking, Ordered, StickBreaking};
 
 use super::toolkit::*;
-use crate::api::gradient::sums::padded;
-use crate::api::params::Entry as Param;
 use crate::api::raw::{Kind, Part};
 use crate::api::shell::named;
-use crate::tensor::scatter;
 
 /// The transform from unconstrained space onto the support of a continuous distribution.
 ///
@@ -124,15 +122,4 @@ pub(crate) fn with_dtype(
             .map(|(param, value)| Ok((&*param.name, value.as_tensor()?)))
             .collect::<Result<Vec<_>>>()?,
     )
-}
-
-/// Adds derivatives in a transform's parameter to a sum for which the last `spare` of the transform's
-/// batch axes are the parameter's own.
-pub(super) fn add_reduced(slopes: &Dense, param: &Param<'_>, spare: usize, sum: &mut Dense) {
-    let shape = padded(
-        sum.shape(),
-        (param.rank + spare).min(param.value.shape().len()),
-        param.rank + spare,
-    );
-    scatter(slopes, slopes.shape(), 0, &shape, sum);
 }

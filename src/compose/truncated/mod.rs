@@ -67,7 +67,7 @@ impl Window {
         let share = |from: &Dense, to: &Dense| {
             let kept = self.ln_kept.spread(low.shape())?;
             Ok::<_, crate::Error>(
-                base.intervals(&from.tensor(), &to.tensor())?.mapped(|i, log| log - kept[i]),
+                base.inner_intervals(&from.tensor(), &to.tensor())?.mapped(|i, log| log - kept[i]),
             )
         };
         Ok([
@@ -294,15 +294,28 @@ impl Core for Window {
         &self,
         _: &dyn RawDistribution,
         parts: &Parts<'_>,
-        low: Dense,
-        high: Dense,
+        [low, high]: [Dense; 2],
+        accuracy: Accuracy,
     ) -> Result<Dense> {
         let (kept, low, high) =
             (self.ln_kept.spread(low.shape())?, self.limits.snap(low)?, self.limits.snap(high)?);
         let logs = parts
             .base()
-            .intervals(&self.confine(&low)?.tensor(), &self.confine(&high)?.tensor())?;
-        self.refine(parts.base(), logs.mapped(|i, log| log - kept[i]), &low, &high)
+            .inner_intervals(&self.confine(&low)?.tensor(), &self.confine(&high)?.tensor())?
+            .mapped(|i, log| log - kept[i]);
+        match accuracy {
+            Accuracy::OfLog => self.refine(parts.base(), logs, &low, &high),
+            Accuracy::OfMass => Ok(logs),
+        }
+    }
+
+    fn pull_intervals(
+        &self,
+        parts: &Parts<'_>,
+        at: Between<'_>,
+        mut sums: Sums<'_>,
+    ) -> Result<Option<[Dense; 2]>> {
+        self.pull_between(parts.base(), at, &mut sums).map(Some)
     }
 
     fn moment(&self, whole: &dyn RawDistribution, _: &Parts<'_>, moment: Moment) -> Result<Dense> {

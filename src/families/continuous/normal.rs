@@ -1,5 +1,6 @@
 use crate::families::toolkit::*;
 use crate::special::gaussian::{normal_quantile, normal_tail};
+use crate::tensor::reduce::sum;
 
 family! {
     /// The normal (Gaussian) distribution, with mean `loc` and standard deviation `scale`.
@@ -142,6 +143,33 @@ impl<const LOG: bool> Family<2> for Formulas<LOG> {
     fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
         let (mean, deviation) = sample.moments();
         vec![[mean, if LOG { ln(deviation) } else { deviation }]]
+    }
+
+    /// The mean and the deviation. Anything but plain rows of an ordinary size is left to the general fit.
+    fn estimate(task: &Task<'_>) -> Result<Option<Solution>> {
+        if task.free() < 2 || task.data.censored.is_some() {
+            return Ok(None);
+        }
+        let (x, total) = (Dense::of(&task.data.values)?, task.data.total());
+        let mean_of = |f: fn(f64) -> f64, centre: f64| {
+            Ok::<_, crate::Error>(
+                sum(&x.map(|row, x| weighted(task.data.weight(row), f(x - centre)))?) / total,
+            )
+        };
+        let rough = mean_of(|x| x, 0.0)?;
+        let mean = rough + mean_of(|gap| gap, rough)?;
+        let deviation = mean_of(|gap| gap * gap, mean)?.sqrt();
+        let is_ordinary = |size: f64| (1e-60..1e60).contains(&size);
+        if !(is_ordinary(deviation) && is_ordinary(total) && deviation > 1e-7 * mean.abs()) {
+            return Ok(None);
+        }
+        let (spread, unit) = if LOG { (ln(deviation), 1.0) } else { (deviation, deviation) };
+        let errors = [deviation / total.sqrt(), unit / (2.0 * total).sqrt()];
+        let scalars = |pair: [f64; 2]| pair.into_iter().map(Dense::scalar).try_vec_ok();
+        let mut estimate = task.conclude(scalars([mean, spread])?, scalars(errors)?, 2)?;
+        let variances = [errors[0] * errors[0], 0.0, 0.0, errors[1] * errors[1]];
+        estimate.covariance = Some(Dense::from_fn(&[2, 2], |k| variances[k])?);
+        Ok(Some(Solution::Found(estimate)))
     }
 
     fn divergence_across_forms(p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {

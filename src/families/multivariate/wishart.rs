@@ -293,10 +293,11 @@ impl<const INVERSE: bool> Joint for Scatter<INVERSE> {
             Mean | Variance | StdDev if INVERSE && df <= d + 3.0 && is_diagonal => f64::INFINITY,
             Variance | StdDev if INVERSE && df <= d + 3.0 && df > d + 1.0 => f64::INFINITY,
             Mean => f64::NAN,
-            Variance | StdDev if self.covariance(at, i, i)?.is_normal() => {
-                dispersion(summary, 1.0, self.covariance(at, i, i)?)
-            }
             Variance | StdDev => {
+                let variance = self.covariance(at, i, i)?;
+                if variance.is_normal() {
+                    return Some(dispersion(summary, 1.0, variance));
+                }
                 // In units of the scale, whose square is out of range.
                 let (row, column) = (i / order, i % order);
                 let unit = spread.root(row) * spread.root(column);
