@@ -1,7 +1,8 @@
 //! `cargo bench --bench growth [word...]`: how the time of each operation of each family grows when its size is ten times
 //! the usual, on one thread. Words select families.
 //!
-//! The size of a scalar family is its batch, and the rows of its fit. That of any other is the length of its parameters,
+//! The size of a scalar family is its batch, and a tenth of the rows of its fit; it is less for a slow one.
+//! That of any other is the length of its parameters,
 //! with 100 events.
 
 mod tables;
@@ -37,8 +38,11 @@ fn sized(param: &Parameter, size: usize) -> AnyTensor {
         Array2::from_shape_fn((size, columns), |(i, j)| element(i, j)).into()
     };
     match (param.name, param.rank) {
-        ("dimension" | "total_count", _) => (size as i64).into(),
+        ("dimension" | "draws" | "total_count", _) => (size as i64).into(),
         ("df", _) => (size as f64 + 5.0).into(),
+        ("dependence", _) => 1.5.into(),
+        ("counts", _) => vec![5i64; size].into(),
+        ("loc", 1) => vec![(size as f64).sqrt().recip(); size].into(),
         (_, 0) => 0.7.into(),
         ("probs", _) => vec![1.0 / size as f64; size].into(),
         (_, 1) => Vec::from_iter((0..size).map(|i| 0.5 + i as f64 / size as f64)).into(),
@@ -73,21 +77,31 @@ fn times(
     ])
 }
 
-/// The usual size of a family, and its times at some multiple of that.
-fn measure(family: FamilyInfo, multiple: usize) -> Result<(usize, [f64; 9]), Box<dyn Error>> {
-    let form = family.forms().next().ok_or("a family has no form")?;
-    let axes = form.iter().map(|param| param.rank).fold(family.event_rank(), usize::max);
-    if axes > 0 {
-        let usual = [1000, 20, 8][family.event_rank()];
-        let params = form
-            .iter()
-            .map(|param| (param.name, sized(param, usual * multiple)))
-            .collect::<Params>();
-        let single = AnyDistribution::new(family.name(), params.clone())?;
-        return Ok((usual, times(family.name(), &params, &single, [100, 1000])?));
+fn has_axes(family: FamilyInfo) -> bool {
+    family.event_rank() > 0 || family.forms().flatten().any(|param| param.rank > 0)
+}
+
+fn usual_size(family: FamilyInfo) -> Result<usize, Box<dyn Error>> {
+    if family.name().ends_with("copula") {
+        return Ok(3);
+    } else if has_axes(family) {
+        return Ok([1000, 20, 8][family.event_rank()]);
     }
-    let (single, usual) = (AnyDistribution::from_json(&tables::ordinary_spec(family)?)?, 1000);
-    let (given, len) = (single.params(), usual * multiple);
+    let single = AnyDistribution::from_json(&tables::ordinary_spec(family)?)?;
+    let is_slow = time(|| single.entropy()).max(time(|| single.quantile(0.3))) > 0.005;
+    Ok(if is_slow { 10 } else { 1000 })
+}
+
+/// The times of a family at a size.
+fn measure(family: FamilyInfo, len: usize) -> Result<[f64; 9], Box<dyn Error>> {
+    let form = family.forms().next().ok_or("a family has no form")?;
+    if has_axes(family) {
+        let params = form.iter().map(|param| (param.name, sized(param, len))).collect::<Params>();
+        let single = AnyDistribution::new(family.name(), params.clone())?;
+        return Ok(times(family.name(), &params, &single, [100, 1000])?);
+    }
+    let single = AnyDistribution::from_json(&tables::ordinary_spec(family)?)?;
+    let given = single.params();
     let batch = |param: &Parameter| {
         let value = given.get(param.name)?;
         let floats = value.view::<f64>().and_then(|own| Some(vec![*own.first()?; len].into()));
@@ -98,7 +112,7 @@ fn measure(family: FamilyInfo, multiple: usize) -> Result<(usize, [f64; 9]), Box
     };
     let params =
         form.iter().map(batch).collect::<Option<_>>().ok_or("a table starts with another form")?;
-    Ok((usual, times(family.name(), &params, &single, [1, 10 * usual * multiple])?))
+    Ok(times(family.name(), &params, &single, [1, 10 * len])?)
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -114,7 +128,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     );
     for family in FamilyInfo::all() {
         if words.is_empty() || words.iter().any(|word| family.name().contains(word)) {
-            let ((usual, before), (_, after)) = (measure(family, 1)?, measure(family, 10)?);
+            let usual = usual_size(family)?;
+            let (before, after) = (measure(family, usual)?, measure(family, 10 * usual)?);
             let cell = |(before, after): (f64, f64)| match after / before {
                 ratio if ratio.is_nan() => String::new(),
                 ratio => format!("{after:.1}; {ratio:.0}x"),

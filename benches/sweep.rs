@@ -1,4 +1,4 @@
-//! `cargo bench --bench sweep [word...]`: the tails and quantiles of every scalar family beside
+//! `cargo bench --bench sweep [word...]`: the density, tails and quantiles of every scalar family beside
 //! `scipy.stats`, on one thread, at the first parameters of its accuracy table. Words select families.
 #![allow(clippy::disallowed_methods, reason = "a benchmark need not give equal bits")]
 
@@ -13,28 +13,38 @@ use variate::prelude::*;
 use variate::{FamilyInfo, TailOp};
 
 const LEN: usize = 32_768;
-const OPS: [TailOp; 4] = [TailOp::Cdf, TailOp::Sf, TailOp::Quantile, TailOp::Isf];
+/// The first is `log_prob`.
+const OPS: [Option<TailOp>; 5] =
+    [None, Some(TailOp::Cdf), Some(TailOp::Sf), Some(TailOp::Quantile), Some(TailOp::Isf)];
+
+fn levels(len: usize) -> variate::Result<AnyTensor> {
+    Ok(Uniform::new(0.001, 0.999)?.sample(&mut Stream::new(1), len)?.into())
+}
 
 fn main() -> Result<(), Box<dyn Error>> {
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
     let path = format!("{}/sweep.f64", env!("CARGO_TARGET_TMPDIR"));
     let mut scipy = process::Peer::start("sweep.py", &[&path]).ok_or("no interpreter has SciPy")?;
-    let levels = AnyTensor::from(Uniform::new(0.001, 0.999)?.sample(&mut Stream::new(1), LEN)?);
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let is_chosen = |family: &FamilyInfo| {
         words.is_empty() || words.iter().any(|word| family.name().contains(word))
     };
 
     println!(
-        "Our ns an element, and SciPy's time over ours\n\n| family | cdf | sf | quantile | isf |\n|---|---|---|---|---|"
+        "Our ns an element, and SciPy's time over ours\n\n| family | log_prob | cdf | sf | quantile | isf |\n|---|---|---|---|---|---|"
     );
     let mut ratios = Vec::new();
     for family in FamilyInfo::all().filter(|family| family.event_rank() == 0).filter(is_chosen) {
         let spec = tables::ordinary_spec(family)?;
         let d = AnyDistribution::from_json(&spec)?;
+        // A family whose quantiles are slow has fewer elements.
+        let start = Instant::now();
+        d.quantile(levels(64)?)?;
+        let len = ((64.0 * 0.2 / start.elapsed().as_secs_f64()) as usize).clamp(512, LEN);
+        let levels = levels(len)?;
         let (values, mut cells) = (d.quantile(&levels)?, Vec::new());
         for op in OPS {
-            let points = if op.is_inverse() { &levels } else { &values };
+            let points = if op.is_some_and(TailOp::is_inverse) { &levels } else { &values };
             std::fs::write(
                 &path,
                 bytemuck::cast_slice(&Vec::from_iter(points.view::<f64>()?.iter().copied())),
@@ -42,9 +52,10 @@ fn main() -> Result<(), Box<dyn Error>> {
             let (mut ours, mut theirs) = (f64::INFINITY, f64::NAN);
             for _ in 0..3 {
                 let start = Instant::now();
-                d.tail(op, points)?;
-                ours = ours.min(start.elapsed().as_secs_f64() * 1e9 / LEN as f64);
-                theirs = theirs.min(scipy.turn(&format!("{op} {spec}")).unwrap_or(f64::NAN));
+                op.map_or_else(|| d.log_prob(points), |op| d.tail(op, points))?;
+                ours = ours.min(start.elapsed().as_secs_f64() * 1e9 / len as f64);
+                let name = op.map_or("log_prob", TailOp::name);
+                theirs = theirs.min(scipy.turn(&format!("{name} {spec}")).unwrap_or(f64::NAN));
             }
             let ratio = Some(theirs / ours).filter(|ratio| !ratio.is_nan());
             cells.push(format!(

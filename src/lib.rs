@@ -1,6 +1,9 @@
 #![doc = include_str!("guide_links.md")]
 #![doc = include_str!("../README.md")]
+// Without those families, the numerics that only they use are unreachable, and no code is made of them.
+#![cfg_attr(not(feature = "more-families"), allow(dead_code, unused_imports, unused_macros))]
 
+pub mod analysis;
 mod api;
 mod compose;
 pub mod define;
@@ -41,8 +44,8 @@ pub use api::params::{ParamValues, Params};
 pub use api::raw::{Distribution, RawDistribution};
 pub use api::support::{Bound, Support};
 pub use compose::{
-    Censored, Components, Hurdle, Independent, Mixture, Transformed, Truncated, ZeroInflated,
-    transforms,
+    Censored, Components, Hurdle, Independent, Joined, Mixture, Transformed, Truncated,
+    ZeroInflated, transforms,
 };
 pub use divergence::{Estimate, kl_divergence, kl_divergence_estimate};
 pub use dtype::{DType, Draw, Element, Float, HasDType, Integer, Scalar, Stored};
@@ -73,9 +76,9 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
         AnyDistribution, AnyTensor, AsTensor, Censored, DType, Distribution, DistributionExt,
-        Fittable, Gradients, GradientsExt, Hurdle, Independent, Mixture, Moments, MomentsExt,
-        RawDistribution, Stream, Tails, TailsExt, Transformed, Truncated, Univariate, ZeroInflated,
-        transforms::TransformExt,
+        Fittable, Gradients, GradientsExt, Hurdle, Independent, Joined, Mixture, Moments,
+        MomentsExt, RawDistribution, Stream, Tails, TailsExt, Transformed, Truncated, Univariate,
+        ZeroInflated, transforms::TransformExt,
     };
     pub use crate::{
         AsTensor as _, Distribution as _, DistributionExt as _, Fittable as _, Gradients as _,

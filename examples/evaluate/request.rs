@@ -5,14 +5,15 @@ use variate::ndarray::{self, ArrayD};
 use variate::prelude::*;
 use variate::{
     CensoredData, Error, ErrorKind, Fit, Fitted, Gradient, Mark, Moment, Quantity, Result, Scalar,
-    TailOp, constant,
+    TailOp, analysis, constant,
 };
 
 const SPEC_KEYS: [&str; 5] = ["version", "family", "params", "dtype", "sample_dtype"];
 const OTHER_OPS: &str = "sample, sample_range, sample_one, prob, log_prob, log_prob_sum, has_mass, \
     log_prob_between, log_prob_censored, sample_and_log_prob, responsibilities, kl_divergence, \
     kl_divergence_estimate, log_prob_grad, log_cdf_grad, log_sf_grad, sample_with_grad, fit, \
-    batch_shape, event_shape, support, dtype, param_dtype";
+    hazard, cumulative_hazard, expected_shortfall, central_interval, shortest_interval, \
+    kolmogorov_smirnov_test, batch_shape, event_shape, support, dtype, param_dtype";
 
 /// The keys that change the meaning of a line, and the ops that heed each.
 const SETTINGS: [(&str, &[&str]); 4] = [
@@ -224,6 +225,22 @@ pub fn answer(line: &str) -> Result<Vec<AnyTensor>> {
                 d.sample_and_log_prob(&mut request.stream()?, request.lengths("shape")?)?;
             Ok(vec![draws.with_name("sample"), scores.with_name("log_prob")])
         }
+        "central_interval" | "shortest_interval" => {
+            let find = if op == "central_interval" {
+                analysis::central_interval
+            } else {
+                analysis::shortest_interval
+            };
+            let ends = find(&d, floats(request.get("x")?)?)?;
+            Ok(named([("low".to_owned(), ends.low), ("high".to_owned(), ends.high)]))
+        }
+        "kolmogorov_smirnov_test" => {
+            let test = analysis::kolmogorov_smirnov_test(&d, floats(request.get("x")?)?)?;
+            Ok(named([
+                ("statistic".to_owned(), test.statistic),
+                ("p_value".to_owned(), test.p_value),
+            ]))
+        }
         "log_prob_grad" => gradient(Quantity::LogProb),
         "log_cdf_grad" => gradient(Quantity::LogCdf),
         "log_sf_grad" => gradient(Quantity::LogSf),
@@ -277,6 +294,9 @@ fn call(request: &Request, d: &AnyDistribution, op: &str) -> Result<AnyTensor> {
             _ => Err(Error::new(ErrorKind::Value, "`x` must be [low, high]")),
         },
         "log_prob_censored" => d.log_prob_censored(&request.censored()?),
+        "hazard" => analysis::hazard(d, x()?).map(AnyTensor::from),
+        "cumulative_hazard" => analysis::cumulative_hazard(d, x()?).map(AnyTensor::from),
+        "expected_shortfall" => analysis::expected_shortfall(d, x()?).map(AnyTensor::from),
         "responsibilities" => d.responsibilities(x()?),
         "kl_divergence" => d.kl_divergence(&request.other()?),
         "batch_shape" => shape(d.batch_shape()),

@@ -28,6 +28,12 @@ def scaled_bessel(order: int, u: Real) -> Real:
     return gap * mp.exp(-x) * mp.sqrt(x)
 
 
+def bessel_k_rest(order: int, t: Real) -> Real:
+    x = 2 * mp.sqrt(t)
+    log = (mp.log(x / 2) + mp.euler) * mp.besseli(order, x)
+    return (mp.besselk(0, x) + log if order == 0 else 1 + x * (log - mp.besselk(1, x))) / t
+
+
 def digamma_rest(w: Real) -> Real:
     return (-mp.log(w) - w / 2 - mp.digamma(1 / w)) / (w * w)
 
@@ -84,6 +90,26 @@ def constants() -> Iterator[str]:
         "I_GAP_FAR",
         "(I0(x) - I1(x)) exp(-x) x^(3/2) in 16/x - 1, x >= 8.",
         fit(lambda u: scaled_bessel(1, u), -1, 1, 26),
+    )
+    yield fitted(
+        "K0_NEAR",
+        "(K0(x) + (ln(x/2) + euler) I0(x))/t in t = x^2/4, x <= 1.",
+        fit(lambda t: bessel_k_rest(0, t), 0, 0.25, 6),
+    )
+    yield fitted(
+        "K1_NEAR",
+        "(1 + x (ln(x/2) + euler) I1(x) - x K1(x))/t in t = x^2/4, x <= 1.",
+        fit(lambda t: bessel_k_rest(1, t), 0, 0.25, 6),
+    )
+    yield fitted(
+        "K1_FAR",
+        "K1(x) exp(x) sqrt(x) in 1/x, x >= 1.",
+        fit(lambda w: mp.besselk(1, 1 / w) * mp.exp(1 / w) / mp.sqrt(w), 0, 1, 8, 8),
+    )
+    yield fitted(
+        "K_GAP_FAR",
+        "x (1 - K0(x)/K1(x)) in 1/x, x >= 1.",
+        fit(lambda w: (1 - mp.besselk(0, 1 / w) / mp.besselk(1, 1 / w)) / w, 0, 1, 8, 8),
     )
     root = mp.findroot(mp.digamma, 1.46)
     yield array("DIGAMMA_ROOT", "The positive zero of digamma, as a sum.", pieces(root, 53, 2))

@@ -8,7 +8,7 @@ from mpmath import mp
 from .cases import Case, Value
 from .floats import F64, Dtype, Number, number
 from .law import InvalidParameters, Law
-from .laws import FAMILIES
+from .laws import COSTLY, FAMILIES
 from .laws.atoms import Atoms
 from .numerics.reals import HALF, INF, NAN, ZERO, Precision, Real, decades, exp
 from .probes import Probes
@@ -49,7 +49,7 @@ def _nudged_params(case: Case) -> Iterator[list[dict[str, Value]]]:
 
 
 def _nudged_laws(case: Case) -> Iterator[list[Law]]:
-    for sides in _nudged_params(case):
+    for sides in () if case.family in COSTLY else _nudged_params(case):
         try:
             yield [build(case.family, params) for params in sides]
         except InvalidParameters:
@@ -144,7 +144,7 @@ class Line:
         if not mp.isfinite(self.dtype.round(x)):
             return self.dtype.output(x)
         nudges = [[(other, level) for other in others] for others in self.nudged]
-        nudges.append([(self.law, side) for side in sides])
+        nudges.append([] if self.law.tolerance else [(self.law, side) for side in sides])
         move = largest_move(
             x,
             relative(x, bound, self.dtype),

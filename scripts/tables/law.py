@@ -42,6 +42,10 @@ class Law:
     end_terms: Real = ZERO
     # The points of positive mass, in a law that has a density elsewhere.
     jumps: tuple[Real, ...] = ()
+    # Whether draws jump across a gap in the support, so that they have no derivatives.
+    has_gap = False
+    # The relative accuracy of its tails, where that is too low for the usual search for a quantile.
+    tolerance = 0.0
 
     def _log_prob(self, x: Real) -> Real:
         """At a finite point of the closed support."""
@@ -87,7 +91,7 @@ class Law:
             x = mp.floor(x)
         if x >= self.high:
             return ZERO, -INF
-        if x < self.low or (x == self.low and not self.discrete):
+        if x < self.low or x == -INF or (x == self.low and not self.discrete):
             return -INF, ZERO
         if x not in self._known_tails:
             self._known_tails[x] = self._tails(x)

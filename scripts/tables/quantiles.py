@@ -110,7 +110,7 @@ def _continuous(law: Law, level: Level, x: Real, tolerance: float) -> Real:
 
 def _discrete(law: Law, level: Level) -> Real:
     axis = Axis(law)
-    a, b = int(law.low) - 1, int(min(law.high, BEYOND))
+    a, b = int(max(law.low, -BEYOND)) - 1, int(min(law.high, BEYOND))
     guess = law.centre
     for count in range(3000):
         if (b - a - 1) * 10**24 <= abs(b):
@@ -137,4 +137,6 @@ def quantile(law: Law, level: Level, start: Real = None, tolerance: float = 1e-2
     for x in law.jumps:
         if level.reached(law, x) and not level.reached(law, law.before(x)):
             return x
-    return _continuous(law, level, law.centre if start is None else start, tolerance)
+    return _continuous(
+        law, level, law.centre if start is None else start, max(tolerance, law.tolerance)
+    )

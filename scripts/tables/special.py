@@ -11,8 +11,11 @@ from .floats import F64, shortened
 from .law import Law
 from .laws.beta import Beta
 from .laws.gamma import GammaPower
+from .laws.noncentral import noncentral_chi_squared
 from .laws.normal import StandardNormal
 from .numerics import gaussian
+from .numerics.bessel import log_bessel_i, log_bessel_k
+from .numerics.hurwitz import hurwitz_zeta
 from .numerics.reals import HALF, NAN, ZERO, Precision, Real, exp, log_beta, softplus
 from .numerics.roots import last_positive
 from .probes import Probes
@@ -110,6 +113,31 @@ BETA_SHAPES += [(1e-3, 1e6), (1e15, 1e-8), (2, 1e15), (1e8, 0.5), (60, 1e9), (3e
 BETA_SHAPES += [(1e4, 1e12), (3e8, 1e8), (1e15, 4e14), (1e-100, 3)]
 
 
+def _marcum_q(order: Real, a: Real, b: Real) -> Real:
+    return exp(noncentral_chi_squared(2 * order, a * a).tails(b * b)[1])
+
+
+def _of_real_order() -> Iterator[tuple[str, Callable[..., Real], list[Inputs]]]:
+    def briefly(function: Callable[..., Real]) -> Callable[..., Real]:
+        """These sums are long, and none of them cancels."""
+        return lambda *args: mp.workdps(Precision.digits())(function)(*args)
+
+    orders = [0, 1e-8, 0.3, 0.5, 1, 2.5, 7, 19.6, 35, 49, 51, 199, 1500, 1e6, 1e15]
+    xs = [1e-100, 1e-8, 0.02, 0.7, 1.9, 2.1, 6, 17, 34, 49, 51, 240, 800, 1e4, 1e7, 1e16, 1e300]
+    pairs: list[Inputs] = [*product(orders, xs), (0, 0), (2.5, 0), (1, 1e-300), (40, 5e-324)]
+    yield "ln_bessel_i", log_bessel_i, pairs
+    yield "ln_bessel_k", briefly(log_bessel_k), [*pairs, *product((-0.3, -4, -60.5), xs[1::3])]
+    triples: list[Inputs] = [(1, 2, 0), (1, 0, 0)]
+    for order, a in product((1e-3, 0.5, 1, 3.7, 60, 1e4), (0, 1e-5, 0.8, 5, 30, 200, 1e6)):
+        centre = math.sqrt(2 * order + a * a)
+        bs = (centre + offset for offset in (-4, -0.7, 0.1, 2, 9, 25))
+        triples += [(order, a, round(b, 3)) for b in bs if b > 0]
+    yield "marcum_q", briefly(_marcum_q), triples
+    powers = [1 + 1e-12, 1.001, 1.3, 2, 2.5, 4, 7.5, 15, 40, 120, 900, 1e6]
+    starts = [1e-100, 1e-6, 0.25, 0.999, 1, 1.5, 2, 6.3, 11, 30, 250, 1e4, 1e9, 1e16, 1e200]
+    yield "hurwitz_zeta", briefly(hurwitz_zeta), list(product(powers, starts))
+
+
 def _functions() -> Iterator[tuple[str, Callable[..., Real], list[Inputs]]]:
     sizes = [1e-300, 1e-8, 0.01, 0.5, 1, 1.0001, 2, 3.7, 9.5, 16, 150, 1e4, 1e8, 1e15, 1e100, 1e300]
     yield "ln_beta", log_beta, [(a, b) for a, b in product(sizes, sizes) if a <= b or b == 3.7]
@@ -153,6 +181,7 @@ def _functions() -> Iterator[tuple[str, Callable[..., Real], list[Inputs]]]:
     yield "owens_t", gaussian.owens_t, list(product(heights, slopes))
     sums = [0.0, *small, *_grid(-45, 45, 50), *_signed(_grid(45, 760, 10) + [1e4, 1e308])]
     yield "softplus", softplus, _single(sums)
+    yield from _of_real_order()
 
 
 def _row(function: Callable[..., Real], inputs: Inputs) -> list[Want]:

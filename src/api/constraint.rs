@@ -7,10 +7,10 @@ use smallvec::SmallVec;
 use crate::api::role::Role;
 use crate::dtype::{DType, MAX_COUNT};
 use crate::error::{Result, error};
-use crate::tensor::TensorRef;
 use crate::tensor::reduce::Extent;
-use crate::tensor::shape::{Shape, broadcast};
+use crate::tensor::shape::{Shape, broadcast, unravel};
 use crate::tensor::violations::{Condition, describe};
+use crate::tensor::{Dense, TensorRef, TryVec};
 
 /// The values that a parameter may take. None allows NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,8 +22,18 @@ pub enum Constraint {
     Positive,
     /// A finite number, 0 or above.
     NonNegative,
+    /// A finite number other than 0.
+    NonZero,
+    /// A finite number above 1.
+    AboveOne,
+    /// Above 1 and below 2.
+    BetweenOneAndTwo,
     /// 0 to 1, both included.
     Probability,
+    /// Above 0 and below 1.
+    OpenProbability,
+    /// 0 or above, and below 1.
+    BelowOne,
     /// Above 0, up to 1.
     PositiveProbability,
     /// A finite number or infinity: the logit of a positive probability.
@@ -38,13 +48,15 @@ pub enum Constraint {
     Count,
     /// An integer from 1 to 2^53.
     PositiveCount,
+    /// An integer from 2 to 2^53.
+    PluralCount,
 }
 
 impl Constraint {
     /// Whether the parameter has an integer dtype rather than a float one.
     #[inline]
     pub fn is_integer(self) -> bool {
-        matches!(self, Self::Integer | Self::Count | Self::PositiveCount)
+        matches!(self, Self::Integer | Self::Count | Self::PositiveCount | Self::PluralCount)
     }
 
     /// The least and greatest f64 that are allowed.
@@ -53,13 +65,29 @@ impl Constraint {
         self.rule().0
     }
 
+    /// Whether every number from `low` to `high` is allowed, fractions aside.
+    #[inline]
+    pub(crate) fn covers(self, low: f64, high: f64) -> bool {
+        let (least, most) = self.range();
+        least <= low && high <= most && !(self == Self::NonZero && low <= 0.0 && 0.0 <= high)
+    }
+
     #[inline]
     fn rule(self) -> ((f64, f64), &'static str) {
         match self {
             Self::Finite => ((f64::MIN, f64::MAX), "finite"),
             Self::Positive => ((0.0f64.next_up(), f64::MAX), "positive and finite"),
             Self::NonNegative => ((0.0, f64::MAX), "non-negative and finite"),
+            Self::NonZero => ((f64::MIN, f64::MAX), "finite and not 0"),
+            Self::AboveOne => ((1.0f64.next_up(), f64::MAX), "above 1 and finite"),
+            Self::BetweenOneAndTwo => {
+                ((1.0f64.next_up(), 2.0f64.next_down()), "above 1 and below 2")
+            }
             Self::Probability => ((0.0, 1.0), "between 0 and 1"),
+            Self::OpenProbability => {
+                ((0.0f64.next_up(), 1.0f64.next_down()), "above 0 and below 1")
+            }
+            Self::BelowOne => ((0.0, 1.0f64.next_down()), "at least 0 and below 1"),
             Self::PositiveProbability => ((0.0f64.next_up(), 1.0), "above 0 and at most 1"),
             Self::PositiveOdds => ((f64::MIN, f64::INFINITY), "finite or inf"),
             Self::Extended => ((f64::NEG_INFINITY, f64::INFINITY), "a number or an infinity"),
@@ -67,6 +95,7 @@ impl Constraint {
             Self::Integer => ((-MAX_COUNT, MAX_COUNT), "an integer between -2^53 and 2^53"),
             Self::Count => ((0.0, MAX_COUNT), "an integer between 0 and 2^53"),
             Self::PositiveCount => ((1.0, MAX_COUNT), "an integer between 1 and 2^53"),
+            Self::PluralCount => ((2.0, MAX_COUNT), "an integer between 2 and 2^53"),
         }
     }
 }
@@ -126,8 +155,12 @@ impl Parameter {
         let ((low, high), extent) = (constraint.range(), Extent::of(value)?);
         // An integer just past 2^53 rounds to it, so only the exact test can pass that bound.
         let rounded = constraint.is_integer() && extent.high.max(-extent.low) == MAX_COUNT;
-        if !(low <= extent.low && extent.high <= high) || rounded {
-            let found = Condition::Within(low, high).violations(value, value, 1)?;
+        if !constraint.covers(extent.low, extent.high) || rounded {
+            let condition = match constraint {
+                Constraint::NonZero => Condition::FiniteNonZero,
+                _ => Condition::Within(low, high),
+            };
+            let found = condition.violations(value, value, 1)?;
             if let Some(index) = found.first.first() {
                 let offender = describe(name, value, index);
                 return Err(error!(Parameter, "`{name}` must be {constraint}, but {offender}"));
@@ -137,21 +170,31 @@ impl Parameter {
     }
 }
 
-/// An order between two parameters, by their places.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A rule for the parameters beyond their constraints. It names them by their places.
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Relation {
     /// The first is less than the second.
     Below(usize, usize),
     /// The first is at most the second.
     AtMost(usize, usize),
+    /// The size of the first is less than the second.
+    SizeBelow(usize, usize),
+    /// The parameter is between these limits, both included.
+    Within(usize, f64, f64),
+    /// Any other rule: its words, and its test of the parameters of one distribution.
+    Rule(&'static str, fn(&[f64]) -> bool),
 }
 
 impl Relation {
     /// Whether it holds between any parameters within these extents.
     pub(crate) fn follows_from(self, extents: &[Extent]) -> bool {
-        let (a, b, ..) = self.parts();
-        extents[a].high < extents[b].low
+        match self {
+            Self::Below(a, b) | Self::AtMost(a, b) => extents[a].high < extents[b].low,
+            Self::SizeBelow(a, b) => extents[a].high.max(-extents[a].low) < extents[b].low,
+            Self::Within(a, low, high) => low <= extents[a].low && extents[a].high <= high,
+            Self::Rule(..) => false,
+        }
     }
 
     /// Whether it holds between the parameters of one distribution.
@@ -160,19 +203,54 @@ impl Relation {
         match self {
             Self::Below(a, b) => numbers[a] < numbers[b],
             Self::AtMost(a, b) => numbers[a] <= numbers[b],
-        }
-    }
-
-    fn parts(self) -> (usize, usize, Condition, &'static str) {
-        match self {
-            Self::Below(a, b) => (a, b, Condition::Less, "less than"),
-            Self::AtMost(a, b) => (a, b, Condition::LessOrEqual, "at most"),
+            Self::SizeBelow(a, b) => numbers[a].abs() < numbers[b],
+            Self::Within(a, low, high) => (low..=high).contains(&numbers[a]),
+            Self::Rule(_, test) => test(numbers),
         }
     }
 
     pub(crate) fn describe(self, params: &[Parameter]) -> String {
-        let (a, b, _, words) = self.parts();
-        format!("`{}` must be {words} `{}`", params[a].name, params[b].name)
+        let order = |a: usize, words: &str, b: usize| {
+            format!("`{}` must be {words} `{}`", params[a].name, params[b].name)
+        };
+        let short = |x: f64| match x.abs() {
+            0.0 | 1e-3..1e5 => format!("{x}"),
+            _ => format!("{x:e}"),
+        };
+        match self {
+            Self::Below(a, b) => order(a, "less than", b),
+            Self::AtMost(a, b) => order(a, "at most", b),
+            Self::SizeBelow(a, b) => order(a, "less in size than", b),
+            Self::Within(a, low, high) => {
+                format!("`{}` must be between {} and {}", params[a].name, short(low), short(high))
+            }
+            Self::Rule(words, _) => words.to_owned(),
+        }
+    }
+
+    /// The places of the parameters that break it, and the first index of the batch at which they do.
+    fn breach(
+        self,
+        values: &[TensorRef<'_>],
+        batch: &[usize],
+    ) -> Result<Option<(Vec<usize>, Shape)>> {
+        let (places, condition) = match self {
+            Self::Below(a, b) => (vec![a, b], Condition::Less),
+            Self::AtMost(a, b) => (vec![a, b], Condition::LessOrEqual),
+            Self::SizeBelow(a, b) => (vec![a, b], Condition::SizeLess),
+            Self::Within(a, low, high) => (vec![a], Condition::Within(low, high)),
+            Self::Rule(_, test) => {
+                let columns =
+                    values.iter().map(|value| Dense::broadcast(value, batch)).try_vec_ok()?;
+                let row =
+                    |i: usize| SmallVec::<[f64; 6]>::from_iter(columns.iter().map(|own| own[i]));
+                let first = (0..columns[0].len()).find(|&i| !test(&row(i)));
+                return Ok(first.map(|i| ((0..values.len()).collect(), unravel(i, batch))));
+            }
+        };
+        let found =
+            condition.violations(&values[places[0]], &values[places[places.len() - 1]], 1)?;
+        Ok(found.first.first().map(|index| (places, Shape::from_slice(index))))
     }
 }
 
@@ -199,14 +277,11 @@ pub(crate) fn check_params(
             error!(Shape, "the parameters do not broadcast to a shape of valid size: {shapes}")
         })?;
     }
-    for relation in relations {
-        let (a, b, condition, _) = relation.parts();
-        if relation.follows_from(&extents) {
-            continue;
-        }
-        if let Some(index) = condition.violations(&values[a], &values[b], 1)?.first.first() {
-            let [left, right] = [a, b].map(|i| describe(params[i].name, &values[i], index));
-            return Err(error!(Parameter, "{}, but {left} and {right}", relation.describe(params)));
+    for relation in relations.iter().filter(|relation| !relation.follows_from(&extents)) {
+        if let Some((places, index)) = relation.breach(values, &batch)? {
+            let each = places.iter().map(|&i| describe(params[i].name, &values[i], &index));
+            let offenders = each.collect::<Vec<_>>().join(" and ");
+            return Err(error!(Parameter, "{}, but {offenders}", relation.describe(params)));
         }
     }
     Ok((batch, extents))

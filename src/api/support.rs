@@ -32,6 +32,16 @@ pub enum Support {
     PositiveDefinite,
     /// Lower triangular matrices with rows of length 1 and no negative number on the diagonal.
     CorrelationCholesky,
+    /// Symmetric matrices with a diagonal of 1, and without a negative eigenvalue.
+    Correlation,
+    /// Vectors of length 1. A density is against the area of their sphere.
+    Sphere,
+    /// Square matrices with orthonormal rows. A density is against Haar's probability measure.
+    Orthogonal,
+    /// Vectors that add up to 0. A density is against the area of their hyperplane.
+    ZeroSum,
+    /// Pairs whose second number is not negative.
+    HalfPlane,
 }
 
 /// One end of a [`Support`].
@@ -68,6 +78,11 @@ impl Support {
         self.is_discrete() || matches!(self, Self::Atoms(_))
     }
 
+    /// Whether its matrices are held as their Cholesky factors until they are rounded.
+    pub(crate) const fn is_factored(self) -> bool {
+        matches!(self, Self::PositiveDefinite | Self::Correlation)
+    }
+
     /// The bounds of each number in a value.
     pub(crate) const fn bounds(self) -> (Bound, Bound) {
         const NONE: Bound = Bound::Fixed(f64::NEG_INFINITY);
@@ -79,8 +94,12 @@ impl Support {
             Self::Partitions(total) => (Bound::ZERO, total),
             Self::Simplex => (Bound::ZERO, Bound::Fixed(1.0)),
             Self::LogSimplex => (NONE, Bound::ZERO),
-            Self::Ordered | Self::PositiveDefinite => (NONE, Bound::INFINITY),
-            Self::CorrelationCholesky => (Bound::Fixed(-1.0), Bound::Fixed(1.0)),
+            Self::Ordered | Self::PositiveDefinite | Self::ZeroSum | Self::HalfPlane => {
+                (NONE, Bound::INFINITY)
+            }
+            Self::CorrelationCholesky | Self::Correlation | Self::Sphere | Self::Orthogonal => {
+                (Bound::Fixed(-1.0), Bound::Fixed(1.0))
+            }
         }
     }
 
@@ -113,8 +132,11 @@ impl Support {
             Self::CorrelationCholesky => {
                 by_rows(|row| dot(row, row) - 1.0, |x, miss| x / (1.0 + miss).sqrt());
             }
-            Self::PositiveDefinite => {
+            Self::PositiveDefinite | Self::Correlation => {
                 for matrix in events.chunks_mut(width * width) {
+                    let diagonal =
+                        matrix.iter_mut().step_by(width + 1).filter(|_| self == Self::Correlation);
+                    diagonal.filter(|x| (**x - 1.0).abs() <= tolerance).for_each(|x| *x = 1.0);
                     let exceeds = |limit| asymmetry(matrix, width, limit).is_some();
                     if exceeds(rounding) && !exceeds(tolerance) {
                         symmetrize(matrix, width);
@@ -166,6 +188,11 @@ impl fmt::Display for Support {
             Self::Ordered => f.pad("ordered vectors"),
             Self::PositiveDefinite => f.pad("positive definite matrices"),
             Self::CorrelationCholesky => f.pad("Cholesky factors of correlation matrices"),
+            Self::Correlation => f.pad("correlation matrices"),
+            Self::Orthogonal => f.pad("orthogonal matrices"),
+            Self::ZeroSum => f.pad("vectors that add up to 0"),
+            Self::HalfPlane => f.pad("pairs whose second number is not negative"),
+            Self::Sphere => f.pad("vectors of length 1"),
         }
     }
 }

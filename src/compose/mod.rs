@@ -2,9 +2,11 @@
 
 mod blend;
 
+mod cells;
 mod censored;
 mod expectation;
 mod independent;
+mod joined;
 
 mod composite;
 mod intervals;
@@ -23,6 +25,7 @@ mod zeros;
 
 pub use censored::Censored;
 pub use independent::Independent;
+pub use joined::Joined;
 pub use mixture::{Components, Mixture};
 pub(crate) use mixture::{responsibilities_shape, write_responsibilities};
 pub use transformed::Transformed;

@@ -14,7 +14,8 @@
 /// ```
 ///
 /// - The kind is `continuous`, `discrete`, or `integral` for counts without a float parameter. The type is then
-///   `Name<P>`, or for counts `Name<P, S>`, as the built-in ones are.
+///   `Name<P>`, or for counts `Name<P, S>`, as the built-in ones are. A density without a float parameter is
+///   `integral continuous`.
 /// - Each parameter has a [`Constraint`](crate::Constraint), and may have a [`Role`](crate::define::Role). Integer
 ///   parameters come first, in brackets.
 /// - A constructor's formulas are the [`Family`](crate::define::Family) of the type after `=`, which must be as visible
@@ -25,6 +26,12 @@
 /// See [`define`](crate::define) for an example.
 #[macro_export]
 macro_rules! family {
+    ($(#[$doc:meta])* $vis:vis vector integral continuous $type:ident $name:literal $forms:tt) => {
+        $crate::__family!(@type floatless $(#[$doc])* $vis $type $name vector $forms);
+    };
+    ($(#[$doc:meta])* $vis:vis integral continuous $type:ident $name:literal $forms:tt) => {
+        $crate::__family!(@type floatless $(#[$doc])* $vis $type $name scalar $forms);
+    };
     ($(#[$doc:meta])* $vis:vis vector $kind:ident $type:ident $name:literal $forms:tt) => {
         $crate::__family!(@type $kind $(#[$doc])* $vis $type $name vector $forms);
     };
@@ -46,6 +53,21 @@ macro_rules! __family {
         $vis struct $type<P = f64>($crate::define::expansion::Typed, ::std::marker::PhantomData<P>);
 
         $crate::__family!(@forms $rank false $type $name [P: $crate::Float] [P] P P [P: $crate::Float] [P] P $forms);
+    };
+    (@type floatless $(#[$doc:meta])* $vis:vis $type:ident $name:literal $rank:ident $forms:tt) => {
+        $(#[$doc])*
+        #[derive(Clone, PartialEq)]
+        $vis struct $type<P = f64>($crate::define::expansion::Typed, ::std::marker::PhantomData<P>);
+
+        $crate::__family!(@forms $rank false $type $name [P: $crate::Float] [P] P P [] [f64] f64 $forms);
+
+        #[allow(dead_code)]
+        impl<P> $type<P> {
+            /// The same distribution, with draws, probabilities and moments of type `Q`.
+            pub fn with_param_dtype<Q: $crate::Float>(&self) -> $type<Q> {
+                $type(self.0.with_dtype($crate::DType::of::<Q>()), ::std::marker::PhantomData)
+            }
+        }
     };
     (@type discrete $(#[$doc:meta])* $vis:vis $type:ident $name:literal $rank:ident $forms:tt) => {
         $crate::__family!(@counts $(#[$doc])* $vis $type);
@@ -86,7 +108,7 @@ macro_rules! __family {
     {$(
         $(#[$doc:meta])*
         $constructor:ident(
-            $([$($count:ident: $integral:ident),+])?
+            $([$($count:ident $([$lists:literal])?: $integral:ident),+])?
             $($param:ident $([$axes:literal])?: $rule:ident $(as $role:ident)?),* $(,)?
         ) $(= $formulas:ty)? $(=> $driver:expr)?;
     )+}) => { const _: () = {
@@ -94,7 +116,7 @@ macro_rules! __family {
         enum __Place { $($constructor),+ }
 
         const __SIGNATURES: &[&[$crate::Parameter]] = &[$(&[
-            $($($crate::__family!(@parameter $count $integral [Shape] [0]),)+)?
+            $($($crate::__family!(@parameter $count $integral [Shape] [$($lists)? 0]),)+)?
             $($crate::__family!(@parameter $param $rule [$($role)? Shape] [$($axes)? 0]),)*
         ]),+];
 

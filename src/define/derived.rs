@@ -7,13 +7,13 @@ use crate::api::operations::Summary;
 use crate::api::support::{Bound, Support};
 use crate::define::family::Family;
 use crate::define::link::Link;
-use crate::define::member::Member;
 use crate::define::sample::Sample;
 use crate::define::typed::{Declared, ScalarFamily};
-use crate::error::Result;
+use crate::drivers::instance::Form;
 use crate::random::Draws;
 use crate::simd::{Number, Real};
 use crate::special::{Dual, Sum, Tail, TailMass, Tangent};
+use crate::tensor::reduce::Extent;
 
 /// A family of `N` parameters that is another, of `M`, at parameters computed from them. Its formulas are
 /// [`ByParameters`], and it has the base's sampler, tails, moments and divergence.
@@ -23,21 +23,21 @@ use crate::special::{Dual, Sum, Tail, TailMass, Tangent};
 ///
 /// variate::family! {
 ///     /// A gamma distribution.
-///     pub continuous GammaByMean "gamma_by_mean" {
-///         /// From the mean and the standard deviation.
-///         new(mean: Positive as Mean, deviation: Positive as Scale) = ByParameters<GammaByMean, 2>;
+///     pub continuous GammaByMode "gamma_by_mode" {
+///         /// From the mode and the scale.
+///         new(mode: NonNegative, scale: Positive as Scale) = ByParameters<GammaByMode, 2>;
 ///     }
 /// }
 ///
-/// impl ChangeOfParameters<2, 2> for GammaByMean {
+/// impl ChangeOfParameters<2, 2> for GammaByMode {
 ///     type Base = Gamma;
 ///
-///     fn parameters<R: Real>([mean, deviation]: [R; 2]) -> [R; 2] {
-///         [(mean / deviation).square(), mean / deviation.square()]
+///     fn parameters<R: Real>([mode, scale]: [R; 2]) -> [R; 2] {
+///         [mode / scale + 1.0, scale.recip()]
 ///     }
 /// }
 ///
-/// assert_eq!(GammaByMean::new(3.0, 0.5)?.variance_one()?, 0.25);
+/// assert!((GammaByMode::new(3.0f64, 0.5)?.mean_one()? - 3.5).abs() < 1e-14);
 /// # Ok::<(), variate::Error>(())
 /// ```
 pub trait ChangeOfParameters<const N: usize, const M: usize> {
@@ -49,6 +49,10 @@ pub trait ChangeOfParameters<const N: usize, const M: usize> {
 
     /// See [`Family::RELATIONS`].
     const RELATIONS: &'static [Relation] = &[];
+
+    /// A change may overflow f32, and magnify its rounding, unless it is as mild as a halving.
+    #[doc(hidden)]
+    const SAMPLES_IN_F64: bool = true;
 
     /// The parameters of the base, which must be valid for it.
     fn parameters<R: Real>(params: [R; N]) -> [R; M];
@@ -66,15 +70,15 @@ pub trait ChangeOfParameters<const N: usize, const M: usize> {
 /// use variate::{define::*, prelude::*};
 ///
 /// variate::family! {
-///     /// The log of a gamma variable.
-///     pub continuous ExpGamma "exp_gamma" {
+///     /// The log of a Weibull variable.
+///     pub continuous LogWeibull "log_weibull" {
 ///         /// From the parameters of that variable.
-///         new(concentration: Positive, rate: Positive) = ByVariable<ExpGamma, 2>;
+///         new(concentration: Positive, scale: Positive) = ByVariable<LogWeibull, 2>;
 ///     }
 /// }
 ///
-/// impl ChangeOfVariable<2, 2> for ExpGamma {
-///     type Base = Gamma;
+/// impl ChangeOfVariable<2, 2> for LogWeibull {
+///     type Base = Weibull;
 ///     const SUPPORT: Support = Support::REAL;
 ///
 ///     fn parameters<R: Real>(params: [R; 2]) -> [R; 2] { params }
@@ -82,7 +86,7 @@ pub trait ChangeOfParameters<const N: usize, const M: usize> {
 ///     fn inverse<R: Real>(_: [R; 2], x: R) -> R { x.exp() }
 /// }
 ///
-/// assert!((ExpGamma::new(1.0f64, 1.0)?.log_sf_one(0.0)? + 1.0).abs() < 1e-14);
+/// assert!((LogWeibull::new(1.0f64, 1.0)?.log_sf_one(0.0)? + 1.0).abs() < 1e-14);
 /// # Ok::<(), variate::Error>(())
 /// ```
 pub trait ChangeOfVariable<const N: usize, const M: usize> {
@@ -157,6 +161,8 @@ impl<T: ChangeOfParameters<N, M>, const N: usize, const M: usize> Family<N> for 
     const SUPPORT: Support = T::SUPPORT;
     const RELATIONS: &'static [Relation] = T::RELATIONS;
     const IS_PERIODIC: bool = Of::<T::Base>::IS_PERIODIC;
+    const HAS_GAP: bool = Of::<T::Base>::HAS_GAP;
+    const HAS_TIES: bool = Of::<T::Base>::HAS_TIES;
 
     #[inline(always)]
     fn log_prob<R: Real>(params: [R; N], x: R) -> Sum<R> {
@@ -229,6 +235,15 @@ impl<T: ChangeOfParameters<N, M>, const N: usize, const M: usize> Family<N> for 
         })
     }
 
+    fn tail_gradient(params: [f64; N], x: f64) -> Option<(bool, [f64; N])> {
+        let (upper, by_base) = Of::<T::Base>::tail_gradient(mapped(T::parameters, params), x)?;
+        let slope = |place| {
+            Tangent::chain(along::<T, Number, N, M>(params.map(Number), place), by_base.map(Number))
+                .0
+        };
+        Some((upper, std::array::from_fn(slope)))
+    }
+
     fn first_guesses(sample: &Sample) -> Vec<[f64; N]> {
         T::first_guesses(sample)
     }
@@ -257,15 +272,12 @@ impl<T: ChangeOfParameters<N, M>, const N: usize, const M: usize> Family<N> for 
         }))
     }
 
-    fn divergence_across_forms(p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
-        let both = (p.signature == q.signature)
-            .then(|| [p.numbers(), q.numbers()].map(|own| mapped(T::parameters, own)))?;
-        let [p, q] = both.each_ref().map(|numbers| Member {
-            signature: T::Base::forms()[0].params,
-            params: numbers.iter().map(std::slice::from_ref).collect(),
-            rows: Default::default(),
-        });
-        Of::<T::Base>::divergence_across_forms(&p, &q)
+    fn samples_in_f64(_: [Extent; N]) -> bool {
+        T::SAMPLES_IN_F64
+    }
+
+    fn as_other_form(params: [f64; N]) -> Option<(&'static Form, Vec<f64>)> {
+        Some((&T::Base::forms()[0], mapped(T::parameters, params).into()))
     }
 }
 

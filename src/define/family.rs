@@ -7,6 +7,7 @@ use crate::define::link::Link;
 use crate::define::member::Member;
 use crate::define::sample::Sample;
 use crate::define::task::{Solution, Task};
+use crate::drivers::instance::Form;
 use crate::error::Result;
 use crate::random::Draws;
 use crate::simd::{Number, Real};
@@ -20,10 +21,11 @@ use crate::tensor::reduce::Extent;
 /// parameters are always valid, and values outside the support never matter.
 #[expect(private_interfaces, reason = "the hidden methods are this crate's alone")]
 pub trait Family<const N: usize> {
-    /// An interval, or a range of integers.
+    /// An interval, or a range of integers. A `Mixed` support has one mass, at its lower end, and needs `exact_tail`,
+    /// `moment` and `quantile_gradient`.
     const SUPPORT: Support;
 
-    /// The orders that the parameters must keep.
+    /// The orders, limits and other rules that the parameters must keep.
     const RELATIONS: &'static [Relation] = &[];
 
     /// The log of the density or of the mass, normalised.
@@ -110,6 +112,12 @@ pub trait Family<const N: usize> {
         [f64::NAN; N]
     }
 
+    /// For the parameters whose [`quantile_gradient`](Self::quantile_gradient) is NaN: whether the upper tail at `x` is
+    /// the smaller, and the derivatives of the log of that smaller tail.
+    fn tail_gradient(_params: [f64; N], _x: f64) -> Option<(bool, [f64; N])> {
+        None
+    }
+
     /// `KL(p ‖ q)`, for [`kl_divergence`](crate::kl_divergence). By default there is none.
     fn divergence(_p: [f64; N], _q: [f64; N]) -> Option<f64> {
         None
@@ -139,6 +147,13 @@ pub trait Family<const N: usize> {
         None
     }
 
+    /// [`quantile_gradient`](Self::quantile_gradient) times `exp(ln_factor)`, for a family in which it can overflow
+    /// although a tail still moves.
+    #[doc(hidden)]
+    fn scaled_quantile_gradient(_params: [f64; N], _x: f64, _ln_factor: f64) -> Option<[f64; N]> {
+        None
+    }
+
     /// Whether parameters in these extents are beyond the f32 sampler.
     #[doc(hidden)]
     fn samples_in_f64(_extents: [Extent; N]) -> bool {
@@ -148,6 +163,13 @@ pub trait Family<const N: usize> {
     /// Whether the density repeats outside the support.
     #[doc(hidden)]
     const IS_PERIODIC: bool = false;
+
+    /// Whether draws jump across a gap in the support as the parameters change, and so have no derivatives.
+    const HAS_GAP: bool = false;
+
+    /// For counts: whether a tail can be a short fraction, to which one within its own error is then moved.
+    #[doc(hidden)]
+    const HAS_TIES: bool = true;
 
     /// What a fit adds to its error, where a parameter rises without bound.
     #[doc(hidden)]
@@ -166,6 +188,12 @@ pub trait Family<const N: usize> {
             .then(|| Self::divergence(p.numbers(), q.numbers()))
             .flatten()
             .map(Ok)
+    }
+
+    /// The same distribution in a form of any family, by which a divergence between forms is found.
+    #[doc(hidden)]
+    fn as_other_form(_params: [f64; N]) -> Option<(&'static Form, Vec<f64>)> {
+        None
     }
 
     /// A fit without the general search. `None` leaves the task to that.

@@ -2,6 +2,7 @@
 
 use std::f64::consts::LN_2;
 
+use crate::random::counts::poisson_shifted;
 use crate::random::gamma::{with_gamma, with_gamma_pair};
 use crate::random::{Draws, Noise, lanes};
 use crate::simd::Real;
@@ -10,6 +11,7 @@ use crate::special::extended::ExtendedFloat;
 use crate::special::gaussian::normal_tail;
 use crate::special::incomplete::{beta_tail, gamma_tail};
 use crate::special::logs::of::{ln_1m_exp, ln_logistic, softplus, tanh};
+use crate::special::noncentral::{Mixture, Point};
 use crate::special::polygamma::{digamma, polygamma_gap};
 use crate::special::saddle::{ln_beta_power, ln_poisson};
 use crate::special::velocity::{beta_velocity, gamma_velocity};
@@ -28,25 +30,29 @@ pub(crate) enum Latent {
     LogitBeta(Dual, Dual),
     /// The log of half a squared normal over a gamma of this concentration.
     LogStudent(Dual),
+    /// The log of a gamma whose concentration is raised by a Poisson count of this mean.
+    NoncentralLogGamma(Dual, Dual),
+    /// The logit of a beta whose first concentration is raised by a Poisson count of this mean.
+    NoncentralLogitBeta(Dual, Dual, Dual),
 }
 
 /// The scale on which a variable `x` is linear in its latent one.
 #[derive(Clone, Copy)]
 pub(crate) enum Coordinate {
     /// `ln|x - pivot|`, on the side of this sign, or for 0 on both.
-    LogGap {
-        pivot: f64,
-        side: f64,
-    },
-    Logit,
+    LogGap { pivot: f64, side: f64 },
+    /// `ln((x - low)/(high - x))`.
+    Logit { low: f64, high: f64, ln_width: Dual },
     /// `ln(-ln(1 - x^power))`.
-    LogHazard {
-        power: Dual,
-    },
+    LogHazard { power: Dual },
 }
 
 impl Coordinate {
     pub(crate) const LOG: Self = Self::LogGap { pivot: 0.0, side: 1.0 };
+
+    pub(crate) fn logit() -> Self {
+        Self::Logit { low: 0.0, high: 1.0, ln_width: 0.0.into() }
+    }
 }
 
 /// The coordinate is `loc + scale` times the latent variable.
@@ -63,18 +69,37 @@ fn gamma_point(z: f64) -> ExtendedFloat {
 }
 
 impl Latent {
-    /// The concentrations, where it has them.
-    pub(crate) fn shapes(self) -> [Dual; 2] {
+    /// The concentrations and the Poisson mean, where it has them.
+    pub(crate) fn shapes(self) -> [Dual; 3] {
+        let one = 1.0.into();
         match self {
-            Self::LogGamma(a) => [a, 1.0.into()],
-            Self::LogitBeta(a, b) => [a, b],
-            Self::LogStudent(a) => [0.5.into(), a],
-            _ => [1.0.into(); 2],
+            Self::LogGamma(a) => [a, one, one],
+            Self::LogitBeta(a, b) => [a, b, one],
+            Self::LogStudent(a) => [0.5.into(), a, one],
+            Self::NoncentralLogGamma(a, mean) => [a, one, mean],
+            Self::NoncentralLogitBeta(a, b, mean) => [a, b, mean],
+            _ => [one; 3],
         }
     }
 
-    /// Draws of this kind of variable, with these concentrations.
-    pub(crate) fn sample<D: Draws>(self, draws: &mut D, [a, b]: [D::Column; 2]) -> D::Column {
+    /// A noncentral variable at `z`.
+    fn mixture(self, z: f64) -> Mixture {
+        let [shape, b, mean] = self.shapes().map(|shape| shape.value);
+        let at = match self {
+            Self::NoncentralLogGamma(..) => Point::Gamma(gamma_point(z.min(709.0))),
+            _ => Point::Beta(b, Chance::from_logit(z)),
+        };
+        Mixture { shape, mean, at }
+    }
+
+    /// Draws of this kind of variable, with these shapes.
+    pub(crate) fn sample<D: Draws>(self, draws: &mut D, [a, b, mean]: [D::Column; 3]) -> D::Column {
+        let a = match self {
+            Self::NoncentralLogGamma(..) | Self::NoncentralLogitBeta(..) => {
+                poisson_shifted(draws, a, mean)
+            }
+            _ => a,
+        };
         let ln_gamma = |draws: &mut D, a| {
             with_gamma(draws, a, |draws, g| lanes!(draws, |g| g.ln()), |_, ln_g| ln_g)
         };
@@ -89,8 +114,8 @@ impl Latent {
                 let e = draws.noise(Noise::Exponential);
                 lanes!(draws, |e| e.ln())
             }
-            Self::LogGamma(_) => ln_gamma(draws, a),
-            Self::LogitBeta(..) => {
+            Self::LogGamma(_) | Self::NoncentralLogGamma(..) => ln_gamma(draws, a),
+            Self::LogitBeta(..) | Self::NoncentralLogitBeta(..) => {
                 let plain = |draws: &mut D, g, h| lanes!(draws, |g, h| (g / h).ln());
                 with_gamma_pair(draws, [a, b], plain, |_, ln_ratio| ln_ratio)
             }
@@ -103,20 +128,27 @@ impl Latent {
     }
 
     fn ln_density(self, z: f64) -> f64 {
-        let [a, b] = self.shapes().map(|shape| shape.value);
+        let [a, b, _] = self.shapes().map(|shape| shape.value);
         match self {
             Self::Normal => -0.5 * z * z - HALF_LN_TAU,
             Self::Logistic => ln_logistic(z),
             Self::Exponential if z < 0.0 => f64::NEG_INFINITY,
             Self::Exponential => -z,
-            Self::LogExponential | Self::LogGamma(_) if z > 709.0 => f64::NEG_INFINITY,
+            Self::LogExponential | Self::LogGamma(_) | Self::NoncentralLogGamma(..)
+                if z > 709.0 =>
+            {
+                f64::NEG_INFINITY
+            }
             Self::LogExponential | Self::LogGamma(_) => ln_poisson(a, gamma_point(z)) + ln(a),
             Self::LogitBeta(..) | Self::LogStudent(_) => ln_beta_power(a, b, Chance::from_logit(z)),
+            Self::NoncentralLogGamma(..) | Self::NoncentralLogitBeta(..) => {
+                self.mixture(z).ln_power()
+            }
         }
     }
 
     fn tail(self, z: f64) -> Tail {
-        let ([a, b], lane) = (self.shapes().map(|shape| shape.value), crate::simd::Lane(z));
+        let ([a, b, _], lane) = (self.shapes().map(|shape| shape.value), crate::simd::Lane(z));
         match self {
             Self::Normal => Tail::scalar(
                 #[inline(always)]
@@ -129,12 +161,13 @@ impl Latent {
             Self::Exponential => Tail::upper(1.0, -z.max(0.0)),
             Self::LogExponential | Self::LogGamma(_) => gamma_tail(a, gamma_point(z)),
             Self::LogitBeta(..) | Self::LogStudent(_) => beta_tail(a, b, Chance::from_logit(z)),
+            Self::NoncentralLogGamma(..) | Self::NoncentralLogitBeta(..) => self.mixture(z).tail(),
         }
     }
 
     /// The derivatives of a draw `z` and of its log density, as its level stays fixed.
     fn through_draw(self, z: f64) -> [Dual; 2] {
-        let [a, b] = self.shapes();
+        let [a, b, mean] = self.shapes();
         match self {
             Self::LogGamma(_) => {
                 let velocity = gamma_velocity(a.value, gamma_point(z));
@@ -148,6 +181,22 @@ impl Latent {
                 let score = a.through(0.0, at.ln_p + polygamma_gap(0, a.value, b.value))
                     + b.through(0.0, at.ln_q + polygamma_gap(0, b.value, a.value))
                     + draw * (a.value * at.q - b.value * at.p);
+                [draw, score]
+            }
+            Self::NoncentralLogGamma(..) | Self::NoncentralLogitBeta(..) => {
+                let own = self.mixture(z);
+                let (slopes, [first, second]) = (own.slopes(false), own.velocities(false));
+                let draw = a.through(z, first)
+                    + b.through(0.0, second)
+                    + mean.through(0.0, own.velocity_in_mean());
+                let by_value = match own.at {
+                    Point::Gamma(y) => -y.minus(a.value + slopes.count),
+                    Point::Beta(b, x) => (a.value + slopes.count) * x.q - b * x.p,
+                };
+                let score = a.through(0.0, slopes.by_shapes[0])
+                    + b.through(0.0, slopes.by_shapes[1])
+                    + mean.through(0.0, slopes.by_mean)
+                    + draw * by_value;
                 [draw, score]
             }
             _ => [z.into(), 0.0.into()],
@@ -190,12 +239,22 @@ impl Link {
         match self.coordinate {
             // A pivot that is computed from the parameters cancels in the family's own formula.
             Coordinate::LogGap { pivot, .. } => is_near(pivot, nearness.max(1e-3)),
+            Coordinate::Logit { low, high, .. } => {
+                is_near(low, nearness) || is_near(high, nearness)
+            }
             _ => is_near(0.0, nearness) || is_near(1.0, nearness),
         }
     }
 
     /// For `x` inside the support.
     fn place(&self, x: Precise) -> Place {
+        if let Coordinate::Logit { low, high, ln_width } = self.coordinate
+            && (low, high) != (0.0, 1.0)
+        {
+            let (lower, upper) = (x.gap_from(low).ln(), x.gap_from(high).ln());
+            let (ln_gap, ln_rest) = (lower.min(upper), lower.max(upper) - ln_width.value);
+            return Place { coordinate: lower - upper, ln_gap, ln_rest };
+        }
         let Coordinate::LogGap { pivot, .. } = self.coordinate else {
             let (lower, upper) = (x.gap_from(0.0), -x.gap_from(1.0));
             let is_low = lower.value < 0.5;
@@ -270,7 +329,10 @@ impl Link {
                 let offset = Wide::from_log(if side == 0.0 { rounded - pivot } else { side }, y);
                 Precise { anchor: 0.0, shift: pivot, offset }
             }
-            Coordinate::Logit => from_end(y < 0.0, -softplus(y.abs())),
+            Coordinate::Logit { low, high, ln_width } => Precise {
+                shift: if y < 0.0 { low } else { high },
+                ..from_end(y < 0.0, ln_width.value - softplus(y.abs()))
+            },
             Coordinate::LogHazard { power } => match reflected(y).1 - ln(power.value) {
                 ln_depth @ ..-40.0 => from_end(false, ln_depth),
                 ln_depth @ ..0.0 => from_end(false, ln_1m_exp(-exp(ln_depth))),
@@ -285,7 +347,7 @@ impl Link {
         let y = self.loc + self.scale * z;
         let ln_slope = match self.coordinate {
             Coordinate::LogGap { .. } => y,
-            Coordinate::Logit => y * -tanh(0.5 * y.value),
+            Coordinate::Logit { ln_width, .. } => y * -tanh(0.5 * y.value) + ln_width,
             Coordinate::LogHazard { power } => {
                 let (a, hazard, w) = (power.value, exp(y.value), reflected(y.value).0);
                 y * (1.0 - hazard - (1.0 - 1.0 / a) * exp(y.value - hazard + w))

@@ -45,6 +45,16 @@ impl<'a> Member<'a> {
             false => ln_ratio(self.last()[0], other.last()[0]),
         }
     }
+
+    /// The log of another's rate over its own, where the last parameter of each is a rate or a scale.
+    pub(crate) fn ln_rates(&self, other: &Member<'_>) -> f64 {
+        match (self.role() == Role::Rate, other.role() == Role::Rate) {
+            (true, true) => other.ln_quotient(self),
+            (false, false) => self.ln_quotient(other),
+            (true, false) => -other.ln_last() - self.ln_last(),
+            (false, true) => other.ln_last() + self.ln_last(),
+        }
+    }
 }
 
 pub(crate) fn no_closed_form(pair: &str) -> Error {

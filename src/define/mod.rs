@@ -7,25 +7,25 @@
 //! use variate::{define::*, prelude::*};
 //!
 //! variate::family! {
-//!     /// Lifetimes whose hazard grows exponentially.
-//!     pub continuous Gompertz "gompertz" {
-//!         /// From the first hazard over the rate, and the rate of growth.
-//!         new(concentration: Positive, rate: Positive as Rate);
+//!     /// Lindley's lifetimes, whose hazard rises to a limit.
+//!     pub continuous Lindley "lindley" {
+//!         /// From that limit.
+//!         new(rate: Positive as Rate);
 //!     }
 //! }
 //!
-//! impl Family<2> for Gompertz {
+//! impl Family<1> for Lindley {
 //!     const SUPPORT: Support = Support::NON_NEGATIVE;
 //!
-//!     fn log_prob<R: Real>([c, rate]: [R; 2], x: R) -> Sum<R> {
-//!         Sum::of((c * rate).ln()) + rate * x - c * (rate * x).exp_m1()
+//!     fn log_prob<R: Real>([rate]: [R; 1], x: R) -> Sum<R> {
+//!         Sum::of(rate.ln() * 2.0) - rate.ln_1p() + x.ln_1p() - rate * x
 //!     }
 //! }
 //!
-//! let lives = Gompertz::new(0.01f64, 0.1)?;
-//! assert!((lives.log_sf_one(50.0)? + 0.01 * 5f64.exp_m1()).abs() < 1e-11);
-//! let fit = Gompertz::<f64>::fit(lives.sample(&mut Stream::new(1), 1000)?)?;
-//! assert!((fit.distribution.param_one("rate")? - 0.1).abs() < 0.02);
+//! let lives = Lindley::new(1.0f64)?;
+//! assert!((lives.log_sf_one(50.0)? - (26f64.ln() - 50.0)).abs() < 1e-10);
+//! let fit = Lindley::<f64>::fit(lives.sample(&mut Stream::new(1), 1000)?)?;
+//! assert!((fit.distribution.param_one("rate")? - 1.0).abs() < 0.1);
 //! # Ok::<(), variate::Error>(())
 //! ```
 

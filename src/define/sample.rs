@@ -59,6 +59,11 @@ impl Sample {
         self.quantile(0.5)
     }
 
+    /// The least size of a value.
+    pub(crate) fn least_size(&self) -> f64 {
+        self.points.iter().fold(f64::INFINITY, |least, point| least.min(point.0.abs()))
+    }
+
     /// Half the distance between the quartiles.
     pub(crate) fn half_range(&self) -> f64 {
         0.5 * (self.quantile(0.75) - self.quantile(0.25))

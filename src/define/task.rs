@@ -36,6 +36,8 @@ pub(crate) enum Solution {
     Found(Estimate),
     /// From these values of the parameters, the search is to climb in the one at this place.
     Climb(Vec<Dense>, usize),
+    /// From these values of the parameters, it is to climb in all the floats that are not fixed.
+    Start(Vec<Dense>),
 }
 
 /// `None` leaves the task to the general search. The rows have yet to be checked.
@@ -55,6 +57,16 @@ impl Task<'_> {
         free: usize,
     ) -> Result<Option<Solution>> {
         self.conclude(values, errors, free).map(|estimate| Some(Solution::Found(estimate)))
+    }
+
+    /// A start at these values, where the parameter is not fixed.
+    pub(crate) fn start(&self, values: Vec<Dense>) -> Result<Option<Solution>> {
+        self.with_fixed(values).map(|values| Some(Solution::Start(values)))
+    }
+
+    fn with_fixed(&self, values: Vec<Dense>) -> Result<Vec<Dense>> {
+        let pairs = values.into_iter().zip(self.fixed);
+        pairs.map(|(own, fixed)| fixed.as_ref().map_or(Ok(own), Dense::try_clone)).try_vec_ok()
     }
 
     /// The weighted mean of a function of each element of the rows.
@@ -100,11 +112,7 @@ impl Task<'_> {
         errors: Vec<Dense>,
         free: usize,
     ) -> Result<Estimate> {
-        let values = values
-            .into_iter()
-            .zip(self.fixed)
-            .map(|(own, fixed)| fixed.as_ref().map_or(Ok(own), Dense::try_clone))
-            .try_vec_ok()?;
+        let values = self.with_fixed(values)?;
         let floats = self
             .fixed
             .iter()

@@ -60,11 +60,10 @@ pub struct Typed {
 /// A parameter that is a plain number and keeps its rule.
 #[inline(always)]
 pub fn number<T: Element>(value: &impl AsTensor<T>, param: &Parameter) -> Option<f64> {
-    let (number, (low, high)) =
-        (value.as_number().map_or(f64::NAN, T::to_f64), param.constraint.range());
+    let number = value.as_number().map_or(f64::NAN, T::to_f64);
     // An integer just past 2^53 rounds to it.
     let is_exact = !param.constraint.is_integer() || number.abs() < MAX_COUNT;
-    (param.rank == 0 && low <= number && number <= high && is_exact).then_some(number)
+    (param.rank == 0 && param.constraint.covers(number, number) && is_exact).then_some(number)
 }
 
 /// The results of [`number`], if they are the parameters of a distribution.

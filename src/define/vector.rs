@@ -104,7 +104,13 @@ pub const fn vector_driver<F: VectorFamily>(is_discrete: bool) -> AnyDriver {
         "a family is declared discrete if, and only if, its support is integers"
     );
     assert!(
-        !matches!(F::SUPPORT, Support::PositiveDefinite | Support::CorrelationCholesky),
+        !matches!(
+            F::SUPPORT,
+            Support::PositiveDefinite
+                | Support::CorrelationCholesky
+                | Support::Correlation
+                | Support::Orthogonal
+        ),
         "the support is one of matrices"
     );
     AnyDriver(const { &JointDriver(&Formulas::<F>(PhantomData)) })
@@ -121,6 +127,9 @@ fn is_inside(support: Support, x: &[f64], tolerance: f64) -> bool {
             Support::Simplex => (reduce::sum(x) - 1.0).abs() <= tolerance,
             Support::LogSimplex => ln_sum_exp(x).abs() <= tolerance,
             Support::Ordered => x.is_sorted(),
+            Support::ZeroSum => reduce::sum(x).abs() <= tolerance * crate::linalg::length(x),
+            Support::HalfPlane => x[x.len() - 1] >= 0.0,
+            Support::Sphere => (crate::linalg::length(x) - 1.0).abs() <= tolerance,
             _ => true,
         }
 }
@@ -177,13 +186,7 @@ impl<F: VectorFamily> Joint for Formulas<F> {
     }
 
     fn sample(&self, frame: &Frame<'_>, source: Source) -> Result<Dense> {
-        let mut positions = Dense::from_fn(frame.shape, |position| position as f64)?;
-        frame.map(&mut positions, frame.event()[0], &mut |at, positions, out| {
-            for (&position, draw) in positions.iter().zip(out.chunks_mut(at.width())) {
-                F::sample(&at.rows, &mut source.rng(position as usize), draw);
-            }
-            Ok(())
-        })
+        frame.simulate(source, &|at, rng, draw| F::sample(&at.rows, rng, draw))
     }
 
     fn gradient(

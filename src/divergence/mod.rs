@@ -81,10 +81,21 @@ fn within_family(p: &Instance, q: &Instance) -> Result<Dense> {
     let mut results = Dense::zeros(&batch)?;
     for (position, slot) in results.iter_mut().enumerate() {
         let index = unravel(position, &batch);
-        let divergence = p
-            .form
-            .divergence(&member(p, &own, &index), &member(q, &other, &index))
-            .ok_or_else(|| unknown(p, q))??;
+        let sides = [(p, &own), (q, &other)];
+        let changed = sides.map(|(instance, tables)| {
+            let params = member(instance, tables, &index).params;
+            let numbers = Vec::from_iter(params.iter().flat_map(|param| param.first().copied()));
+            (instance.elementwise()?.as_other_form)(&numbers)
+        });
+        let [(form, first), (other_form, second)] = [0, 1].map(|side| {
+            let (instance, tables) = sides[side];
+            let mut own = member(instance, tables, &index);
+            let Some((form, numbers)) = &changed[side] else { return (instance.form, own) };
+            (own.signature, own.params) = (form.params, numbers.chunks(1).collect());
+            (*form, own)
+        });
+        let divergence = form.is_related(other_form).then(|| form.divergence(&first, &second));
+        let divergence = divergence.flatten().ok_or_else(|| unknown(p, q))??;
         // Only terms that have overflowed meet as NaN.
         *slot = if divergence.is_nan() { f64::INFINITY } else { divergence.max(0.0) + 0.0 };
     }

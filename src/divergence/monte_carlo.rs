@@ -50,7 +50,8 @@ pub fn kl_divergence_estimate<P: Float, S: Element, T: Element>(
 
 /// Whether densities on the two are against the same measure.
 fn are_comparable(a: Support, b: Support) -> bool {
-    let is_flat = |support| matches!(support, Support::Interval(..) | Support::Ordered);
+    let is_flat =
+        |support| matches!(support, Support::Interval(..) | Support::Ordered | Support::HalfPlane);
     discriminant(&a) == discriminant(&b)
         || a.is_atomic() && b.is_atomic()
         || is_flat(a) && is_flat(b)

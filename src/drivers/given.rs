@@ -36,6 +36,20 @@ impl Given<'_> {
         }
     }
 
+    /// The first parameter, which is the length of an axis of the event.
+    pub(crate) fn dimension(&self, most: usize) -> Result<usize> {
+        let (name, value) = (self.name(0), &self.values[0]);
+        match value.shape().is_empty().then(|| value.at(0).to_f64()) {
+            None => {
+                Err(error!(Shape, "`{name}` must be one number, but has shape {:?}", value.shape()))
+            }
+            Some(own) if own > most as f64 => {
+                Err(error!(Shape, "`{name}` is too large: {own} is more than {most}"))
+            }
+            Some(own) => Ok(own as usize),
+        }
+    }
+
     /// Checks that a parameter ends in the axes that go with those of another.
     pub(crate) fn expect(&self, place: usize, own: &[usize], other: usize) -> Result<()> {
         if self.axes(place).1 == own {

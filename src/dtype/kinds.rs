@@ -167,6 +167,15 @@ impl DType {
         self.rounding(count).max(if self == Self::F32 { 1e-5 } else { 1e-8 })
     }
 
+    /// The least positive value of this float dtype that has all its digits.
+    pub(crate) fn least_normal(self) -> f64 {
+        match self {
+            Self::F16 => f16::MIN_POSITIVE.to_f64(),
+            Self::BF16 | Self::F32 => f32::MIN_POSITIVE.into(),
+            _ => f64::MIN_POSITIVE,
+        }
+    }
+
     /// The greatest value of this float dtype that is below `x`, which is one of its values.
     pub(crate) fn next_down(self, x: f64) -> f64 {
         let down = |bits: u16| if x > 0.0 { bits - 1 } else { (bits | 0x8000) + 1 };

@@ -18,7 +18,7 @@ use crate::tensor::AnyTensor;
 /// ```
 /// let gamma = variate::FamilyInfo::find("gamma")?;
 /// let names: Vec<_> = gamma.forms().map(|params| params[1].name).collect();
-/// assert_eq!(names, ["rate", "scale"]);
+/// assert_eq!(names, ["rate", "scale", "std_dev"]);
 /// assert!(variate::FamilyInfo::all().any(|family| family.name() == "poisson"));
 /// # Ok::<(), variate::Error>(())
 /// ```

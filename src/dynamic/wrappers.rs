@@ -8,7 +8,7 @@ use crate::api::raw::RawDistribution;
 use crate::api::raw::{Kind, Part};
 use crate::compose::transforms::Transform;
 use crate::compose::{
-    Censored, Hurdle, Independent, Mixture, Transformed, Truncated, ZeroInflated,
+    Censored, Hurdle, Independent, Joined, Mixture, Transformed, Truncated, ZeroInflated,
 };
 use crate::dtype::DType;
 use crate::error::{Result, error};
@@ -23,6 +23,7 @@ pub(super) const ALL: &[(&str, &[&[&str]])] = &[
     ("censored", BOUNDS),
     ("hurdle", ODDS),
     ("independent", &[&["base", "axes"]]),
+    ("joined", &[&["marginals", "copula"]]),
     ("mixture", &[&["components", "probs"], &["components", "logits"]]),
     ("transformed", &[&["base", "transform"]]),
     ("truncated", BOUNDS),
@@ -94,10 +95,12 @@ impl<D> Given<D> {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "it is unpacked as soon as it is built")]
 pub(super) enum Wrapped<D> {
     Censored(Censored<D>),
     Hurdle(Hurdle<D>),
     Independent(Independent<D>),
+    Joined(Joined<D>),
     Mixture(Mixture<D>),
     Transformed(Transformed<D>),
     Truncated(Truncated<D>),
@@ -123,7 +126,7 @@ impl<D: RawDistribution> Wrapped<D> {
         let mut values = forms[form].iter().copied().zip(values);
         let (parts, batched) = match values.next() {
             Some((_, Given::One(part))) => (vec![part], true),
-            Some(("components", Given::Many(parts))) => (parts, false),
+            Some(("components" | "marginals", Given::Many(parts))) => (parts, false),
             _ => {
                 return Err(error!(
                     Parameter,
@@ -131,6 +134,17 @@ impl<D: RawDistribution> Wrapped<D> {
                 ));
             }
         };
+        if family == "joined" {
+            return match values.next() {
+                Some((_, Given::One(copula))) if !batched => {
+                    Joined::of(parts, &copula, dtype).map(Self::Joined)
+                }
+                _ => Err(error!(
+                    Parameter,
+                    "joined: `marginals` must be a list of distributions, and `copula` one"
+                )),
+            };
+        }
         let (mut tensors, mut transform) = (Vec::new(), None);
         for (name, value) in values {
             match (name, value) {
@@ -175,6 +189,7 @@ impl<D: RawDistribution> Wrapped<D> {
             Self::Censored(wrapper) => Arc::new(wrapper),
             Self::Hurdle(wrapper) => Arc::new(wrapper),
             Self::Independent(wrapper) => Arc::new(wrapper),
+            Self::Joined(wrapper) => Arc::new(wrapper),
             Self::Mixture(wrapper) => Arc::new(wrapper),
             Self::Transformed(wrapper) => Arc::new(wrapper),
             Self::Truncated(wrapper) => Arc::new(wrapper),

@@ -122,7 +122,7 @@ macro_rules! single {
 
 single! {
     beta::Formulas, 2, sample + tail;
-    exponential::Formulas, 1, sample;
+    exponential::Formulas<true>, 1, sample;
     fisher_f::Formulas, 2 + tail;
     inverse_gamma::Formulas, 2;
     log_normal::Formulas, 2;

@@ -7,6 +7,9 @@ use crate::special::logs::div_or_zero;
 
 /// How a parameter gives a probability.
 pub(crate) trait Odds {
+    /// Whether the parameter is the log odds.
+    const IS_LOG: bool;
+
     fn lanes<R: Real>(parameter: R) -> Chance<R>;
     fn chance(parameter: f64) -> Chance;
     /// The parameter that gives this probability.
@@ -21,6 +24,8 @@ pub struct Probs;
 pub struct Logits;
 
 impl Odds for Probs {
+    const IS_LOG: bool = false;
+
     #[inline(always)]
     fn lanes<R: Real>(probs: R) -> Chance<R> {
         Chance::of_prob(probs)
@@ -45,6 +50,8 @@ impl Odds for Probs {
 }
 
 impl Odds for Logits {
+    const IS_LOG: bool = true;
+
     #[inline(always)]
     fn lanes<R: Real>(logits: R) -> Chance<R> {
         Chance::of_logit(logits)
@@ -91,6 +98,12 @@ pub(super) fn per<R: Real, const N: usize>(unit: R, mut values: [R; N]) -> [R; N
         *value = if R::FAST { *value * unit.recip() } else { *value / unit };
     }
     values
+}
+
+/// The formula of a family whose gradient is all in `exact_gradient`.
+#[inline(always)]
+pub(super) fn no_gradient<R: Real, const N: usize>() -> (R, [R; N]) {
+    (f64::NAN.into(), [f64::NAN.into(); N])
 }
 
 /// How `scale Y^(1/concentration)` moves with those two, for a fixed `Y`.

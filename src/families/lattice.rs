@@ -48,3 +48,18 @@ pub(super) fn count_entropy(
     }
     partial_entropy(log, room[1]) + partial_entropy(&|offset| log(-1.0 - offset), room[0] - 1.0)
 }
+
+/// The entropy of a count with one peak and a tail that falls as the power `-index`. `log` is the log mass.
+pub(super) fn power_tail_entropy(
+    log: &dyn Fn(f64) -> f64,
+    first: f64,
+    mode: f64,
+    index: f64,
+) -> f64 {
+    // From here on the mass is that power to all digits.
+    const FAR: f64 = 1e70;
+    let rest = exp(log(FAR) + ln(FAR / index)) * (1.0 + 1.0 / index - log(FAR));
+    partial_entropy(&|t| log(mode + t), FAR)
+        + partial_entropy(&|t| log(mode - 1.0 - t), mode - first - 1.0)
+        + rest
+}

@@ -11,6 +11,7 @@ pub(super) use crate::api::gradient::request::weighted;
 pub(super) use crate::api::operations::Summary::{self, *};
 pub(super) use crate::api::role::Role;
 pub(super) use crate::api::support::{Bound, Support};
+pub(super) use crate::define::derived::{ByParameters, ChangeOfParameters};
 pub(super) use crate::define::family::Family;
 pub(super) use crate::define::link::{Coordinate, Latent, Link};
 pub(super) use crate::define::member::Member;

@@ -10,8 +10,10 @@ use crate::special::saddle::ln_ratio;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Chart {
     Linear,
-    Log,
-    Logit,
+    /// The log of its distance above this.
+    Log(f64),
+    /// The logit of its place between these.
+    Logit(f64, f64),
 }
 
 impl Chart {
@@ -20,8 +22,10 @@ impl Chart {
         match self {
             _ if step == 0.0 => x,
             Self::Linear => x + step,
-            Self::Log => x * exp(step),
-            Self::Logit => sigmoid(logit(x) + step),
+            Self::Log(low) => low + (x - low) * exp(step),
+            Self::Logit(low, high) => {
+                low + (high - low) * sigmoid(logit((x - low) / (high - low)) + step)
+            }
         }
     }
 
@@ -29,11 +33,13 @@ impl Chart {
     pub(super) fn step(self, from: f64, to: f64) -> f64 {
         match self {
             Self::Linear => to - from,
-            Self::Log => ln_ratio(to, from),
-            Self::Logit if (to - from).abs() < 0.5 * (1.0 - from) => {
-                ln_ratio(to, from) - ln_1p((from - to) / (1.0 - from))
+            Self::Log(low) => ln_ratio(to - low, from - low),
+            Self::Logit(low, high) if (to - from).abs() < 0.5 * (high - from) => {
+                ln_ratio(to - low, from - low) - ln_1p((from - to) / (high - from))
             }
-            Self::Logit => logit(to) - logit(from),
+            Self::Logit(low, high) => {
+                logit((to - low) / (high - low)) - logit((from - low) / (high - low))
+            }
         }
     }
 
@@ -41,8 +47,8 @@ impl Chart {
     pub(super) fn slope(self, x: f64) -> f64 {
         match self {
             Self::Linear => 1.0,
-            Self::Log => x,
-            Self::Logit => x * (1.0 - x),
+            Self::Log(low) => x - low,
+            Self::Logit(low, high) => (x - low) * (high - x) / (high - low),
         }
     }
 
@@ -50,9 +56,13 @@ impl Chart {
     pub(super) fn limits(self) -> [f64; 2] {
         match self {
             Self::Linear => [f64::NEG_INFINITY, f64::INFINITY],
-            Self::Log => [0.0, f64::INFINITY],
-            Self::Logit => [0.0, 1.0],
+            Self::Log(low) => [low, f64::INFINITY],
+            Self::Logit(low, high) => [low, high],
         }
+    }
+
+    pub(super) fn is_logit(self) -> bool {
+        matches!(self, Self::Logit(..))
     }
 }
 

@@ -27,6 +27,7 @@ impl Task<'_> {
                 model.free(place, false)?;
                 model.maximise()
             }
+            Some(Solution::Start(values)) => scalar::search(self, values),
             None => self.check().and_then(|()| scalar::fit(self)),
         }
     }

@@ -76,6 +76,20 @@ impl Model<'_> {
             }
         }
         self.go_to(&state)?;
+        for &param in &self.unit_rows {
+            let (values, count) = (&self.values[param], free.len());
+            for (index, row) in values.chunks(values.width()).enumerate() {
+                // The diagonal moves so as to keep the row's length.
+                let (i, first) = (index % row.len(), firsts[param] + index * row.len());
+                for j in 0..i {
+                    stand_ins[first + i] += stand_ins[first + j];
+                    for k in 0..count {
+                        rows[(first + i) * count + k] -=
+                            row[j] / row[i] * rows[(first + j) * count + k];
+                    }
+                }
+            }
+        }
         let mut sums = 0;
         for &param in &self.simplices {
             let (values, count) = (&self.values[param], free.len());

@@ -92,14 +92,37 @@ impl Model<'_> {
     }
 
     /// The chart of some elements, and which of its limits are valid.
-    fn chart(&mut self, param: usize, elements: &[usize]) -> Result<(Chart, [bool; 2])> {
+    fn chart(
+        &mut self,
+        param: usize,
+        elements: &[usize],
+        is_lone: bool,
+    ) -> Result<(Chart, [bool; 2])> {
         let own = self.values[param][elements[0]];
         let mut takes =
             |value: f64| self.takes(param, |k, x| if elements.contains(&k) { value } else { x });
+        // Besides 0, a range may end at -1, 1 or 2.
+        let mut is_edge = |end: f64, inward: f64| {
+            Ok::<_, crate::Error>(
+                (own - end) * inward >= 0.0
+                    && !takes(end - 1e-15 * inward)?
+                    && takes(end + 1e-15 * inward)?,
+            )
+        };
+        let [above_one, below_two, is_signed] = match is_lone {
+            true => [
+                is_edge(1.0, 1.0)?,
+                is_edge(2.0, -1.0)?,
+                is_edge(-1.0, 1.0)? && is_edge(1.0, -1.0)?,
+            ],
+            false => [false; 3],
+        };
         let chart = match own {
+            _ if is_signed => Chart::Logit(-1.0, 1.0),
             _ if own < 0.0 || takes(-own.clamp(1e-300, 1e300))? => Chart::Linear,
-            _ if own <= 1.0 && !takes(2.0)? && takes(0.5)? => Chart::Logit,
-            _ => Chart::Log,
+            _ if below_two => Chart::Logit(f64::from(above_one), 2.0),
+            _ if own <= 1.0 && !takes(2.0)? && takes(0.5)? => Chart::Logit(0.0, 1.0),
+            _ => Chart::Log(f64::from(above_one)),
         };
         Ok((chart, [takes(chart.limits()[0])?, takes(chart.limits()[1])?]))
     }
@@ -118,13 +141,18 @@ impl Model<'_> {
             return Ok(());
         }
         let layout = self.layout(param, role, rank)?;
+        let is_square = matches!(layout, Layout::Symmetric | Layout::Triangular);
+        let is_correlation = is_square && !self.takes(param, |_, x| 1.001 * x)?;
+        if is_correlation && layout == Layout::Triangular {
+            self.unit_rows.push(param);
+        }
         let is_position = role.is_location() || role == Role::OfTransform;
         let unit = if is_position { self.range.max(1.0) } else { 1.0 };
         for element in 0..size {
             let (i, j) = (element / width % width, element % width);
             let is_spare = match layout {
                 Layout::LogWeights => j == width - 1,
-                Layout::Symmetric | Layout::Triangular => j > i,
+                Layout::Symmetric | Layout::Triangular => j > i || is_correlation && j == i,
                 _ => false,
             };
             if is_spare {
@@ -143,9 +171,9 @@ impl Model<'_> {
                 .flat_map(|first| (first..len).step_by(size))
                 .collect();
             let (chart, is_closed) = match layout {
-                Layout::Weights => (Chart::Log, [true, false]),
-                _ if mirror.is_some() => (Chart::Linear, [false; 2]),
-                _ => self.chart(param, &elements)?,
+                Layout::Weights => (Chart::Log(0.0), [true, false]),
+                _ if mirror.is_some() || is_correlation => (Chart::Linear, [false; 2]),
+                _ => self.chart(param, &elements, rank == 0 && role == Role::Shape)?,
             };
             let diagonal =
                 |k: usize| self.values[param][element - i * width - j + k * (width + 1)].abs();

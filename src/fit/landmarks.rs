@@ -93,7 +93,7 @@ impl Model<'_> {
             let is_relative = (0..self.axes.len()).any(|other| {
                 other != i && self.is_direct(other) && self.axes[other].param != self.axes[i].param
             });
-            if is_relative || self.axes[i].chart == Chart::Logit || state.x[i] == 0.0 {
+            if is_relative || self.axes[i].chart.is_logit() || state.x[i] == 0.0 {
                 self.axes[i].chart = Chart::Linear;
             }
         }

@@ -5,6 +5,7 @@ use crate::api::gradient::request::weighted;
 use crate::api::raw::RawDistribution;
 use crate::define::observations::Observations;
 use crate::error::{ErrorKind, Result};
+use crate::linalg::dot;
 use crate::simd::scalar::ln_1p_minus;
 use crate::tensor::{Dense, TryVec};
 
@@ -21,6 +22,8 @@ pub(super) struct Model<'a> {
     pub axes: Vec<Axis>,
     /// The parameters whose rows are weights. Each weight has an axis, and the rows are normalised for use.
     pub simplices: Vec<usize>,
+    /// The parameters that are factors of correlation matrices. Their diagonals follow from the other elements.
+    pub unit_rows: Vec<usize>,
     /// The distinct numbers in the data, rising, if any axis moves a landmark.
     pub knots: Vec<f64>,
     /// The number of each axis when it was last set free.
@@ -52,6 +55,7 @@ impl<'a> Model<'a> {
             names,
             axes,
             simplices,
+            unit_rows: Vec::new(),
             knots,
             origin,
             has_met_pole: false,
@@ -95,6 +99,12 @@ impl<'a> Model<'a> {
                 .iter()
                 .for_each(|&element| self.values[axis.param][element] = state.x[state.leader(i)]);
         }
+        for &param in &self.unit_rows {
+            let width = self.values[param].width();
+            for (i, row) in (0..width).cycle().zip(self.values[param].chunks_mut(width)) {
+                row[i] = (1.0 - dot(&row[..i], row)).sqrt();
+            }
+        }
         let mut sums = Vec::new();
         for &param in &self.simplices {
             let width = self.values[param].width();
@@ -137,6 +147,13 @@ impl<'a> Model<'a> {
         let value = self.data.likelihood(self.d, buffers.collect())? + self.penalty(&sums);
         self.has_met_pole |= value == f64::INFINITY;
 
+        for &param in &self.unit_rows {
+            let width = self.values[param].width();
+            let rows = slopes[param].chunks_mut(width).zip(self.values[param].chunks(width));
+            for (i, (slopes, row)) in (0..width).cycle().zip(rows) {
+                (0..i).for_each(|j| slopes[j] -= slopes[i] * row[j] / row[i]);
+            }
+        }
         let mut sums = sums.into_iter();
         for &param in &self.simplices {
             let width = self.values[param].width();

@@ -169,7 +169,7 @@ impl Model<'_> {
                 let resolution = self.axes[i].resolution(point.state.x[i]);
                 step[row].abs() < resolution
                     && resolution > 1e-5 * frame.row(row)[row].abs()
-                    && self.axes[i].chart != Chart::Logit
+                    && !self.axes[i].chart.is_logit()
             };
             let coarse = free
                 .iter()

@@ -57,7 +57,8 @@ pub(super) fn first_guess(task: &Task<'_>) -> Result<Estimate> {
     })
 }
 
-fn search(task: &Task<'_>, mut values: Vec<Dense>) -> Result<Estimate> {
+/// Climbs from these values of the parameters, in all the floats that are not fixed.
+pub(super) fn search(task: &Task<'_>, mut values: Vec<Dense>) -> Result<Estimate> {
     let mut instance = task.build(&values)?;
     let mut model = Model::new(&mut instance, &task.data)?;
     let floats: Vec<_> =
@@ -81,6 +82,7 @@ fn search(task: &Task<'_>, mut values: Vec<Dense>) -> Result<Estimate> {
         model.free(place, false)?;
     }
     let estimate = model.maximise()?;
-    floats.iter().zip(&estimate.values).for_each(|(&i, value)| values[i][0] = value[0]);
-    Ok(Estimate { values, free: task.free(), ..estimate })
+    floats.iter().zip(&estimate.values).for_each(|(&i, value)| values[i].copy_from_slice(value));
+    let free = if task.form.elementwise().is_some() { task.free() } else { estimate.free };
+    Ok(Estimate { values, free, ..estimate })
 }

@@ -223,7 +223,8 @@ impl Model<'_> {
                 *x = if axis.chart == Chart::Linear {
                     20f64.copysign(*x)
                 } else {
-                    x.clamp(1e-9, 1.0 - 1e-9)
+                    let [low, high] = axis.chart.limits();
+                    x.clamp(low + 1e-9, high.min(low + 2.0) - 1e-9)
                 };
             }
         }

@@ -128,8 +128,7 @@ impl Model {
                 .flat_map(|param| Some(extent(context, param.pieces()?, param.shape())));
             let extents = extents.collect::<Result<Vec<_>>>()?;
             let keeps_rule = form.params.iter().zip(&extents).all(|(param, extent)| {
-                let (low, high) = param.constraint.range();
-                !param.constraint.is_integer() && low <= extent.low && extent.high <= high
+                !param.constraint.is_integer() && param.constraint.covers(extent.low, extent.high)
             });
             if keeps_rule
                 && form.driver.relations().iter().all(|relation| relation.follows_from(&extents))

@@ -119,6 +119,13 @@ pub(crate) fn asymmetry(matrix: &[f64], d: usize, tolerance: f64) -> Option<(usi
     })
 }
 
+/// Whether the rows of a square matrix are orthonormal, to within `tolerance`.
+pub(crate) fn is_orthogonal(matrix: &[f64], d: usize, tolerance: f64) -> bool {
+    let miss =
+        |i: usize, j: usize| dot(&matrix[i * d..][..d], &matrix[j * d..]) - f64::from(i == j);
+    (0..d).all(|i| (0..=i).all(|j| miss(i, j).abs() <= tolerance))
+}
+
 /// Replaces each element and its mirror image by their mean.
 pub(crate) fn symmetrize(matrix: &mut [f64], d: usize) {
     for (i, j) in below_diagonal(d) {

@@ -77,6 +77,14 @@ pub(crate) fn poisson<D: Draws>(draws: &mut D, rate: D::Column) -> D::Column {
     )
 }
 
+/// A concentration raised by a Poisson draw, which stays finite.
+#[inline(never)]
+pub(crate) fn poisson_shifted<D: Draws>(draws: &mut D, a: D::Column, mean: D::Column) -> D::Column {
+    let (count, most) =
+        (poisson(draws, mean), if D::Real::IS_F32 { f32::MAX.into() } else { f64::MAX });
+    lanes!(draws, |a, count| (a + count).min(most))
+}
+
 #[inline(always)]
 fn binomial_hat<R: Real>(n: R, p: R, u: R) -> (R, R, Proposal<R>) {
     let spread = (n * p * (-p + 1.0)).sqrt();

@@ -15,6 +15,7 @@ pub(crate) mod noise;
 mod recorded;
 #[cfg(feature = "gpu")]
 pub(crate) mod shader;
+pub(crate) mod simulation;
 mod single;
 mod source;
 mod stream;

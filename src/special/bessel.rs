@@ -1,8 +1,8 @@
-//! The modified Bessel functions of orders 0 and 1, scaled by `exp(-x)`, for `x >= 0`.
+//! The modified Bessel functions of orders 0 and 1, with their exponentials taken out, for `x >= 0`.
 
 use super::coefficients::*;
 use crate::simd::scalar::scalars;
-use crate::simd::{Mask, Real};
+use crate::simd::{Mask, Number, Real};
 
 const SWITCH: f64 = 8.0;
 
@@ -56,7 +56,58 @@ pub(crate) fn mean_cosine_slope(x: f64) -> f64 {
     }
 }
 
+/// `x K0(x)` and `x K1(x)`, for `x <= 1`.
+fn near_k<R: Real>(x: R) -> [R; 2] {
+    // Below this the two are 0 and 1 to every digit.
+    let x = x.max(R::MIN_POSITIVE * 4.0);
+    let (t, log) = (x * x * 0.25, (x * 0.5).ln() + super::EULER);
+    let i0 = t.mul_add(t.polynomial(&I0_NEAR_64), 1.0);
+    [
+        x * t.mul_add(t.polynomial(&K0_NEAR), -log * i0),
+        t.mul_add((log * 4.0).mul_add(t.polynomial(&I1_NEAR), -t.polynomial(&K1_NEAR)), 1.0),
+    ]
+}
+
+#[inline(always)]
+fn far_k1<R: Real>(x: R) -> R {
+    x.recip().rational(&K1_FAR) * x.sqrt()
+}
+
+/// `x exp(x) K1(x)`, which rises from 1 at 0 as `sqrt(pi x/2)`.
+pub(crate) fn scaled_k1<R: Real>(x: R) -> R {
+    x.le(1.0).pick(near_k(x)[1] * x.exp(), far_k1(x))
+}
+
+#[inline(always)]
+fn far_growth<R: Real>(x: R) -> R {
+    x.recip().rational(&K_GAP_FAR)
+}
+
+/// The derivative of its log in the log of `x`, which is `x (1 - K0(x)/K1(x))`.
+pub(crate) fn k1_growth<R: Real>(x: R) -> R {
+    let [k0, k1] = near_k(x);
+    x.le(1.0).pick(x * (k1 - k0) / k1, far_growth(x))
+}
+
+/// `K0(x)/K1(x)`.
+pub(crate) fn k_ratio(x: f64) -> f64 {
+    let [k0, k1] = near_k(Number::<f64>(x));
+    if x <= 1.0 { k0.0 / k1.0 } else { 1.0 - k1_growth_at(x) / x }
+}
+
+/// [`scaled_k1`] of one f64, without the side that it does not need.
+pub(crate) fn scaled_k1_at(x: f64) -> f64 {
+    if x <= 1.0 { scaled_k1(Number::<f64>(x)).0 } else { far_k1_at(x) }
+}
+
+/// [`k1_growth`] of one f64, likewise.
+pub(crate) fn k1_growth_at(x: f64) -> f64 {
+    if x <= 1.0 { k1_growth(Number::<f64>(x)).0 } else { far_growth_at(x) }
+}
+
 scalars! {
+    far_growth_at(x) = far_growth;
+    far_k1_at(x) = far_k1;
     mean_cosine(x) = ratio;
     i0e_at(x) = i0e;
     ratio_shortfall(x) = shortfall;

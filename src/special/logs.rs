@@ -34,6 +34,19 @@ pub(crate) fn exp_relative<R: Real>(x: R) -> R {
     x.eq(0.0).pick(1.0, x.exp_m1() / x)
 }
 
+/// [`exp_relative`], in a form whose derivative does not cancel near 0.
+pub(crate) fn smooth_exp_relative<R: Real>(x: R) -> R {
+    let series =
+        (2..=12).rev().fold(R::from(1.0), |sum, k| (x * (1.0 / f64::from(k))).mul_add(sum, 1.0));
+    x.abs().lt(0.2).pick(series, x.exp_m1() / x)
+}
+
+/// [`ln_relative`], in a form whose derivative does not cancel near 0.
+pub(crate) fn smooth_ln_relative<R: Real>(x: R) -> R {
+    let series = (1..=12).rev().fold(R::from(0.0), |sum, k| (-x).mul_add(sum, 1.0 / f64::from(k)));
+    x.abs().lt(0.03).pick(series, x.ln_1p() / x)
+}
+
 /// `ln(1 + x)/x`.
 #[inline(always)]
 pub(crate) fn ln_relative<R: Real>(x: R) -> R {
@@ -110,6 +123,16 @@ pub(crate) mod of {
         ln_1m_exp(x) = super::ln_1m_exp;
         logit(x) = super::logit;
         times_exp(factor, x) = super::times_exp;
+    }
+
+    /// `sqrt(a^2 + b^2)`, also where a square is out of range.
+    pub(crate) fn hypot(a: f64, b: f64) -> f64 {
+        let (small, large) = (a.abs().min(b.abs()), a.abs().max(b.abs()));
+        match large {
+            1e-140..1e140 => (a * a + b * b).sqrt(),
+            0.0 | f64::INFINITY => large,
+            _ => large * (1.0 + (small / large) * (small / large)).sqrt(),
+        }
     }
 
     /// `ln(exp(a) + exp(b))`.

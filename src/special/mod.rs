@@ -13,17 +13,25 @@
 //! ```
 
 pub(crate) mod bessel;
+pub(crate) mod bessel_orders;
 mod chance;
 pub(crate) mod coefficients;
+pub(crate) mod complex;
+pub(crate) mod differences;
 pub(crate) mod digamma;
 mod dual;
 pub(crate) mod even_rule;
 pub(crate) mod extended;
+pub(crate) mod falling;
 pub(crate) mod gaps;
 pub(crate) mod gaussian;
 pub(crate) mod growth;
+pub(crate) mod hump;
+pub(crate) mod hyperbola;
+pub(crate) mod hyperbolic;
 pub(crate) mod incomplete;
 pub(crate) mod logs;
+pub(crate) mod noncentral;
 mod on_tensors;
 pub(crate) mod ordinary_beta;
 pub(crate) mod ordinary_gamma;
@@ -32,12 +40,17 @@ pub(crate) mod peaks;
 pub(crate) mod polygamma;
 mod precise;
 pub(crate) mod quadrature;
+pub(crate) mod range;
 pub(crate) mod saddle;
+pub(crate) mod smirnov;
 pub(crate) mod solve;
 pub(crate) mod sum;
 pub(crate) mod tail;
 mod tangent;
+pub(crate) mod two_sided;
 pub(crate) mod velocity;
+pub(crate) mod zeta;
+pub(crate) mod zolotarev;
 
 pub(crate) use chance::Chance;
 pub(crate) use dual::{Dual, MAX_PARAMETERS};

@@ -8,7 +8,8 @@ use super::extended::ExtendedFloat;
 use super::gaussian::{self, erf_tail, normal_tail};
 use super::incomplete::{beta_inverse, beta_tail, gamma_inverse, gamma_tail};
 use super::saddle::{self};
-use super::{Chance, TailMass, bessel, logs, polygamma};
+use super::zeta::PowerSum;
+use super::{Chance, TailMass, bessel, bessel_orders, logs, noncentral, polygamma};
 use crate::dtype::Float;
 use crate::error::{Result, error};
 use crate::simd::scalar::{self, ln};
@@ -20,6 +21,7 @@ use crate::tensor::{AsTensor, TensorMut, TensorRef, collect, reduce};
 const ANY: Domain = Domain(f64::NEG_INFINITY, f64::INFINITY, "a number");
 const POSITIVE: Domain = Domain(f64::from_bits(1), f64::MAX, "positive and finite");
 const NON_NEGATIVE: Domain = Domain(0.0, f64::INFINITY, "non-negative");
+const SIZE: Domain = Domain(0.0, f64::MAX, "non-negative and finite");
 const UNIT: Domain = Domain::PROBABILITY;
 
 type Kernel = fn(&[&[f64]], &mut [f64]);
@@ -162,6 +164,20 @@ functions! {
     /// `exp(-|x|) I1(x)`, the scaled modified Bessel function of order 1.
     #[doc(alias = "i1e")]
     bessel_i1e(x: ANY) lanes bessel::i1e(x.abs()).copysign(x);
+    /// The log of the modified Bessel function of the first kind, `I(order, x)`.
+    #[doc(alias("iv", "ive", "besselI", "log_modified_bessel_first_kind"))]
+    ln_bessel_i(order: SIZE, x: NON_NEGATIVE), scalar bessel_orders::ln_bessel_i(order, x);
+    /// The log of the modified Bessel function of the second kind, `K(order, x)`.
+    #[doc(alias("kv", "kve", "besselK"))]
+    ln_bessel_k(order: Domain(f64::MIN, f64::MAX, "finite"), x: NON_NEGATIVE), scalar super::hyperbola::ln_bessel_k(order, x);
+    /// Marcum's Q function: the chance that a noncentral chi-squared of `2 order` degrees of freedom and
+    /// noncentrality `a²` exceeds `b²`.
+    #[doc(alias = "marcumq")]
+    marcum_q(order: POSITIVE, a: SIZE, b: NON_NEGATIVE), scalar noncentral::marcum(order, a, b).value(true);
+    /// Hurwitz's zeta function: the sum of `(q + n)^-s` over `n ≥ 0`. At `q = 1` it is Riemann's.
+    #[doc(alias = "zeta")]
+    hurwitz_zeta(s: Domain(1f64.next_up(), f64::MAX, "above 1 and finite"), q: POSITIVE), scalar PowerSum::new(s, q).value();
+
     /// `ln(1 + exp(x))`.
     softplus(x: ANY) lanes logs::softplus(x);
     /// `ln(exp(a) + exp(b))`.

@@ -42,7 +42,7 @@ impl Panel {
 }
 
 /// Splits the worst panel until the sum is accurate.
-fn refine(f: Integrand<'_>, mut panels: Vec<Panel>, noise: f64) -> f64 {
+fn refine(f: Integrand<'_>, mut panels: Vec<Panel>, noise: f64) -> Vec<Panel> {
     for _ in 0..MAX_SPLITS {
         let size: f64 = panels.iter().map(|panel| panel.value().abs()).sum();
         let worst = (0..panels.len()).max_by(|&i, &j| panels[i].error.total_cmp(&panels[j].error));
@@ -52,7 +52,19 @@ fn refine(f: Integrand<'_>, mut panels: Vec<Panel>, noise: f64) -> f64 {
         let Panel { ends: [a, middle, b], halves, .. } = panels.swap_remove(worst);
         panels.extend([Panel::new(f, a, middle, halves[0]), Panel::new(f, middle, b, halves[1])]);
     }
+    panels
+}
+
+fn total(panels: &[Panel]) -> f64 {
     panels.iter().map(Panel::value).sum()
+}
+
+/// The nodes of Gauss's rule on an interval, each with its weight.
+pub(crate) fn nodes(a: f64, b: f64) -> impl Iterator<Item = (f64, f64)> {
+    NODES_12
+        .iter()
+        .zip(WEIGHTS_12)
+        .map(move |(node, weight)| (a + (b - a) * node, (b - a) * weight))
 }
 
 /// The integral over intervals, on each of which `f` has no feature much narrower than it.
@@ -66,11 +78,8 @@ pub(crate) fn integrate_noisy(
     intervals: impl IntoIterator<Item = (f64, f64)>,
     noise: f64,
 ) -> f64 {
-    refine(
-        f,
-        intervals.into_iter().map(|(a, b)| Panel::new(f, a, b, gauss(f, a, b))).collect(),
-        noise,
-    )
+    let panels = intervals.into_iter().map(|(a, b)| Panel::new(f, a, b, gauss(f, a, b)));
+    total(&refine(f, panels.collect(), noise))
 }
 
 /// The integral from 0 to `length`, which may be infinite, in panels that double from `width`.
@@ -86,6 +95,21 @@ pub(crate) fn integrate_outward_noisy(
     length: f64,
     noise: f64,
 ) -> f64 {
+    total(&outward_panels(f, width, length, noise))
+}
+
+/// Such an integral, and intervals on each of which Gauss's rule is enough for it.
+pub(crate) fn outward_intervals(
+    f: Integrand<'_>,
+    width: f64,
+    length: f64,
+    noise: f64,
+) -> (f64, Vec<(f64, f64)>) {
+    let panels = outward_panels(f, width, length, noise);
+    (total(&panels), panels.iter().map(|panel| (panel.ends[0], panel.ends[2])).collect())
+}
+
+fn outward_panels(f: Integrand<'_>, width: f64, length: f64, noise: f64) -> Vec<Panel> {
     let (mut panels, mut total, mut start) = (Vec::new(), 0.0, 0.0);
     while start < length.min(f64::MAX) {
         let end = (2.0 * start).max(width).max(f64::MIN_POSITIVE).min(length).min(f64::MAX);

@@ -169,6 +169,12 @@ pub(crate) fn ln_rising_excess(x: f64, step: f64) -> f64 {
     leading - t * r * series
 }
 
+/// [`ln_rising_excess`] at `-step`, for `0 <= step < x`.
+pub(crate) fn ln_falling_excess(x: f64, step: f64) -> f64 {
+    let ln_share = if step < 0.5 * x { ln_1p(-step / x) } else { ln_ratio(x - step, x) };
+    -ln_rising_excess(x - step, step) - step * ln_share
+}
+
 /// `ln(1 + a/b)`, also where the ratio overflows.
 pub(crate) fn ln_1p_ratio(a: f64, b: f64) -> f64 {
     if a / b < 1e300 { ln_1p(a / b) } else { ln(a) - ln(b) }

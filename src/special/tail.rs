@@ -3,6 +3,7 @@
 use std::f64::consts::LN_2;
 
 use super::Chance;
+use super::logs::of::times_exp as times_exp_at;
 use super::logs::times_exp;
 use crate::simd::{Lane, Mask, Number, Real, with_fma};
 
@@ -171,6 +172,34 @@ impl Tail {
 
     pub(crate) fn flipped_if(self, flip: bool) -> Self {
         if flip { self.flipped() } else { self }
+    }
+
+    /// The probability of one side, held as a lower tail.
+    pub(crate) fn side(self, upper: bool) -> Self {
+        match self.is_upper() == upper {
+            true => Self::lower(self.factor.abs(), self.exponent),
+            false => Self::lower(self.value(upper), 0.0),
+        }
+    }
+
+    /// The sum of two probabilities that are held as lower tails.
+    pub(crate) fn plus(self, other: Self) -> Self {
+        let (low, high) =
+            if self.exponent < other.exponent { (self, other) } else { (other, self) };
+        match low.exponent - high.exponent {
+            _ if high.factor == 0.0 => low,
+            gap if gap.is_nan() => high,
+            gap => Self::lower(high.factor + times_exp_at(low.factor, gap), high.exponent),
+        }
+    }
+
+    /// From the probability of either [`side`](Self::side): first the one that is thought the smaller, and
+    /// the other only if that is near 1.
+    pub(crate) fn smaller(upper: bool, side: &dyn Fn(bool) -> Self) -> Self {
+        match side(upper) {
+            own if own.value(false) <= 0.8 => own.flipped_if(upper),
+            _ => side(!upper).flipped_if(!upper),
+        }
     }
 
     /// The cdf or the sf, with the bits of the vector form.

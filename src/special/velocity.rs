@@ -50,6 +50,30 @@ pub(crate) fn gamma_velocity(a: f64, y: ExtendedFloat) -> f64 {
     }
 }
 
+/// Above these degrees of freedom, [`chi_velocity`] is an expansion in their reciprocal.
+pub(crate) const MANY_DEGREES: f64 = 5e3;
+
+/// `dt/d(df)`, where `exp(2t)` is a chi-squared over its degrees of freedom.
+pub(crate) fn chi_velocity(df: f64, t: f64) -> f64 {
+    let (a, rise) = ((0.5 * df).max(1e-300), exp_m1((2.0 * t).min(700.0)));
+    if df <= MANY_DEGREES {
+        let y = ExtendedFloat::new(a * exp(t) * exp(t), 0.0, || ln(a) + 2.0 * t);
+        return 0.25 * (gamma_velocity(a, y) - 1.0 / a);
+    }
+    // Those two terms would cancel. These solve the equation of continuity, order by order.
+    let first = match t.abs() {
+        0.0 => 0.0,
+        ..0.2 => 0.5 * ln_1p_minus(rise) / rise,
+        _ => t / rise - 0.5,
+    };
+    let second = match t.abs() {
+        ..0.01 => (1.0 - t * (1.0 - t * (0.2 + t * (2.0 / 15.0 - t / 21.0)))) / 6.0,
+        _ => (0.5 + (-2.0 * t - 2.0 * first) / rise) / rise,
+    };
+    let third = (1.0 - 8.0 / 7.0 * (t * t).min(0.5)) / 30.0 - 4.0 / 105.0 / df;
+    (first + (second + third / df) / df) / df
+}
+
 /// `d logit(x)/da` for a beta.
 pub(crate) fn beta_velocity(a: f64, b: f64, x: Chance) -> f64 {
     // So near 0 the tail is `x^a / (a B(a, b))`, whereas the integral below cancels for a small `a`.

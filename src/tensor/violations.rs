@@ -15,6 +15,8 @@ use crate::simd::vectorized;
 pub(crate) enum Condition {
     Less,
     LessOrEqual,
+    /// `|x| < y`.
+    SizeLess,
     Equal,
     /// `|x - y| <= absolute + relative |y|`, or equal infinities.
     Near {
@@ -23,6 +25,8 @@ pub(crate) enum Condition {
     },
     /// `x` lies in this closed interval; `y` is ignored.
     Within(f64, f64),
+    /// `x` is finite and not 0; `y` is ignored.
+    FiniteNonZero,
     /// `Within`, or NaN.
     NotOutside(f64, f64),
     /// `LessOrEqual`, or NaN.
@@ -35,6 +39,7 @@ impl Condition {
         match self {
             Self::Less => x < y,
             Self::LessOrEqual => x <= y,
+            Self::SizeLess => x.abs() < y,
             Self::Equal => x == y,
             Self::Near { absolute, relative } => {
                 // `max` drops the NaN of an infinite tolerance times 0.
@@ -42,6 +47,7 @@ impl Condition {
                 (x == y) | (close & x.is_finite() & y.is_finite())
             }
             Self::Within(low, high) => (low <= x) & (x <= high),
+            Self::FiniteNonZero => x.is_finite() & (x != 0.0),
             Self::NotOutside(low, high) => !((x < low) | (x > high)),
             Self::NotAbove => (x <= y) | x.is_nan() | y.is_nan(),
         }
@@ -55,7 +61,8 @@ impl Condition {
             (Self::Near { absolute, relative }, Some((i, j))) => {
                 i.abs_diff(j) as f64 <= absolute + (relative * y.to_f64().abs()).max(0.0)
             }
-            (Self::Near { .. }, None) | (Self::NotOutside(..) | Self::NotAbove, _) => {
+            (Self::Near { .. }, None)
+            | (Self::SizeLess | Self::FiniteNonZero | Self::NotOutside(..) | Self::NotAbove, _) => {
                 self.holds(x.to_f64(), y.to_f64())
             }
             (Self::Within(low, high), _) => Scalar::Float(low) <= x && x <= Scalar::Float(high),

@@ -214,7 +214,13 @@ impl Table<'_> {
         let seen = self.row(float.name(), contract.cast(&|_| float, false), asked);
         let want = asked.or(contract.draws.as_ref().map(|draws| draws.0)).unwrap_or(float);
         self.results[0].push(seen.clone().and_then(|Dtypes { sample, .. }| {
-            require!(sample == want, "with parameters in {float}, draws are {sample}, not {want}");
+            // Without a float parameter, nothing tells a continuous family what to draw.
+            let is_free =
+                contract.floats() == 0 && contract.draws.is_none() && sample.is_floating();
+            require!(
+                sample == want || is_free,
+                "with parameters in {float}, draws are {sample}, not {want}"
+            );
             Ok(())
         }));
         self.results[3].push(seen.and_then(|Dtypes { prob, log_prob, .. }| {

@@ -7,7 +7,7 @@ use crate::api::params::Entry;
 use crate::api::role::Role;
 use crate::api::shell::{plan_sample, sample_into};
 use crate::compose::transforms::onto_support;
-use crate::linalg::dot;
+use crate::linalg::{dot, length};
 use crate::simd::scalar::exp;
 use crate::tensor::Dense;
 use crate::{
@@ -90,14 +90,34 @@ fn compare(
     Ok(())
 }
 
+fn is_square(param: &Entry<'_>, value: &Dense) -> bool {
+    param.rank >= 2 && value.lead().last() == Some(&value.width())
+}
+
+/// Takes from a change the part that moves the diagonal of a correlation matrix. Says whether `value` is its factor.
+fn keep_unit_diagonal(value: &Dense, direction: &mut Dense) -> bool {
+    let d = value.width();
+    let is_factor = value.iter().enumerate().all(|(k, &own)| k % d <= k / d % d || own == 0.0);
+    for (i, (steps, row)) in direction.chunks_mut(d).zip(value.chunks(d)).enumerate() {
+        if is_factor {
+            let along = dot(steps, row);
+            steps.iter_mut().zip(row).for_each(|(step, own)| *step -= along * own);
+        } else {
+            steps[i % d] = 0.0;
+        }
+    }
+    is_factor
+}
+
 /// A change of a parameter in proportion to it, which keeps a matrix symmetric or triangular.
 fn direction(param: &Entry<'_>, value: &Dense, stream: &mut Stream) -> Result<Dense> {
     let (noise, d) =
         (Dense::from_fn(value.shape(), |_| stream.random_range(0.2..1.0))?, value.width());
-    let is_square = param.rank >= 2 && value.lead().last() == Some(&d);
     Dense::from_fn(value.shape(), |k| match value[k] {
         own if own.is_infinite() => 0.0,
-        own if is_square => own * noise[k] * noise[k - k % (d * d) + k % d * d + k / d % d],
+        own if is_square(param, value) => {
+            own * noise[k] * noise[k - k % (d * d) + k % d * d + k / d % d]
+        }
         0.0 => noise[k],
         own => own * noise[k],
     })
@@ -119,11 +139,14 @@ fn check(d: &dyn RawDistribution, moved: &mut dyn RawDistribution, of: Quantity)
         if own[i].is_finite() { stream.random_range(0.5..1.5) } else { 0.0 }
     })?;
     let Gradient { x: by_value, params, .. } = gradient(&weights)?;
+    // A draw stays on a mass, whatever the cdf does there.
+    let masses =
+        if of == Quantity::Draw { d.masses(&x.tensor())? } else { Dense::zeros(own.shape())? };
     let total = |d: &dyn RawDistribution, x: &Dense| {
         let terms = match of {
-            Quantity::Draw => {
-                d.tails(TailOp::Cdf, &x.tensor())?.mapped(|i, cdf| -cdf * exp(-scores[i]))
-            }
+            Quantity::Draw => d
+                .tails(TailOp::Cdf, &x.tensor())?
+                .mapped(|i, cdf| -cdf * exp(-scores[i]) * (1.0 - masses[i])),
             _ => d.quantities(of, x)?,
         };
         Ok(terms
@@ -143,12 +166,21 @@ fn check(d: &dyn RawDistribution, moved: &mut dyn RawDistribution, of: Quantity)
         d.params().floats().zip(params).filter(|pair| !is_pinned(pair.0.role))
     {
         let value = Dense::of(&param.value)?;
-        let direction = direction(param, &value, stream)?;
-        compare(&name, &slopes.into_raw_vec_and_offset().0, &direction, &mut |step| match moved
-            .replace_params(&[(&name, value.map(|i, own| own + step * direction[i])?.tensor())])
-        {
-            Err(error) if error.kind() == ErrorKind::Parameter => Ok(f64::NAN),
-            result => result.and_then(|()| total(moved, &x)),
+        let mut direction = direction(param, &value, stream)?;
+        let mut takes = |value: Dense| moved.replace_params(&[(&name, value.tensor())]).is_ok();
+        // A correlation matrix or its factor is known by what it refuses.
+        let is_unit = is_square(param, &value) && !takes(value.map(|_, own| 1.001 * own)?);
+        let is_unit_factor = is_unit && keep_unit_diagonal(&value, &mut direction);
+        compare(&name, &slopes.into_raw_vec_and_offset().0, &direction, &mut |step| {
+            let mut next = value.map(|i, own| own + step * direction[i])?;
+            for row in next.chunks_mut(value.width().max(1)).filter(|_| is_unit_factor) {
+                let size = length(row);
+                row.iter_mut().for_each(|own| *own /= size);
+            }
+            match moved.replace_params(&[(&name, next.tensor())]) {
+                Err(error) if error.kind() == ErrorKind::Parameter => Ok(f64::NAN),
+                result => result.and_then(|()| total(moved, &x)),
+            }
         })?;
         moved.replace_params(&[(&name, value.tensor())])?;
     }

@@ -80,6 +80,10 @@ fn compare(member: &Member<'_>, moment: Moment, stated: f64) -> Result<()> {
 }
 
 pub(super) fn moment(member: &Member<'_>, moment: Moment) -> Result<()> {
+    skip_unless!(
+        moment != Moment::Entropy || !is_mixed(member),
+        "masses beside a density have no entropy"
+    );
     compare(member, moment, member.law.moment(moment)?[0])
 }
 
@@ -95,10 +99,15 @@ pub(super) fn variance(member: &Member<'_>) -> Result<()> {
     super::report::worst(results)
 }
 
+fn is_mixed(member: &Member<'_>) -> bool {
+    matches!(member.law.raw.support(), crate::Support::Mixed(..))
+}
+
 pub(super) fn mode(member: &Member<'_>) -> Result<()> {
     let law = &member.law;
     let mode = law.moment(Moment::Mode)?[0];
     skip_unless!(!mode.is_nan(), "`mode` is NaN");
+    skip_unless!(!is_mixed(member), "a mass and a density cannot be compared");
     let mesh = member.mesh()?;
     // At an end or a pole, the density may be greatest only in the limit.
     let near =

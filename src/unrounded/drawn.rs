@@ -24,15 +24,15 @@ use crate::unrounded::hazards::{Hazards, NARROW, resolution};
 use crate::unrounded::leaf::{Leaf, NEAR_END, ends_in};
 use crate::unrounded::points::Points;
 
-/// Draws of a link's standard variable, with a pair of concentrations for each.
+/// Draws of a link's standard variable, with its shapes for each.
 fn draw_latent<T: Native>(
     latent: Latent,
-    shapes: [&TensorRef<'_>; 2],
+    shapes: [&TensorRef<'_>; 3],
     source: Source,
     out: TensorMut<'_>,
 ) -> Result<()> {
-    let sampler = Sampler::<T>::record(out.dtype(), 2, &|draws| latent.sample(draws, [0, 1]));
-    let slots = [0, 1].map(|j| Slot::parameter(j, false));
+    let sampler = Sampler::<T>::record(out.dtype(), 3, &|draws| latent.sample(draws, [0, 1, 2]));
+    let slots = [0, 1, 2].map(|j| Slot::parameter(j, false));
     draw_blocks(Bulk::<T>::COLUMNS, &shapes, source, out, &|draws| sampler.run(draws, &slots))
 }
 
@@ -128,9 +128,12 @@ impl Leaf<'_> {
                 links.at(i).map_or(1.0, |link| link.latent.shapes()[j].value.max(least * epsilon))
             })
         };
-        let (a, b) = (shapes(0)?, shapes(1)?);
-        let inputs = [&a.tensor(), &b.tensor()];
-        let latent = Dense::collect(shape, |out| match epsilon == f64::EPSILON {
+        let (a, b, mean) = (shapes(0)?, shapes(1)?, shapes(2)?);
+        let inputs = [&a.tensor(), &b.tensor(), &mean.tensor()];
+        let is_wide = self.centred.structure().instance().is_some_and(|own| {
+            own.elementwise().is_some_and(|family| (family.samples_in_f64)(&own.extents))
+        });
+        let latent = Dense::collect(shape, |out| match is_wide || epsilon == f64::EPSILON {
             true => draw_latent::<f64>(first.latent, inputs, source, out),
             false => draw_latent::<f32>(first.latent, inputs, source, out),
         })?;

@@ -13,7 +13,7 @@ use crate::unrounded::points::Points;
 impl Points {
     /// The events of a support, from draws of a density that have been rounded.
     pub(crate) fn of_events(support: Support, events: &Dense) -> Result<Self> {
-        if support != Support::PositiveDefinite {
+        if !support.is_factored() {
             return Self::drawn(events);
         }
         let (d, mut factors) = (events.width(), Dense::zeros(events.shape())?);
@@ -26,7 +26,7 @@ impl Points {
     /// The events of a support, rounded.
     pub(crate) fn events(&self, support: Support) -> Result<Dense> {
         let values = self.values()?;
-        if support != Support::PositiveDefinite {
+        if !support.is_factored() {
             return Ok(values);
         }
         let d = values.width();
@@ -44,7 +44,7 @@ impl Leaf<'_> {
         let location = self.location.map(|location| location.spread(x.shape())).transpose()?;
         let centred = location.map(|location| x.map(|i, x| x.shifted(-location[i]))).transpose()?;
         let (d, x): (&dyn RawDistribution, _) = (self.centred, centred.as_ref().unwrap_or(x));
-        let (size, is_factor) = (d.event_size(), d.support() == Support::PositiveDefinite);
+        let (size, is_factor) = (d.event_size(), d.support().is_factored());
         let mut scores = d.scores(&x.events(d.support())?.tensor())?;
         let prepared = d.structure().instance().and_then(|instance| instance.joint());
         for i in 0..scores.len() {

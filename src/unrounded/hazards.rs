@@ -2,7 +2,6 @@
 
 use crate::api::raw::RawDistribution;
 use crate::api::role::Role;
-use crate::api::support::Support;
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::linalg::{Definiteness, cholesky};
@@ -75,7 +74,7 @@ impl Hazards {
     ) -> Result<Vec<bool>> {
         let (size, mut suspects) =
             (d.event_size(), scores.iter().map(|score| !score.is_finite()).try_vec()?);
-        if d.support() == Support::PositiveDefinite {
+        if d.support().is_factored() {
             // A small pivot is a difference of the rounded elements.
             let (order, mut factor) = (draws.width(), Dense::zeros(&[size])?);
             for (suspect, matrix) in suspects.iter_mut().zip(draws.chunks(size)) {

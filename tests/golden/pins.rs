@@ -34,7 +34,13 @@ pub fn specs() -> Vec<Value> {
     let others = [models("vectors"), models("wrappers")]
         .concat()
         .into_iter()
-        .map(|line| line["spec"].clone());
+        .map(|line| line["spec"].clone())
+        // A spec is pinned in every dtype, and a unit vector in f32 is not of length 1 in f64.
+        .filter(|spec| {
+            let has_unit_vectors =
+                spec["family"] == "von_mises_fisher" || spec.to_string().contains("copula");
+            !has_unit_vectors || spec["dtype"] == "f64"
+        });
     // A batch of rows this long is drawn by chunks.
     let long = Vec::from_iter((0..600).map(|k| k * k % 7));
     let wide =

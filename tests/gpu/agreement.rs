@@ -9,6 +9,12 @@ use variate::{ErrorKind, Result};
 use crate::common::*;
 use crate::{GPU, open};
 
+/// The families that `docs/gpu.md` says a device refuses.
+const REFUSED: &str = "conway_maxwell_poisson empirical fisher_noncentral_hypergeometric \
+    generalized_hyperbolic generalized_inverse_gaussian irwin_hall kolmogorov_smirnov \
+    kolmogorov_smirnov_one_sided polya_gamma stable wallenius_noncentral_hypergeometric \
+    wiener_first_passage";
+
 /// The f32 lines of each family that a device takes.
 fn tables() -> impl Iterator<Item = Vec<Value>> {
     let is_taken = |line: &Value| {
@@ -16,7 +22,7 @@ fn tables() -> impl Iterator<Item = Vec<Value>> {
         line["dtype"] == "f32" && refusal.is_none_or(|error| !error.to_string().contains("2^24"))
     };
     families()
-        .filter(|family| family.name() != "empirical")
+        .filter(|family| !REFUSED.split(' ').any(|name| name == family.name()))
         .map(move |family| table(family.name()).into_iter().filter(is_taken).collect())
 }
 
@@ -149,9 +155,10 @@ fn ordinary_work_stays_on_the_gpu_and_rarely_flips() {
     for table in tables() {
         let (d, before) = (narrow(&stack(&[&table[0]; 2])), device.activity().repaired);
         let placed = place(&device, &d).unwrap();
-        let x = placed.sample(&mut Stream::new(4), 50_000).unwrap();
+        let rows = if has_slow_tails(d.name()) { 5_000 } else { 50_000 };
+        let x = placed.sample(&mut Stream::new(4), rows).unwrap();
         let (got, want) =
-            (x.to_array().unwrap(), values(&d.sample(&mut Stream::new(4), 50_000).unwrap()));
+            (x.to_array().unwrap(), values(&d.sample(&mut Stream::new(4), rows).unwrap()));
         let flips = flips(&d, &read(Ok(x.clone())), &want);
         let (total, sum) = (placed.log_prob_sum(&x).unwrap(), d.log_prob_sum(&got).unwrap());
         let repaired = device.activity().repaired - before;
@@ -160,7 +167,23 @@ fn ordinary_work_stays_on_the_gpu_and_rarely_flips() {
             d.name(),
             want.len()
         );
-        if flips > 10 || repaired > 1000 || !is_near(total, sum, 1e-6 * sum.abs().max(1e5)) {
+        // The CPU computes a density that is a series or an integral, and draws counts that have no bound.
+        let is_the_cpus = d.name().starts_with("noncentral")
+            || [
+                "discrete_weibull",
+                "skellam",
+                "skew_student_t",
+                "studentized_range",
+                "tweedie",
+                "zeta",
+            ]
+            .contains(&d.name())
+            || ["beta_negative_binomial", "discrete_laplace", "log_series", "yule_simon"]
+                .contains(&d.name());
+        if flips > rows / 5_000
+            || repaired > rows as u64 / 50 && !is_the_cpus
+            || !is_near(total, sum, 1e-6 * sum.abs().max(1e5))
+        {
             faults.push(format!(
                 "{d:?}: {flips} flips, {repaired} repairs, a sum of {total} for {sum}"
             ));

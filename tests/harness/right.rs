@@ -91,23 +91,31 @@ fn every_line_of_the_tables_passes() {
     pass(&scalars(), 20_000, 0..1, OF_SCALARS, 0.95);
 }
 
+/// `Joined` has no covariance to check.
+fn wrappers_pass(rounds: Range<u64>) {
+    let (joined, others): (Vec<_>, Vec<_>) =
+        of_models("wrappers").into_iter().partition(|d| d.name() == "joined");
+    pass(&others, 20_000, rounds.clone(), OF_VECTORS, 0.85);
+    pass(&joined, 20_000, rounds, &OF_VECTORS[..OF_VECTORS.len() - 1], 0.85);
+}
+
 #[test]
 fn vectors_and_wrappers_pass() {
     pass(&of_models("vectors"), 20_000, 0..1, OF_VECTORS, 0.6);
-    pass(&of_models("wrappers"), 20_000, 0..1, OF_VECTORS, 0.85);
+    wrappers_pass(0..1);
     let vectors = composites().into_iter().filter(|d| !d.event_shape().is_empty());
     let sparse = AnyDistribution::from_typed(Dirichlet::new([0.1, 0.1, 5.0]).unwrap());
     pass(&narrowed(vectors.chain([sparse])), 20_000, 0..1, &["support", "density"], 1.0);
 }
 
 #[test]
-#[ignore = "it takes a minute, and CI runs it"]
+#[ignore = "it takes minutes, and CI runs it"]
 fn everything_passes_on_many_seeds() {
     let rounds = std::env::var("VARIATE_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
     for round in 1..=rounds {
         pass(&scalars(), 5_000, 3 * round..3 * round + 3, OF_SCALARS, 0.95);
         pass(&of_models("vectors"), 20_000, 2 * round..2 * round + 2, OF_VECTORS, 0.6);
-        pass(&of_models("wrappers"), 20_000, round..round + 1, OF_VECTORS, 0.85);
+        wrappers_pass(round..round + 1);
         pass(&of_models("nests"), 5_000, round..round + 1, OF_SCALARS, 0.95);
     }
 }

@@ -8,7 +8,10 @@ use variate::{
 };
 
 use crate::assert_near;
-use crate::families::*;
+use crate::families::{
+    ClosedGompertz, ConwayMaxwellPoisson, GeneralizedHyperbolic, Gompertz, Nakagami, Pert, Precise,
+    YuleSimon, ZeroSumNormal,
+};
 
 fn register() -> Result<()> {
     FamilyInfo::register::<Gompertz>()?;
@@ -25,8 +28,8 @@ fn table() -> Result<Vec<(AnyDistribution, Value)>> {
     let text = std::fs::read_to_string("tests/tables/models/own_families.jsonl").unwrap();
     let closed = text
         .lines()
-        .filter(|line| line.contains("gompertz"))
-        .map(|line| line.replace("gompertz", "closed_gompertz"));
+        .filter(|line| line.contains("own_gompertz"))
+        .map(|line| line.replace("own_gompertz", "closed_gompertz"));
     let lines = text
         .lines()
         .map(String::from)
@@ -148,10 +151,15 @@ fn draws_by_inversion_are_addressed_by_position() -> Result<()> {
 fn parameters_are_validated_and_broadcast_in_every_dtype() -> Result<()> {
     register()?;
     let error = Gompertz::new(1.0, [1.0, -2.0]).unwrap_err();
-    assert_eq!(error.to_string(), "gompertz: `rate` must be positive and finite, but rate[1] = -2");
+    assert_eq!(
+        error.to_string(),
+        "own_gompertz: `rate` must be positive and finite, but rate[1] = -2"
+    );
     assert_eq!(Pert::new(1.0, 7.0, 6.0, 4.0).unwrap_err().kind(), ErrorKind::Parameter);
     assert_eq!(
-        AnyDistribution::new("gompertz", [("concentration", 1), ("rate", 1)]).unwrap_err().kind(),
+        AnyDistribution::new("own_gompertz", [("concentration", 1), ("rate", 1)])
+            .unwrap_err()
+            .kind(),
         ErrorKind::Dtype
     );
 
@@ -216,7 +224,7 @@ fn it_works_in_every_wrapper() -> Result<()> {
         r#"{"family": "mixture", "params": {"components": [BASE, {"family": "normal", "params": {"loc": 1, "scale": 2}}], "probs": [1, 2]}}"#,
     ];
     for wrapper in wrappers {
-        let [own, closed] = ["gompertz", "closed_gompertz"].map(|name| {
+        let [own, closed] = ["own_gompertz", "closed_gompertz"].map(|name| {
             let base =
                 format!(r#"{{"family": "{name}", "params": {{"concentration": 0.5, "rate": 1}}}}"#);
             AnyDistribution::from_json(&wrapper.replace("BASE", &base)).unwrap()

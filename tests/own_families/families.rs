@@ -9,7 +9,7 @@ use variate::{DistributionExt, Gamma, Normal, family};
 
 family! {
     /// Lifetimes whose hazard grows exponentially.
-    pub continuous Gompertz "gompertz" {
+    pub continuous Gompertz "own_gompertz" {
         /// From the first hazard over the rate, and the rate.
         new(concentration: Positive, rate: Positive as Rate);
     }
@@ -72,7 +72,7 @@ impl Family<2> for ClosedGompertz {
 
 family! {
     /// A beta distribution between two ends, by its mode.
-    pub continuous Pert "pert" {
+    pub continuous Pert "own_pert" {
         /// From the three corners and the weight of the mode.
         new(low: Finite, mode: Finite as Kink, high: Finite, concentration: Positive);
     }
@@ -99,7 +99,7 @@ impl Family<4> for Pert {
 
 family! {
     /// The root of a gamma variable.
-    pub continuous Nakagami "nakagami" {
+    pub continuous Nakagami "own_nakagami" {
         /// From the concentration and the mean square.
         new(concentration: Positive, spread: Positive) = ByVariable<Nakagami, 2>;
     }
@@ -124,7 +124,7 @@ impl ChangeOfVariable<2, 2> for Nakagami {
 
 family! {
     /// A normal mixture over a generalised inverse Gaussian.
-    pub continuous GeneralizedHyperbolic "generalized_hyperbolic" {
+    pub continuous GeneralizedHyperbolic "own_generalized_hyperbolic" {
         /// The size of the skew is below the steepness.
         new(loc: Finite as Location, scale: Positive as Scale, index: Finite, steepness: Positive, skew: Finite);
     }
@@ -162,7 +162,7 @@ impl Family<5> for GeneralizedHyperbolic {
 
 family! {
     /// Counts that are more or less dispersed than a Poisson's.
-    pub discrete ConwayMaxwellPoisson "conway_maxwell_poisson" {
+    pub discrete ConwayMaxwellPoisson "own_conway_maxwell_poisson" {
         /// The mass is in proportion to `rate^k / k!^decay`.
         new(rate: Positive as Rate, decay: Positive);
     }
@@ -190,7 +190,7 @@ impl Family<2> for ConwayMaxwellPoisson {
 
 family! {
     /// Counts from 1 whose tail is a power law.
-    pub discrete YuleSimon "yule_simon" {
+    pub discrete YuleSimon "own_yule_simon" {
         /// From the index of the tail.
         new(concentration: Positive);
     }
@@ -236,7 +236,7 @@ impl ChangeOfParameters<2, 2> for OfVariance {
 
 family! {
     /// Independent normals, given that they add up to 0.
-    pub vector continuous ZeroSumNormal "zero_sum_normal" {
+    pub vector continuous ZeroSumNormal "own_zero_sum_normal" {
         /// From the length of a vector, and the scale.
         new([dimension: PositiveCount] scale: Positive as Scale);
     }

@@ -85,6 +85,8 @@ fn parameter(
         match (param.constraint, place) {
             _ if spoilt && rng.random_ratio(1, 2) => pick(rng, &ODD),
             _ if param.name == "dimension" => order as f64,
+            (_, &[i, j]) if i == j && param.name == "correlation" => 1.0,
+            _ if param.name == "dependence" && x > -0.1 => x.abs() + pick(rng, &[0.0, 1.0]),
             // A heavy diagonal, and a factor's or a symmetric pattern around it.
             (_, &[i, j]) if i == j => x.abs() + 1.0,
             (_, &[i, j]) => {
@@ -96,10 +98,13 @@ fn parameter(
             }
             (_, &[k]) if param.name == "cutpoints" => k as f64 + 1.0 / (1.0 + x.abs()),
             (Constraint::Probability | Constraint::PositiveProbability, _) => 1.0 / (1.0 + x.abs()),
+            (Constraint::OpenProbability | Constraint::BelowOne, _) => 1.0 / (1.0 + x.abs()),
+            _ if param.name == "stability" => 0.1 + 1.9 / (1.0 + x.abs()),
+            (Constraint::BetweenOneAndTwo, _) => 1.0 + 1.0 / (1.0 + x.abs()),
             (rule, _) if rule.is_integer() => {
                 10f64.powf(rng.random_range(0.0..decades.min(7.0))).floor()
             }
-            _ if param.name == "low" => -x.abs(),
+            (rule, _) if param.name == "low" && rule.range().0 < 0.0 => -x.abs(),
             (rule, _) if rule.range().0 >= 0.0 || param.name == "high" => x.abs(),
             _ => x,
         }
@@ -152,6 +157,22 @@ fn wrapped(rng: &mut Stream, base: AnyDistribution, decades: f64) -> Result<AnyD
     AnyDistribution::new(name, arguments)
 }
 
+/// With marginals of its dtype and without a batch. Only the first two may be counts, whose scores are integrals.
+fn joined(rng: &mut Stream, copula: AnyDistribution) -> Result<AnyDistribution> {
+    let marginals = (0..copula.event_shape()[0]).map(|i| {
+        let names = ["normal", "gamma", "beta", "uniform", "cauchy", "poisson", "binomial"];
+        let family = FamilyInfo::find(pick(rng, &names[..if i < 2 { 7 } else { 5 }]))?;
+        loop {
+            match distribution(family, rng).and_then(|d| d.with_param_dtype(copula.param_dtype())) {
+                Ok(d) if d.batch_shape().is_empty() => return Ok(d),
+                _ => {}
+            }
+        }
+    });
+    let marginals = Argument::from(marginals.collect::<Result<Vec<_>>>()?);
+    AnyDistribution::new("joined", [("marginals", marginals), ("copula", copula.into())])
+}
+
 pub fn distribution(family: FamilyInfo, rng: &mut Stream) -> Result<AnyDistribution> {
     let (params, batch) = (pick(rng, &Vec::from_iter(family.forms())), shape(rng));
     let dtype =
@@ -161,7 +182,13 @@ pub fn distribution(family: FamilyInfo, rng: &mut Stream) -> Result<AnyDistribut
         pick(rng, &[1.0, 1.0, 4.0, 15.0, if dtype == DType::F64 { 300.0 } else { 36.0 }]),
     );
     let mut value = |param: &Parameter| {
-        let values = parameter(rng, param, &batch, order, decades);
+        let mut values = parameter(rng, param, &batch, order, decades);
+        let is_unit_factor = family.name().ends_with("copula") && param.name == "cholesky";
+        if family.support() == variate::Support::Sphere && param.rank == 1 || is_unit_factor {
+            for mut row in values.rows_mut() {
+                row /= row.fold(0.0, |length: f64, x| length.hypot(*x));
+            }
+        }
         tensor(rng, &values, if param.constraint.is_integer() { DType::I64 } else { dtype })
     };
     let d =
@@ -169,5 +196,6 @@ pub fn distribution(family: FamilyInfo, rng: &mut Stream) -> Result<AnyDistribut
     let d = d
         .with_dtype(pick(rng, &[DType::I32, DType::F64, DType::F64, DType::U8, DType::F16]))
         .unwrap_or(d);
+    let d = if family.name().ends_with("copula") && rng.random() { joined(rng, d)? } else { d };
     if rng.random_ratio(1, 3) { wrapped(rng, d, decades) } else { Ok(d) }
 }

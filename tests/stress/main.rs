@@ -21,6 +21,16 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
+/// Every family, or those that `VARIATE_FAMILIES` lists, each with the stream of its inputs.
+fn chosen(seed: u64) -> Vec<(FamilyInfo, Stream)> {
+    let (root, names) = (Stream::new(seed), std::env::var("VARIATE_FAMILIES").ok());
+    let all = FamilyInfo::all().map(|family| (family, root.split(family.name())));
+    all.filter(|own| {
+        names.as_ref().is_none_or(|names| names.split(',').any(|name| name == own.0.name()))
+    })
+    .collect()
+}
+
 /// Runs `work`, which reports each step as it starts, and fails if one never ends.
 fn watched<T: Send + 'static>(work: impl FnOnce(&dyn Fn(String)) -> T + Send + 'static) -> T {
     let (sender, steps) = mpsc::channel();
@@ -40,12 +50,10 @@ fn random_input_gives_a_result_or_an_error() {
     let (rounds, seed) = (setting("VARIATE_ROUNDS", 40), setting("VARIATE_SEED", 1));
     let (faults, built) = watched(move |report| {
         let (mut faults, mut built) = (0, 0);
-        for (place, family) in (0..).zip(FamilyInfo::all()) {
+        for (family, stream) in chosen(seed) {
             for round in 0..rounds {
-                let (rng, mut name) = (
-                    &mut Stream::new(seed).split(place).split(round),
-                    format!("{family}, round {round}"),
-                );
+                let (rng, mut name) =
+                    (&mut stream.split(round), format!("{family}, round {round}"));
                 report(name.clone());
                 let start = std::time::Instant::now();
                 let outcome = catch_unwind(AssertUnwindSafe(|| {
@@ -65,7 +73,7 @@ fn random_input_gives_a_result_or_an_error() {
         }
         (faults, built)
     });
-    let tried = rounds as usize * FamilyInfo::all().count();
+    let tried = rounds as usize * chosen(seed).len();
     println!("{built} of {tried} distributions were valid");
     assert_eq!(faults, 0);
     assert!(built > tried / 5 && built < tried * 9 / 10, "the inputs are too one-sided");

@@ -35,8 +35,9 @@ struct Line<'a> {
 /// The bound of the contract, and the size below which an error counts as absolute.
 fn bound(d: &AnyDistribution, op: &str, column: usize) -> (f64, f64) {
     let single = d.param_dtype() == DType::F32;
-    let is_density = op == "log_prob" && matches!(d.support(), variate::Support::Interval(..));
-    match column {
+    let is_density = op == "log_prob"
+        && matches!(d.support(), variate::Support::Interval(..) | variate::Support::Mixed(..));
+    let (bound, floor) = match column {
         7 if matches!(op, "skewness" | "kurtosis" | "entropy")
             && !(op == "entropy" && d.support().is_discrete()) =>
         {
@@ -46,7 +47,8 @@ fn bound(d: &AnyDistribution, op: &str, column: usize) -> (f64, f64) {
         _ if single => (1e-5, f64::from(is_density)),
         _ if is_density => (1e-13, 1.0),
         _ => (1e-12, 0.0),
-    }
+    };
+    (f64::max(bound, stated_bound(d.name())), floor)
 }
 
 impl Line<'_> {
@@ -193,7 +195,11 @@ fn half_precision_is_within_one_ulp() {
             for (got, want) in values(&got).into_iter().zip(values(&want)) {
                 let allowed = epsilon * want.abs().max(if i == 0 { floor } else { 0.0 }) + tiny;
                 let overflowed = got.is_infinite() && want.abs() > dtype.max().unwrap().to_f64();
-                if !(got == want || (got - want).abs() <= allowed || overflowed) {
+                if !(got == want
+                    || i == 4 && got.is_nan() && want.is_nan()
+                    || (got - want).abs() <= allowed
+                    || overflowed)
+                {
                     faults.push(format!("{half:?}, result {i}: {got}, not {want}"));
                 }
             }

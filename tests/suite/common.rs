@@ -170,3 +170,28 @@ pub fn judge(line: &Value, how: &str, draws: &[f64], faults: &mut Vec<String>) {
         }
     }
 }
+
+/// The wider bound that the page of a family states, where its density is itself an integral or a long series.
+pub fn stated_bound(family: &str) -> f64 {
+    let integrals = "kolmogorov_smirnov kolmogorov_smirnov_one_sided polya_gamma stable \
+        wallenius_noncentral_hypergeometric";
+    if integrals.split(' ').any(|name| name == family) { 1e-9 } else { 0.0 }
+}
+
+/// Whether a family's gradient or tail takes tens of microseconds, so that a test gives it fewer elements.
+pub fn is_costly(family: &str) -> bool {
+    ["skew_student_t", "stable", "wallenius_noncentral_hypergeometric", "wiener_first_passage"]
+        .contains(&family)
+}
+
+/// Whether its tails are integrals or long series, which take microseconds.
+pub fn has_slow_tails(family: &str) -> bool {
+    let words = "hyperbolic kolmogorov_ noncentral polya_gamma studentized tweedie _inverse_gaussian \
+        beta_negative conway irwin_hall";
+    is_costly(family) || words.split(' ').any(|word| family.contains(word))
+}
+
+/// Whether thousands of rows may not tell this parameter from a limit of its family, so that a test fixes it.
+pub fn is_faint(family: &str, param: &str) -> bool {
+    (family, param) == ("generalized_hyperbolic", "index")
+}

@@ -90,11 +90,19 @@ fn discrete_families_keep_the_dtype_contract() {
             if float.name == "probs" {
                 continue;
             }
-            let report = testing::check_dtype_contract(|value, dtype| {
+            let build = |value, dtype: Option<DType>| {
                 let counts = counts.iter().map(|count| (count.name, AnyTensor::from(10)));
                 let d = AnyDistribution::new(family.name(), counts.chain([(float.name, value)]))?;
                 dtype.map_or(Ok(d.clone()), |dtype| d.with_dtype(dtype))
-            });
+            };
+            // The usual values start at 1.
+            let report = match float.constraint {
+                variate::Constraint::AboveOne => {
+                    testing::DtypeContract::discrete([(float.name, [4.0, 5.0])])
+                        .check(|mut params, dtype| build(params.remove(0).1, dtype))
+                }
+                _ => testing::check_dtype_contract(build),
+            };
             assert!(report.passed(), "{}: {report}", family.name());
             checked += 1;
         }

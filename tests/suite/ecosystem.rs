@@ -146,7 +146,7 @@ fn a_parameter_follows_from_that_of_another_form() -> Result<()> {
 fn only_a_near_name_is_suggested() {
     let message = |name| AnyDistribution::new(name, [("rate", 1.0)]).unwrap_err().to_string();
     assert!(message("poison").contains("poisson"), "{}", message("poison"));
-    for unrelated in ["dagum", "burr", "rice"] {
+    for unrelated in ["lindley", "argus", "hoyt"] {
         assert!(!message(unrelated).contains("mean"), "{}", message(unrelated));
     }
 }

@@ -37,6 +37,19 @@ fn a_message_names_family_parameter_rule_index_and_value() {
     fails(Binomial::new((1u64 << 53) + 1, 0.5), Parameter, "total_count = 9007199254740993");
     fails(Categorical::new([[1.0, 0.0], [0.0, 0.0]]), Parameter, "all of probs[1] is 0");
     fails(Categorical::from_logits([f32::NEG_INFINITY]), Parameter, "is -inf");
+    fails(Zeta::new(1.0), Parameter, "`exponent` must be above 1");
+    fails(StudentizedRange::new(1, 5.0), Parameter, "`groups` must be an integer between 2");
+    fails(GeneralizedGamma::new(1.0, 0.0, 1.0), Parameter, "`power` must be finite and not 0");
+    fails(GeneralizedGamma::new(1.0, [-1.0, -0.0, 1.0], 1.0), Parameter, "power[1] = -0");
+    assert!(GeneralizedGamma::new(1.0, [-1.0, 1.0], 1.0).is_ok());
+    fails(
+        NormalInverseGaussian::new(0.0, 1.0, 2.0, 2.0),
+        Parameter,
+        "less in size than `steepness`",
+    );
+    fails(NormalInverseGaussian::new(0.0, 1.0, 2.0, [1.0, -3.0]), Parameter, "skew[1] = -3");
+    fails(VonMisesFisher::new([[0.0, 1.0], [3.0, 4.0]], 1.0), Parameter, "loc[1] has length 5");
+    fails(VonMisesFisher::new([1.0], 1.0), Shape, "2 or more elements");
     fails(Categorical::new(1.0), Shape, "`probs`");
     fails(Categorical::new([0.0; 0]), Shape, "must not be empty");
 }

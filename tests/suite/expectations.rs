@@ -32,6 +32,11 @@ fn integrals_give_every_family_its_moments() -> Result<()> {
             for moment in
                 MOMENTS.into_iter().filter(|moment| !line["moments"][moment.name()].is_null())
             {
+                // A mass beside a density has no entropy, which a wrapper says by an error.
+                if moment == Moment::Entropy && matches!(d.support(), variate::Support::Mixed(..)) {
+                    assert!(d.entropy().is_err());
+                    continue;
+                }
                 let floor = match moment {
                     Moment::Mean if spread.is_finite() => spread,
                     Moment::Skewness | Moment::Kurtosis => 1.0,
@@ -40,8 +45,8 @@ fn integrals_give_every_family_its_moments() -> Result<()> {
                 };
                 // One ulp of a position among the parameters moves the shape by this much.
                 let has_positions = line["params"].get("low").is_some() && spread > 0.0;
-                let bound =
-                    1e-11 + if has_positions { f64::EPSILON * centre.abs() / spread } else { 0.0 };
+                let bound = stated_bound(family.name()).max(1e-11)
+                    + if has_positions { f64::EPSILON * centre.abs() / spread } else { 0.0 };
                 count += 1;
                 match d.moment(moment) {
                     Err(error) if error.kind() == ErrorKind::Unsupported && row > 0 => refused += 1,

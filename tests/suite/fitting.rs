@@ -69,8 +69,9 @@ fn every_parameterisation_of_every_family_is_fitted() -> Result<()> {
         .filter(|d| d.name() != "empirical")
     {
         let truth = truth.with_param_dtype(DType::F64)?;
+        let rows = if is_costly(truth.name()) { 300 } else { ROWS };
         let (x, params) =
-            (truth.sample(&mut Stream::new(3), ROWS)?.into_array::<f64>()?, truth.params());
+            (truth.sample(&mut Stream::new(3), rows)?.into_array::<f64>()?, truth.params());
         let given: Vec<_> = params
             .iter()
             .map(|(name, value)| {
@@ -78,18 +79,19 @@ fn every_parameterisation_of_every_family_is_fitted() -> Result<()> {
                     name,
                     value.dtype().is_integer()
                         && truth.name() != "discrete_uniform"
-                        && name != "successes",
+                        && (truth.name(), name) != ("hypergeometric", "successes"),
                     value.to_array::<f64>().unwrap(),
                 )
             })
             .collect();
         let settings = |fit| {
-            given.iter().fold(
-                fit,
-                |fit: Fit, (name, is_count, value)| {
-                    if *is_count { fit.fix(name, value) } else { fit.by(name) }
-                },
-            )
+            given.iter().fold(fit, |fit: Fit, (name, is_count, value)| {
+                if *is_count || is_faint(truth.name(), name) {
+                    fit.fix(name, value)
+                } else {
+                    fit.by(name)
+                }
+            })
         };
         let mut found =
             faults(&truth, AnyDistribution::fit(truth.name(), &settings(Fit::new(&x))), &|d| {
@@ -101,9 +103,9 @@ fn every_parameterisation_of_every_family_is_fitted() -> Result<()> {
         {
             // Of every other row, only that it is above the median.
             let median = truth.quantile_one(0.5)?;
-            let flags = Array1::from_shape_fn(600, |i| i % 2 == 0 && x[i] > median);
+            let flags = Array1::from_shape_fn(rows.min(600), |i| i % 2 == 0 && x[i] > median);
             let data = CensoredData::right(
-                Array1::from_shape_fn(600, |i| if flags[i] { median } else { x[i] }),
+                Array1::from_shape_fn(flags.len(), |i| if flags[i] { median } else { x[i] }),
                 &flags,
             )?;
             found = faults(

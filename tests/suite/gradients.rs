@@ -101,7 +101,10 @@ fn check_table(name: &str) {
                         .copied()
                         .collect();
                 // A sum crosses zero among terms of the size of its neighbours.
-                let floor = if op.ends_with("_sum") {
+                // So do derivatives of integrals, whose pages state their bounds.
+                let is_integral = stated_bound(d.name()) > 0.0
+                    || d.name() == "studentized_range" && param == "df";
+                let floor = if op.ends_with("_sum") || is_integral {
                     let known = wants.as_array().unwrap().iter().filter(|want| !want.is_null());
                     let sizes = known.map(|want| number(want.get(0).unwrap_or(want)).abs());
                     1e-3 * sizes.filter(|size| size.is_finite()).fold(0.0, f64::max)
@@ -112,7 +115,10 @@ fn check_table(name: &str) {
                     &got,
                     wants,
                     d.param_dtype(),
-                    [1e-11, floor + truncation_allowance(&line["spec"], &d, check, param) / 1e-11],
+                    [
+                        if is_integral { 1e-9 } else { 1e-11 },
+                        floor + truncation_allowance(&line["spec"], &d, check, param) / 1e-11,
+                    ],
                 );
                 faults.extend(found.iter().map(|fault| {
                     format!(
@@ -165,8 +171,10 @@ fn every_family_and_wrapper_passes_the_gradient_check() {
     let mut faults = Vec::new();
     for d in subjects() {
         let report = check_gradients_any(&d);
+        // A quantile has derivatives even where draws jump across a gap.
+        let has_moving_draws = d.is_reparameterized() || d.name() == "wiener_first_passage";
         let expected =
-            if d.event_shape().is_empty() { 3 + usize::from(d.is_reparameterized()) } else { 1 };
+            if d.event_shape().is_empty() { 3 + usize::from(has_moving_draws) } else { 1 };
         if report.outcomes().filter(|outcome| *outcome.1 == Outcome::Passed).count() != expected {
             faults.push(format!("{d:?} {report}"));
         }

@@ -3,11 +3,13 @@
 #![allow(clippy::disallowed_methods)]
 
 mod accuracy;
+mod analysis;
 mod cases;
 mod checks;
 mod common;
 mod compile_errors;
 mod composition;
+mod copulas;
 mod divergences;
 mod dtypes;
 mod ecosystem;

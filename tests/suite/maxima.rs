@@ -83,6 +83,10 @@ fn fault(
     Ok(None)
 }
 
+/// With three or four parameters and another family as a limit, these often have no maximum on 30 rows.
+const FLEXIBLE: &str = "beta_negative_binomial beta_prime generalized_hyperbolic johnson_su jones_faddy_t \
+    normal_inverse_gaussian pert sinh_arcsinh skew_student_t";
+
 #[test]
 fn no_converged_fit_is_beaten_by_the_truth_or_nearby() -> Result<()> {
     let (mut faults, mut refused, mut count, stream) =
@@ -97,16 +101,24 @@ fn no_converged_fit_is_beaten_by_the_truth_or_nearby() -> Result<()> {
                 (name, value.dtype().is_integer(), value.to_array::<f64>().unwrap())
             })
             .collect();
-        for (kind, rows) in kinds.into_iter().flat_map(|kind| [(kind, 30), (kind, 120)]) {
+        // These examples are so near a limit of their family that only hundreds of rows tell them from it.
+        let is_near_limit = ["exp_modified_normal", "generalized_gamma"].contains(&truth.name());
+        let sizes = if is_near_limit { [300, 600] } else { [30, 120] };
+        for (kind, rows) in kinds.into_iter().flat_map(|kind| sizes.map(|rows| (kind, rows))) {
             let data = observe(&truth, kind, rows, stream)?;
             let fit = given.iter().fold(Fit::censored(&data), |fit, (name, is_count, value)| {
-                if *is_count && truth.name() != "discrete_uniform" && *name != "successes" {
+                if is_faint(truth.name(), name)
+                    || *is_count
+                        && truth.name() != "discrete_uniform"
+                        && (truth.name(), *name) != ("hypergeometric", "successes")
+                {
                     fit.fix(name, value)
                 } else {
                     fit.by(name)
                 }
             });
-            count += 1;
+            let is_too_few = rows == 30 && FLEXIBLE.split(' ').any(|name| name == truth.name());
+            count += usize::from(!is_too_few);
             match AnyDistribution::fit(truth.name(), &fit) {
                 Ok(fitted) => faults.extend(
                     fault(&truth, &fitted, &data, stream)?
@@ -114,7 +126,7 @@ fn no_converged_fit_is_beaten_by_the_truth_or_nearby() -> Result<()> {
                 ),
                 // Few rows may truly have no maximum, as for a t that is all but normal.
                 Err(error) if error.to_string().contains("maximum") => {
-                    refused.push(format!("{kind:?}, {rows}: {error}"))
+                    refused.extend((!is_too_few).then(|| format!("{kind:?}, {rows}: {error}")))
                 }
                 Err(error) => faults.push(format!("{truth:?}, {kind:?}: {error}")),
             }

@@ -22,6 +22,7 @@ fn random(family: FamilyInfo, decades: f64, rng: &mut Stream) -> AnyDistribution
                         [low, high, 1.0, 0.0f64.max(low)][rng.random_range(0..4)]
                     }
                     Constraint::Probability | Constraint::PositiveProbability => 1.0 / (1.0 + size),
+                    Constraint::BetweenOneAndTwo => (1.0 + 1.0 / (1.0 + size)).clamp(low, high),
                     rule if rule.is_integer() => (signed.signum()
                         * 10f64.powf(rng.random_range(0.0..(2.0 * decades).min(16.0))))
                     .floor(),
@@ -68,6 +69,11 @@ macro_rules! ensure {
             return Err(format!($($message)+));
         }
     };
+}
+
+/// A mass beside a density has none.
+fn has_entropy(d: &AnyDistribution) -> bool {
+    !matches!(d.support(), Support::Mixed(..))
 }
 
 fn at(d: &AnyDistribution, op: TailOp, x: f64) -> f64 {
@@ -124,7 +130,7 @@ fn quantiles_invert_the_tails_from_either_side() {
                     let p = if inverse.is_log() { log_p } else { f64::exp(log_p) };
                     let (x, side) =
                         (at(d, inverse, p), if inverse.is_upper() { -1.0 } else { 1.0 });
-                    if let Support::Interval(..) = d.support() {
+                    if let Support::Interval(..) | Support::Mixed(..) = d.support() {
                         // To the contract's accuracy in x, or in the size of what x is made from.
                         let params = d.params();
                         let floor = ["loc", "low", "high"]
@@ -151,8 +157,12 @@ fn quantiles_invert_the_tails_from_either_side() {
                             "{inverse:?}({p:e}) = {x:e}, between {before:e} and {own:e}"
                         );
                         let is_inside = own != at(d, tail, f64::INFINITY);
+                        // This power tail is a sum, whose rounding exceeds a step beyond 1e12 counts.
+                        let slack =
+                            if d.name() == "beta_negative_binomial" { 1e-12 * x } else { 0.0 };
+                        let back = at(d, inverse, own);
                         ensure!(
-                            !is_inside || at(d, inverse, own) == x,
+                            !is_inside || back == x || (back - x).abs() <= slack,
                             "{inverse:?} does not return to {x}"
                         );
                     }
@@ -184,19 +194,19 @@ fn the_harness_passes_random_parameters() {
 
 #[test]
 fn moments_match_draws() {
-    const DRAWS: usize = 100_000;
     check(0.7, 8, |d, rng| {
+        let count = if is_costly(d.name()) { 5_000 } else { 100_000 };
         let [mean, variance, kurtosis, entropy] =
             [Moment::Mean, Moment::Variance, Moment::Kurtosis, Moment::Entropy]
                 .map(|m| values(&d.moment(m).unwrap())[0]);
-        let draws = d.sample(rng, DRAWS).unwrap();
+        let draws = d.sample(rng, count).unwrap();
         // The standard errors are sound only if the tails are light.
         if kurtosis < 30.0 {
             let x = draws.view::<f64>().unwrap();
             let (root, own) =
-                ((DRAWS as f64).sqrt(), x.mapv(|x| (x - mean).powi(2)).sum() / DRAWS as f64);
+                ((count as f64).sqrt(), x.mapv(|x| (x - mean).powi(2)).sum() / count as f64);
             ensure!(
-                (x.sum() / DRAWS as f64 - mean).abs() <= 6.5 * variance.sqrt() / root,
+                (x.sum() / count as f64 - mean).abs() <= 6.5 * variance.sqrt() / root,
                 "the mean is not {mean}"
             );
             ensure!(
@@ -206,10 +216,10 @@ fn moments_match_draws() {
         }
         // Draws that round onto a pole, or onto an end, have no density to speak of.
         let scores = d.log_prob(&draws).unwrap().into_array::<f64>().unwrap();
-        if scores.iter().all(|score| score.is_finite()) {
-            let own = -scores.sum() / DRAWS as f64;
+        if scores.iter().all(|score| score.is_finite()) && has_entropy(d) {
+            let own = -scores.sum() / count as f64;
             ensure!(
-                (own - entropy).abs() <= 7.0 * (scores.std(0.0) + 0.1) / (DRAWS as f64).sqrt(),
+                (own - entropy).abs() <= 7.0 * (scores.std(0.0) + 0.1) / (count as f64).sqrt(),
                 "the entropy is {own}, not {entropy}"
             );
         }
@@ -268,7 +278,9 @@ fn no_valid_input_gives_a_false_nan() {
                     ("mode", d.mode()),
                     ("entropy", d.entropy()),
                 ];
-                for (name, result) in results {
+                for (name, result) in
+                    results.into_iter().filter(|own| own.0 != "entropy" || has_entropy(d))
+                {
                     let nan = values(&result.unwrap()).iter().position(|value| value.is_nan());
                     ensure!(
                         nan.is_none(),
@@ -280,7 +292,15 @@ fn no_valid_input_gives_a_false_nan() {
                 let [mean, deviation, skewness, kurtosis] =
                     [d.mean(), d.std_dev(), d.skewness(), d.kurtosis()]
                         .map(|moment| values(&moment.unwrap())[0]);
-                let may_lack_a_mean = matches!(d.name(), "cauchy" | "student_t");
+                let may_lack_a_mean = matches!(
+                    d.name(),
+                    "cauchy"
+                        | "student_t"
+                        | "noncentral_t"
+                        | "jones_faddy_t"
+                        | "stable"
+                        | "skew_student_t"
+                );
                 ensure!(
                     may_lack_a_mean || !mean.is_nan() && deviation >= 0.0,
                     "mean {mean}, deviation {deviation}"

@@ -45,7 +45,10 @@ fn every_density_scores_its_own_draws() -> Result<()> {
             // A law at one point has no finite scores, nor has one whose location is at the end of the floats.
             let is_far = line["params"].get("loc").is_some_and(|loc| number(loc).abs() > 1e307);
             if entropy.is_some_and(|entropy| entropy.abs() < 1e30) && !is_far {
-                faults.extend(fault(&d, entropy)?);
+                // Under a large power all but `1/power` of the draws have one score, and their error says nothing.
+                let is_flat =
+                    line["params"].get("power").is_some_and(|power| number(power).abs() > 2000.0);
+                faults.extend(fault(&d, entropy.filter(|_| !is_flat))?);
             }
         }
     }

@@ -20,8 +20,9 @@ fn call(name: &str, x: &[f64]) -> Result<ArrayD<f64>> {
     by_name! {
         digamma trigamma erf erfc erfcx erf_inv erfc_inv erfcx_inv normal_cdf normal_log_cdf
             normal_quantile bessel_i0e bessel_i1e softplus: (x[0]);
-        ln_beta owens_t gamma_p gamma_q ln_gamma_p ln_gamma_q gamma_p_inv gamma_q_inv: (x[0], x[1]);
-        beta_p beta_q ln_beta_p ln_beta_q beta_p_inv beta_q_inv: (x[0], x[1], x[2]);
+        ln_beta owens_t gamma_p gamma_q ln_gamma_p ln_gamma_q gamma_p_inv gamma_q_inv
+            ln_bessel_i ln_bessel_k hurwitz_zeta: (x[0], x[1]);
+        beta_p beta_q ln_beta_p ln_beta_q beta_p_inv beta_q_inv marcum_q: (x[0], x[1], x[2]);
     }
 }
 

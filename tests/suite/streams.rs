@@ -61,9 +61,14 @@ fn one_two_and_seven_threads_give_the_same_bits() {
     let pools = [1, 2, 7]
         .map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
     for d in subjects().iter().step_by(3) {
-        let [one, two, seven] = pools.each_ref().map(|pool| {
-            pool.install(|| results(d, if d.name() == "truncated" { 40_001 } else { 140_001 }))
-        });
+        // The slow families share the drivers that split a call with the others.
+        let elements = match d.name() {
+            name if has_slow_tails(name) => 2_001,
+            "joined" => 2_001,
+            "truncated" => 40_001,
+            _ => 140_001,
+        };
+        let [one, two, seven] = pools.each_ref().map(|pool| pool.install(|| results(d, elements)));
         assert!(one == two && one == seven, "{d:?}");
     }
 }

@@ -25,6 +25,7 @@ pub fn all() -> Result<Vec<Arc<dyn Transform>>> {
         Arc::new(Ordered),
         Arc::new(Affine::new(0.5, 2.0)?.then(Ordered)?.then(Softplus)?),
         Arc::new(StickBreaking),
+        Arc::new(ZeroSum),
         Arc::new(CorrelationCholesky),
         Arc::new(PositiveDefinite),
     ])
@@ -75,8 +76,10 @@ fn inverses_undo_and_jacobians_match_differences() -> Result<()> {
                     .collect::<Array1<_>>(),
             );
         }
+        // The area of the hyperplane is this much more than that of its first six coordinates.
+        let slant = if transform.support() == Support::ZeroSum { 0.5 * 7f64.ln() } else { 0.0 };
         assert!(
-            (transform.log_jacobian(&x)?.sum() - ln_det(jacobian)).abs() < 1e-7,
+            (transform.log_jacobian(&x)?.sum() - slant - ln_det(jacobian)).abs() < 1e-7,
             "{transform:?}"
         );
     }

@@ -96,6 +96,24 @@ fn marginals_follow_the_scalar_families() -> Result<()> {
         )?)?,
         &Normal::new(0.0, 5.0)?,
     )?;
+    for df in [0.02f64, 2.5] {
+        let (square, other) =
+            ([[1.0, 0.0], [3.0, 4.0]], [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.6, 0.0, 0.8]]);
+        let element = StudentT::new(df, 0.0, 5.0 / df.sqrt())?;
+        assert_follows(last(&MatrixStudentT::new(df, [[0.0; 3]; 2], square, other)?)?, &element)?;
+        assert_follows(last(&MatrixStudentT::new(df, [[0.0; 2]; 3], other, square)?)?, &element)?;
+        assert_follows(
+            last(&NormalInverseGamma::new(1.0, 2.0, df, 3.0)?)?,
+            &InverseGamma::new(df, 3.0)?,
+        )?;
+    }
+    assert_follows(
+        last(&MultivariateHypergeometric::new([30, 0, 50, 40], 70)?)?,
+        &Hypergeometric::new(120, 40, 70)?,
+    )?;
+    for cosines in [last(&UniformSphere::new(3)?)?, last(&UniformOrthogonal::new(3)?)?] {
+        assert_follows(cosines, &Uniform::new(-1.0, 1.0)?)?;
+    }
     for n in [7, 1000, 1i64 << 50] {
         let counts = Multinomial::new(n, [0.1, 0.0, 0.4, 0.2, 0.3])?.with_dtype::<i64>();
         assert_follows(last(&counts)?, &Binomial::new(n, 0.3)?)?;
@@ -302,5 +320,44 @@ fn a_normal_of_any_order_scores_one_vector_as_it_does_many() -> variate::Result<
         }
         assert!((slopes.params[1].1[[0, 0]] - by_first).abs() < 1e-10, "at order {d}");
     }
+    Ok(())
+}
+
+/// In three dimensions the cosine from the mean is a truncated exponential, and in two the angle is von Mises's.
+#[test]
+fn directions_and_correlations_have_their_marginals() -> Result<()> {
+    for concentration in [0.01, 3.0, 1e9] {
+        let cosines = last(&VonMisesFisher::new([0.0, 0.0, 1.0], concentration)?)?;
+        let depth = Truncated::new(Exponential::new(concentration)?, 0.0, 2.0)?;
+        assert_follows(cosines.into_iter().map(|cosine| 1.0 - cosine), &depth)?;
+        let x = VonMisesFisher::new([1.0f64, 0.0], concentration)?
+            .sample(&mut Stream::new(2), DRAWS)?;
+        let angles = x.rows().into_iter().map(|x| x[1].atan2(x[0]));
+        assert_follows(angles, &VonMises::new(0.0, concentration)?)?;
+    }
+    let matrices = Lkj::new(4, 0.7)?.sample(&mut Stream::new(2), DRAWS)?;
+    assert_follows(matrices.slice(s![.., 3, 2]).mapv(|x| 0.5 * (x + 1.0)), &Beta::new(1.7, 1.7)?)
+}
+
+#[test]
+fn a_fit_of_directions_is_the_maximum() -> Result<()> {
+    for (loc, concentration) in
+        [(vec![0.6, -0.8], 0.5), (vec![0.5; 4], 1e12), (vec![0.1; 100], 80.0f64)]
+    {
+        let truth = VonMisesFisher::new(&loc, concentration)?;
+        let x = truth.sample(&mut Stream::new(1), 2000)?;
+        let fitted = variate::Fit::new(&x).run::<VonMisesFisher>()?;
+        let (d, error) = (&fitted.distribution, fitted.standard_errors[1].1[[]]);
+        assert!(fitted.log_likelihood[[]] > truth.log_prob_sum(&x)?);
+        assert!((d.param_one("concentration")? - concentration).abs() < 5.0 * error);
+        let slopes = d.grad(variate::Quantity::LogProb, &x).sum()?;
+        assert!((slopes["concentration"][[]] * error).abs() < 1e-6);
+        let errors = &fitted.standard_errors[0].1;
+        assert!((&slopes["loc"] * errors).iter().all(|step| step.abs() < 1e-6));
+    }
+    let refusal = |x: [[f64; 2]; 2]| VonMisesFisher::<f64>::fit(x).unwrap_err().to_string();
+    assert!(refusal([[0.6, 0.8]; 2]).contains("constant"));
+    assert!(refusal([[0.0, 1.0], [0.0, -1.0]]).contains("no maximum"));
+    assert!(refusal([[0.0, 1.0], [0.5, 0.5]]).contains("row 1 is outside"));
     Ok(())
 }

@@ -44,11 +44,14 @@ fn curve(d: &AnyDistribution, (low, high): (f64, f64)) -> Result<(&'static str, 
             ("x[0], of six in all", d.prob(counts)?.into_array::<f64>()?.into_iter().collect())
         }
         // One element's distribution, from seeded draws.
-        (rank, _) => {
-            let count = 400_000;
+        (rank, name) => {
+            // Each element of a copula is uniform, so only a difference shows the dependence.
+            let (count, is_copula) = (400_000, name.ends_with("_copula"));
             let draws =
                 d.sample(&mut Stream::new(1), count)?.cast(DType::F64)?.into_array::<f64>()?;
-            let element = if rank == 1 {
+            let element = if is_copula {
+                &draws.index_axis(Axis(1), 0) - &draws.index_axis(Axis(1), 1)
+            } else if rank == 1 {
                 draws.index_axis_move(Axis(1), 0)
             } else {
                 draws.index_axis_move(Axis(1), 1).index_axis_move(Axis(1), 0)
@@ -65,7 +68,7 @@ fn curve(d: &AnyDistribution, (low, high): (f64, f64)) -> Result<(&'static str, 
                 // The support may end in the middle of an outer bin.
                 (heights[0], heights[steps]) = (f64::NAN, f64::NAN);
             }
-            (["x[0]", "x[1, 0]"][rank - 1], heights)
+            (if is_copula { "x[0] - x[1]" } else { ["x[0]", "x[1, 0]"][rank - 1] }, heights)
         }
     };
     Ok((

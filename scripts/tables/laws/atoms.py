@@ -7,6 +7,7 @@ from itertools import pairwise
 from mpmath import mp
 
 from ..law import Law, Moments, require
+from ..numerics.gaussian import log_mass
 from ..numerics.reals import (
     INF,
     ZERO,
@@ -86,3 +87,9 @@ def ordered_logistic(loc: Real, cutpoints: Sequence[Real]) -> Law:
     return Atoms(
         enumerate(log1mexp(a - b) - softplus(loc - b) - softplus(a - loc) for a, b in cuts)
     )
+
+
+def ordered_probit(loc: Real, cutpoints: Sequence[Real]) -> Law:
+    cuts = list(pairwise([-INF, *cutpoints, INF]))
+    require(all(a < b for a, b in cuts))
+    return Atoms(enumerate(log_mass(a - loc, b - loc, b - a) for a, b in cuts))

@@ -2,7 +2,7 @@
 
 from mpmath import mp
 
-from ..law import Law, Moments
+from ..law import Law, Moments, require
 from ..numerics.incomplete import beta_tails, log_beta_kernel
 from ..numerics.reals import (
     HALF,
@@ -156,3 +156,11 @@ def fisher_f(df1: Real, df2: Real) -> Law:
 
 def student_t(df: Real, loc: Real, scale: Real) -> Law:
     return Affine(StudentT(df), loc, scale)
+
+
+def beta(alpha: Real = None, beta: Real = None, mean: Real = None, std_dev: Real = None) -> Law:
+    if mean is None:
+        return Beta(alpha, beta)
+    total = mean * (1 - mean) / std_dev**2 - 1
+    require(total > 0)
+    return Beta(mean * total, (1 - mean) * total)

@@ -140,8 +140,8 @@ class Pareto(Law):
         return 1 + 1 / self.shape - mp.log(self.shape)
 
 
-def exponential(rate: Real) -> Law:
-    return scaled(ExponentialPower(ONE), 1 / rate)
+def exponential(rate: Real = None, scale: Real = None) -> Law:
+    return scaled(ExponentialPower(ONE), scale or 1 / rate)
 
 
 def rayleigh(scale: Real) -> Law:

@@ -13,7 +13,7 @@ class GammaPower(Law):
 
     low = ZERO
 
-    def __init__(self, shape: Real, power: int = 1) -> None:
+    def __init__(self, shape: Real, power: Real = 1) -> None:
         self.shape, self.power = shape, power
         self.centre = max(shape, ONE) ** (ONE / power)
         self.width = self.centre / mp.sqrt(max(shape, ONE))
@@ -43,7 +43,15 @@ class GammaPower(Law):
         return a + mp.loggamma(a) + (ONE / c - a) * mp.digamma(a) - mp.log(abs(c))
 
 
-def gamma(concentration: Real, rate: Real = None, scale: Real = None) -> Law:
+def gamma(
+    concentration: Real = None,
+    rate: Real = None,
+    scale: Real = None,
+    mean: Real = None,
+    std_dev: Real = None,
+) -> Law:
+    if mean is not None:
+        concentration, scale = (mean / std_dev) ** 2, std_dev**2 / mean
     return scaled(GammaPower(concentration), scale or 1 / rate)
 
 
@@ -57,6 +65,10 @@ def chi_squared(df: Real) -> Law:
 
 def chi(df: Real) -> Law:
     return scaled(GammaPower(df / 2, 2), mp.sqrt(2))
+
+
+def nakagami(concentration: Real, spread: Real) -> Law:
+    return scaled(GammaPower(concentration, 2), mp.sqrt(spread / concentration))
 
 
 def half_normal(scale: Real) -> Law:

@@ -163,7 +163,12 @@ class BinConcrete(Squashed):
         return sigmoid(y if self.logits > 0 else -y)
 
 
-def log_normal(loc: Real, scale: Real) -> Law:
+def log_normal(
+    loc: Real = None, scale: Real = None, mean: Real = None, std_dev: Real = None
+) -> Law:
+    if mean is not None:
+        variance = mp.log1p((std_dev / mean) ** 2)
+        loc, scale = mp.log(mean) - variance / 2, mp.sqrt(variance)
     return scaled(LogNormal(scale), mp.exp(loc))
 
 

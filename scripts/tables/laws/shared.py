@@ -15,6 +15,7 @@ class Affine(Law):
         self.base, self.loc, self.scale = base, loc, scale
         self.low, self.high = loc + scale * base.low, loc + scale * base.high
         self.centre, self.width = loc + scale * base.centre, scale * base.width
+        self.tolerance = base.tolerance
         if any(end and mp.isfinite(end) for end in (base.low, base.high)):
             self.end_terms = abs(loc)
 

@@ -50,7 +50,7 @@ class Summed(Counts):
         return self._masses.entropy()
 
 
-def _from_factorial(factor: Callable[[int], Real]) -> Moments:
+def from_factorial(factor: Callable[[int], Real]) -> Moments:
     """E X (X - 1) ... (X - n + 1) is the product of the first n factors."""
 
     def raw(n: int) -> Real:
@@ -78,7 +78,7 @@ class BetaBinomial(Summed):
         return rest * (k + self.a) / ((k + 1) * (rest - 1 + self.b))
 
     def moments(self) -> Moments:
-        return _from_factorial(lambda j: (self.high - j) * (self.a + j) / (self.a + self.b + j))
+        return from_factorial(lambda j: (self.high - j) * (self.a + j) / (self.a + self.b + j))
 
     def mode(self) -> Real:
         a, b = self.a, self.b
@@ -103,7 +103,7 @@ class Hypergeometric(Summed):
 
     def moments(self) -> Moments:
         population = self.good + self.bad
-        return _from_factorial(lambda j: (self.draws - j) * (self.good - j) / (population - j or 1))
+        return from_factorial(lambda j: (self.draws - j) * (self.good - j) / (population - j or 1))
 
     def mode(self) -> Real:
         return self.last_above((self.draws + 1) * (self.good + 1) / (self.good + self.bad + 2))

@@ -9,7 +9,7 @@ from mpmath import mp
 from ..law import Law
 from ..laws import FAMILIES
 from .arrays import Array, broadcast, exact, flat
-from .laws import composite, definite, elliptical, scalar, simplex, tallies
+from .laws import composite, copulas, definite, elliptical, scalar, simplex, spherical, tallies
 from .laws.joint import Joint
 from .laws.transforms import TRANSFORMS
 from .specs import Spec, Tree
@@ -29,6 +29,20 @@ JOINTS: dict[str, Callable[..., Joint]] = {
     "wishart": definite.Wishart,
     "inverse_wishart": definite.InverseWishart,
     "lkj_cholesky": definite.LkjCholesky,
+    "von_mises_fisher": spherical.VonMisesFisher,
+    "lkj": definite.Lkj,
+    "gaussian_copula": copulas.GaussianCopula,
+    "student_t_copula": copulas.StudentCopula,
+    "clayton_copula": copulas.Clayton,
+    "gumbel_copula": copulas.Gumbel,
+    "frank_copula": copulas.Frank,
+    "uniform_sphere": spherical.uniform_sphere,
+    "uniform_orthogonal": spherical.UniformOrthogonal,
+    "zero_sum_normal": elliptical.ZeroSumNormal,
+    "multivariate_hypergeometric": tallies.MultivariateHypergeometric,
+    "logistic_normal": simplex.LogisticNormal,
+    "matrix_student_t": elliptical.MatrixStudent,
+    "normal_inverse_gamma": elliptical.NormalInverseGamma,
 }
 WRAPPERS: dict[str, Callable[..., Law]] = {
     "truncated": scalar.Truncated,
@@ -36,15 +50,24 @@ WRAPPERS: dict[str, Callable[..., Law]] = {
     "zero_inflated": scalar.zero_inflated,
     "hurdle": scalar.hurdle,
 }
-SYMMETRIC = ("covariance", "precision", "scale_matrix")
+SYMMETRIC = ("correlation", "covariance", "precision", "scale_matrix")
+VECTORS = ("concentration", "counts", "diagonal", "loc", "logits", "probs")
 
 
 def _own_axes(family: str, name: str) -> int:
-    if name in (*SYMMETRIC, "factor") or name.endswith("cholesky") or family == "matrix_normal":
+    if name in (*SYMMETRIC, "factor") or name.endswith("cholesky"):
         return 2
+    if family in ("matrix_normal", "matrix_student_t"):
+        return 2 * (name == "loc")
+    if family == "normal_inverse_gamma":
+        return 0
+    if family in ("von_mises_fisher", "lkj", "lkj_cholesky"):
+        return int(name == "loc")
     if family in JOINTS:
-        return int(name not in ("df", "total_count", "temperature") and family != "lkj_cholesky")
-    return int(name in ("cutpoints", "values") or family in ("categorical", "mixture"))
+        return int(name in VECTORS)
+    return int(
+        name in ("cutpoints", "values") or family in ("categorical", "mixture", "poisson_binomial")
+    )
 
 
 def batched(make: Callable[..., object], spec: Spec) -> Array:
@@ -79,6 +102,8 @@ def _build(spec: Spec, _precision: int) -> Array:
     name, params = spec.name, spec.params
     if name == "mixture":
         return broadcast(_mixture, _components(params["components"]), _part(spec, "components"))
+    if name == "joined":
+        return broadcast(composite.Joined, *map(build, (params["copula"], *params["marginals"])))
     if "base" not in params:
         return batched(JOINTS.get(name) or FAMILIES[name], spec)
     laws = build(params["base"])

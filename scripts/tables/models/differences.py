@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from mpmath import mp
 
+from ..law import InvalidParameters
 from ..numerics.reals import ZERO, Precision, Real, decades
 from .specs import Path, Tree, floats, replaced, working_digits
 
@@ -41,7 +42,11 @@ def derivatives(f: Callable[[Tree], list[Real]], inputs: Tree, path: Path) -> li
     size = abs(x) or min(1, *(abs(y) or 1 for y in leaves.values()))
     step = mp.ldexp(size, -40 - Precision.extra)
     sides = [replaced(inputs, path, x + sign * step) for sign in (1, -1)]
-    changes = _differences(f, *sides)
+    try:
+        changes = _differences(f, *sides)
+    except InvalidParameters:  # at the least valid value, the derivative is that from above
+        sides[1], step = inputs, step / 2
+        changes = _differences(f, *sides)
     if ZERO in changes:  # resolve anything that a float can hold
         with mp.extradps(360 + 100 * (decades(size) // 100)):
             changes = _differences(f, *sides)

@@ -8,7 +8,7 @@ from mpmath import mp
 from ..cases import listed_cases
 from ..floats import F64
 from ..law import Law
-from ..numerics.reals import Real, exp
+from ..numerics.reals import ZERO, Real, exp
 from ..probes import Probes
 from ..quantiles import quantile
 from ..wants import Want
@@ -36,6 +36,10 @@ def _gradients(inputs: Tree) -> list[Real]:
         slopes = derivatives(_logs, inputs, path)
         own = slopes[1 + upper]
         results += [*slopes, None if own is None else own * reach]
+    if inputs[1] in build(inputs[0]).items[0].jumps:
+        # An atom stays where it is, and nothing is smooth in the point there.
+        results[len(OPS) - 1 :: len(OPS)] = [ZERO] * (len(results) // len(OPS))
+        results[-len(OPS) :] = [None] * len(OPS)
     return results
 
 
@@ -49,7 +53,8 @@ def _points(row: Row, law: Law) -> list[float]:
     if law.discrete:
         return sorted(int(x) for x in xs if x <= 2**53 and law.log_prob(mp.mpf(x)) > -mp.inf)
     kinks = [row.spec.params.get(name) for name in ("loc", "mode")]
-    return sorted(x for x in xs if law.low < x < law.high and x not in kinks)
+    inside = {x for x in xs if law.low < x < law.high and x not in kinks}
+    return sorted(inside | {*map(float, law.jumps)})
 
 
 def _checks(row: Row) -> list[dict[str, object]]:
@@ -63,7 +68,7 @@ def _checks(row: Row) -> list[dict[str, object]]:
             for table in tables:
                 table.setdefault(name_of(path), []).append(next(results))
     tables[-1].pop("x", None)
-    ops = OPS[:-1] if law.discrete else OPS
+    ops = OPS[:-1] if law.discrete or law.has_gap else OPS
     return [{"op": op, "x": printed(tuple(points)), "want": t} for op, t in zip(ops, tables)]
 
 

@@ -10,23 +10,23 @@ import mpmath as mp
 LogDensity = Callable[..., Any]
 
 
-def gompertz(x: Any, concentration: Any, rate: Any) -> Any:
+def own_gompertz(x: Any, concentration: Any, rate: Any) -> Any:
     return mp.log(concentration * rate) + rate * x - concentration * mp.expm1(rate * x)
 
 
-def pert(x: Any, low: Any, mode: Any, high: Any, concentration: Any) -> Any:
+def own_pert(x: Any, low: Any, mode: Any, high: Any, concentration: Any) -> Any:
     width = high - low
     a, b = concentration * (mode - low) / width, concentration * (high - mode) / width
     powers = a * mp.log((x - low) / width) + b * mp.log((high - x) / width)
     return powers - mp.log(width * mp.beta(a + 1, b + 1))
 
 
-def nakagami(x: Any, concentration: Any, spread: Any) -> Any:
+def own_nakagami(x: Any, concentration: Any, spread: Any) -> Any:
     y = concentration * x * x / spread
     return mp.log(2 / x) + concentration * mp.log(y) - y - mp.loggamma(concentration)
 
 
-def generalized_hyperbolic(
+def own_generalized_hyperbolic(
     x: Any, loc: Any, scale: Any, index: Any, steepness: Any, skew: Any
 ) -> Any:
     z, root = (x - loc) / scale, mp.sqrt(steepness**2 - skew**2)
@@ -41,7 +41,7 @@ def conway_maxwell_total(rate: Any, decay: Any, _digits: int) -> Any:
     return mp.fsum(rate**k / mp.factorial(k) ** decay for k in range(1000))
 
 
-def conway_maxwell_poisson(k: Any, rate: Any, decay: Any) -> Any:
+def own_conway_maxwell_poisson(k: Any, rate: Any, decay: Any) -> Any:
     total = conway_maxwell_total(rate, decay, mp.mp.dps)
     return k * mp.log(rate) - decay * mp.loggamma(k + 1) - mp.log(total)
 
@@ -57,22 +57,24 @@ class Case:
 
 
 CASES = [
-    Case(gompertz, {"concentration": 0.01, "rate": 0.1}, [0, 1e-9, 20, 45, 60, 80, 110]),
-    Case(gompertz, {"concentration": 30.0, "rate": 2e6}, [0, 1e-12, 1e-8, 1e-7, 1e-6, 2e-6]),
+    Case(own_gompertz, {"concentration": 0.01, "rate": 0.1}, [0, 1e-9, 20, 45, 60, 80, 110]),
+    Case(own_gompertz, {"concentration": 30.0, "rate": 2e6}, [0, 1e-12, 1e-8, 1e-7, 1e-6, 2e-6]),
     Case(
-        pert,
+        own_pert,
         {"low": 1.0, "mode": 2.0, "high": 6.0, "concentration": 4.0},
         [1, 1.001, 2, 4, 5.99, 6],
     ),
-    Case(nakagami, {"concentration": 0.7, "spread": 3.0}, [0, 1e-8, 1, 3, 12, 40]),
-    Case(nakagami, {"concentration": 400.0, "spread": 1.0}, [0, 0.8, 0.98, 1.02, 1.2, 2]),
+    Case(own_nakagami, {"concentration": 0.7, "spread": 3.0}, [0, 1e-8, 1, 3, 12, 40]),
+    Case(own_nakagami, {"concentration": 400.0, "spread": 1.0}, [0, 0.8, 0.98, 1.02, 1.2, 2]),
     Case(
-        generalized_hyperbolic,
+        own_generalized_hyperbolic,
         {"loc": 3.0, "scale": 2.0, "index": 1.25, "steepness": 1.5, "skew": -0.5},
         [-400, -40, 0, 3, 6, 40, 200],
     ),
-    Case(conway_maxwell_poisson, {"rate": 4.0, "decay": 0.5}, [0, 1, 10, 16, 30, 90, 999], True),
-    Case(conway_maxwell_poisson, {"rate": 0.5, "decay": 2.5}, [0, 1, 2, 8, 999], True),
+    Case(
+        own_conway_maxwell_poisson, {"rate": 4.0, "decay": 0.5}, [0, 1, 10, 16, 30, 90, 999], True
+    ),
+    Case(own_conway_maxwell_poisson, {"rate": 0.5, "decay": 2.5}, [0, 1, 2, 8, 999], True),
 ]
 
 

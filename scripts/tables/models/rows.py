@@ -13,9 +13,9 @@ from .arrays import flat
 from .specs import PLAIN_TRANSFORMS, Spec, Tree, printed
 
 INTEGERS = {"total_count", "count", "dimension", "axes"}
-ALL_INTEGERS = {"hypergeometric", "discrete_uniform"}
+ALL_INTEGERS = {"hypergeometric", "multivariate_hypergeometric", "discrete_uniform"}
 COUNTS = ALL_INTEGERS | {"bernoulli", "binomial", "poisson", "geometric", "negative_binomial"}
-COUNTS |= {"beta_binomial", "zipf", "categorical", "ordered_logistic"}
+COUNTS |= {"beta_binomial", "zipf", "categorical", "ordered_logistic", "ordered_probit"}
 OPERATORS = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -48,6 +48,12 @@ def _unit_rows(*rows: tuple[float, ...]) -> Tree:
         (*row, math.sqrt(1 - math.fsum(x * x for x in row)), *[0.0] * (len(rows) - len(row)))
         for row in ((), *rows)
     )
+
+
+def _unit(size: float, *leading: float) -> Tree:
+    """The unit vector of this size along these first entries."""
+    length = math.hypot(*leading)
+    return (*(x / length for x in leading), *[0.0] * (int(size) - len(leading)))
 
 
 def _evaluate(node: ast.expr, names: dict[str, Tree]) -> Tree:
@@ -101,7 +107,7 @@ def rounded(tree: Tree, dtype: Dtype) -> Tree:
 
 def listed_rows(table: str) -> list[Row]:
     names: dict[str, Tree] = {name: Spec(name) for name in PLAIN_TRANSFORMS}
-    names |= {"inf": math.inf, "near": "near", "log": _logs, "unit_rows": _unit_rows}
+    names |= {"inf": math.inf, "near": "near", "log": _logs, "unit": _unit, "unit_rows": _unit_rows}
 
     def read(text: str) -> Tree:
         return _evaluate(ast.parse(text.strip(), mode="eval").body, names)

@@ -9,6 +9,7 @@ from mpmath import mp
 from ..numerics.reals import Real
 from .arrays import flat
 from .build import build
+from .laws.copulas import Archimedean
 from .laws.joint import Joint
 from .points import listed_points, point_check
 from .results import density_bound, moment_bound, tail_bound, wants
@@ -37,6 +38,9 @@ def joint_checks(row: Row) -> list[dict[str, object]]:
     law = build(row.spec).items[0]
     bound = tail_bound if law.discrete else density_bound
     checks = [point_check(row, "log_prob", listed_points(row), lambda d, x: d.log_prob(x), bound)]
+    if isinstance(law, Archimedean):
+        inside = tuple(x for x in listed_points(row) if all(0 < u < 1 for u in flat(x)))
+        checks.append(point_check(row, "cdf", inside, lambda d, x: d.cdf(x), tail_bound))
     for op in law.ops:
         if op != "covariance" or math.prod(law.event) ** 2 <= LARGEST_COVARIANCE:
             want = wants(partial(_moments, op), row.spec, row.dtype, moment_bound)

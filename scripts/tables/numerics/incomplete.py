@@ -32,7 +32,7 @@ TINY = Decimal("1e-2000")  # stands for a convergent that is exactly 0
 Term = tuple[Decimal, Decimal]
 
 
-def _decimal(x: Real) -> Decimal:
+def to_decimal(x: Real) -> Decimal:
     if mp.mag(x) < -100_000:
         return Decimal(0)
     return Decimal(int(x.man)) * Decimal(2) ** int(x.exp)
@@ -65,7 +65,7 @@ def log_gamma_kernel(a: Real, x: Real) -> Real:
 @lru_cache(maxsize=64)
 def _gamma_tail(shape: Real, point: Real, upper: bool) -> Real:
     with localcontext(prec=mp.dps + decades(shape)):
-        a, x = _decimal(shape), _decimal(point)
+        a, x = to_decimal(shape), to_decimal(point)
 
         def lower_term(n: int) -> Term:
             return (-(a + n // 2) * x if n % 2 else n // 2 * x), a + n
@@ -100,8 +100,8 @@ def log_beta_kernel(a: Real, b: Real, x: Real, y: Real) -> Real:
 @lru_cache(maxsize=64)
 def _beta_tail(alpha: Real, beta: Real, point: Real, rest: Real) -> Real:
     with localcontext(prec=mp.dps + decades(alpha + beta)):
-        a, b = _decimal(alpha), _decimal(beta)
-        x = _decimal(point) if point < rest else 1 - _decimal(rest)
+        a, b = to_decimal(alpha), to_decimal(beta)
+        x = to_decimal(point) if point < rest else 1 - to_decimal(rest)
 
         def term(n: int) -> Term:
             m = n // 2

@@ -1,6 +1,7 @@
 """The working precision, and arithmetic on logarithms that keeps relative accuracy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from mpmath import mp
@@ -24,6 +25,17 @@ class Precision:
     def digits(cls, lost: int = 0) -> int:
         # Few distinct precisions, because mpmath caches coefficients for each.
         return 80 + cls.extra + 20 * -(-lost // 20)
+
+    @classmethod
+    @contextmanager
+    def tightened(cls, digits: int) -> Iterator[None]:
+        """For a difference that cancels this many digits of sums with a tolerance."""
+        cls.extra += 3 * digits
+        try:
+            with mp.extradps(digits):
+                yield
+        finally:
+            cls.extra -= 3 * digits
 
 
 def decades(x: Real) -> int:

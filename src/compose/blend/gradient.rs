@@ -128,8 +128,16 @@ impl Blend {
         }
         let (count, totals) = (self.count(), whole.quantities(at.of, at.values)?);
         let own = self.quantities(parts, at.of, at.values)?;
-        let ratios = own.map(|i, log| log - totals[i / count])?;
+        let mut ratios = own.map(|i, log| log - totals[i / count])?;
         let logs = self.ln_weights.spread(ratios.shape())?;
+        // The rounding of a large log leaves shares that do not add up to 1.
+        for ((row, logs), total) in ratios.chunks_mut(count).zip(logs.chunks(count)).zip(&*totals) {
+            if total.is_finite() && *total < -1e3 {
+                let terms = row.iter().zip(logs).map(|(ratio, log)| ratio + log).try_vec()?;
+                let excess = Some(ln_sum_exp(&terms)).filter(|own| own.is_finite()).unwrap_or(0.0);
+                row.iter_mut().for_each(|ratio| *ratio -= excess);
+            }
+        }
         let shares = match at.of == Quantity::LogProb && self.has_few_densities() {
             true => self.shares_of_few(&own, at.weights)?,
             false => self.shares(at.weights, &ratios, &logs)?,

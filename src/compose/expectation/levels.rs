@@ -9,7 +9,7 @@ use crate::compose::toolkit::*;
 
 pub(super) fn applies(d: &dyn RawDistribution, query: &Query<'_>) -> bool {
     let has_density = matches!(d.support(), Support::Interval(..));
-    d.structure().0.is_none()
+    (d.structure().0.is_none() || matches!(d.support(), Support::Mixed(..)))
         && !query.is_entropy
         && !d.support().is_discrete()
         && (!has_density || d.tails(TailOp::QuantileFromLog, &(-1.0).as_tensor()).is_ok())

@@ -31,7 +31,7 @@ pub use matrix::{CorrelationCholesky, PositiveDefinite};
 pub use scalar::{Affine, Exp, Interval, Power, Sigmoid, Softplus, Tanh};
 pub(crate) use transform::Recipe;
 pub use transform::Transform;
-pub use vector::{LogStickBreaking, Ordered, StickBreaking};
+pub use vector::{LogStickBreaking, Ordered, StickBreaking, ZeroSum};
 
 use super::toolkit::*;
 use crate::api::raw::{Kind, Part};
@@ -44,6 +44,7 @@ use crate::api::shell::named;
 /// | an interval, with ends for each element | [`Interval`] |
 /// | the simplex; its logs | [`StickBreaking`]; [`LogStickBreaking`] |
 /// | ordered vectors | [`Ordered`] |
+/// | vectors that add up to 0 | [`ZeroSum`] |
 /// | positive definite matrices | [`PositiveDefinite`] |
 /// | factors of correlation matrices | [`CorrelationCholesky`] |
 ///
@@ -73,6 +74,7 @@ pub fn onto_support(distribution: &(impl RawDistribution + ?Sized)) -> Result<Ar
             Support::Simplex => Arc::new(StickBreaking),
             Support::LogSimplex => Arc::new(LogStickBreaking),
             Support::Ordered => Arc::new(Ordered),
+            Support::ZeroSum => Arc::new(ZeroSum),
             Support::PositiveDefinite => Arc::new(PositiveDefinite),
             Support::CorrelationCholesky => Arc::new(CorrelationCholesky),
             other => return Err(error!(Unsupported, "no transform is onto {other}")),
@@ -100,6 +102,7 @@ pub(crate) const ALL: &[Entry] = &[
     ("softplus", &[], |_| Ok(Arc::new(Softplus))),
     ("stick_breaking", &[], |_| Ok(Arc::new(StickBreaking))),
     ("tanh", &[], |_| Ok(Arc::new(Tanh))),
+    ("zero_sum", &[], |_| Ok(Arc::new(ZeroSum))),
 ];
 
 /// The transform, with its float parameters rounded to this dtype.

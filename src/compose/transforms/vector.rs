@@ -341,3 +341,56 @@ impl Map for LogStickBreaking {
         Ok(())
     }
 }
+
+map! {
+    /// Onto vectors that add up to 0, with one more element. It keeps lengths, so its Jacobian is 1.
+    ZeroSum "zero_sum"
+}
+
+impl ZeroSum {
+    /// The transpose of the map, which is a reflection that takes the last axis to the diagonal.
+    fn transposed(y: &[f64], x: &mut [f64]) {
+        let (d, last) = (y.len() as f64, x.len());
+        let shift = sum(&y[..last]) / (d + d.sqrt()) + y[last] / d.sqrt();
+        x.iter_mut().zip(y).for_each(|(x, y)| *x = y - shift);
+    }
+}
+
+impl Map for ZeroSum {
+    const SUPPORT: Support = Support::ZeroSum;
+    const RANK: usize = 1;
+
+    fn image(len: usize) -> Option<Shape> {
+        (len > 0).then(|| Shape::from_slice(&[len + 1]))
+    }
+
+    fn length(image: &[usize]) -> Option<usize> {
+        image[0].checked_sub(1).filter(|&len| len > 0)
+    }
+
+    fn forward(x: &[f64], y: &mut [f64]) {
+        let (d, total) = (y.len() as f64, sum(x));
+        y.iter_mut().zip(x).for_each(|(y, x)| *y = x - total / (d + d.sqrt()));
+        y[x.len()] = -total / d.sqrt();
+    }
+
+    fn inverse(y: &[f64], dtype: DType, x: &mut [f64]) -> bool {
+        Self::transposed(y, x);
+        sum(y).abs()
+            <= dtype.tolerance(y.len()) * crate::linalg::length(y).max(dtype.least_normal())
+    }
+
+    fn log_jacobian(_: &[f64]) -> f64 {
+        0.0
+    }
+
+    fn gradient(_: &[f64], _: &[f64], upstream: &[f64], _: f64, out: &mut [f64]) -> Result<()> {
+        Self::transposed(upstream, out);
+        Ok(())
+    }
+
+    fn inverse_gradient(_: &[f64], _: &[f64], slopes: &[f64], out: &mut [f64]) -> Result<()> {
+        Self::forward(slopes, out);
+        Ok(())
+    }
+}

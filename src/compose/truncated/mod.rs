@@ -331,9 +331,20 @@ impl Core for Window {
         mut sums: Sums<'_>,
     ) -> Result<Dense> {
         match at.of {
-            Quantity::Draw => pull_draws(whole, at, &mut |at| {
-                self.pull(parts.base(), slab, at, sums.of(0..sums.params.len()))
-            }),
+            Quantity::Draw => {
+                let by_value = pull_draws(whole, at, &mut |at| {
+                    self.pull(parts.base(), slab, at, sums.of(0..sums.params.len()))
+                })?;
+                let has_nan = |own: &Dense| own.iter().any(|x| x.is_nan());
+                let is_finite = at.values.iter().chain(&**at.weights).all(|x| x.is_finite());
+                match is_finite && sums.params.iter().flatten().any(has_nan) {
+                    true => Err(error!(
+                        Value,
+                        "the terms of a draw's derivative are beyond the range of f64"
+                    )),
+                    false => Ok(by_value),
+                }
+            }
             _ => self.pull(parts.base(), slab, at, sums),
         }
     }

@@ -33,8 +33,11 @@ impl Element<'_> {
         wanted: [bool; MAX_PARAMETERS],
     ) -> (f64, Derivatives) {
         let (low, high) = self.ends;
-        let x =
-            if of.tail().is_some() && self.family.support.is_discrete() { x.floor() } else { x };
+        // A count of -0 is 0.
+        let x = match self.family.support.is_discrete() {
+            true => 0.0 + if of.tail().is_some() { x.floor() } else { x },
+            false => x,
+        };
         let (score, upper) = (self.log_prob(x), of == Quantity::LogSf);
         let quantity = match of {
             Quantity::LogProb => score,
@@ -56,6 +59,11 @@ impl Element<'_> {
                     own
                 }
             }
+            Quantity::LogCdf | Quantity::LogSf if self.is_atom(x) => {
+                let scaled =
+                    |slope: f64| if upper { -times_exp(slope, score - quantity) } else { slope };
+                self.gradient(x).map(scaled)
+            }
             // Of a count that is certain, a tail of that one count alone moves with the parameters.
             Quantity::LogCdf | Quantity::LogSf
                 if low == high && self.family.support.is_discrete() =>
@@ -72,7 +80,11 @@ impl Element<'_> {
                     .map(|v| if v.is_finite() { v } else { 0.0 }),
             ),
             Quantity::Draw => with_value(0.0, self.velocity(x, wanted)),
-            _ if !is_inside || score == f64::NEG_INFINITY => [0.0; MAX_PARAMETERS + 1],
+            _ if !is_inside => [0.0; MAX_PARAMETERS + 1],
+            _ if score == f64::NEG_INFINITY => {
+                let own = self.own_tail_gradient(x, upper, [true; MAX_PARAMETERS]);
+                with_value(0.0, own.map(|slope| slope.filter(|own| !own.is_nan()).unwrap_or(0.0)))
+            }
             _ => {
                 let ln_hazard = if quantity < FAR {
                     self.far_ratio(x, upper).map_or(score - quantity, |ratio| -ln(ratio))
@@ -80,19 +92,33 @@ impl Element<'_> {
                     score - quantity
                 };
                 let by_value = if self.is_continuous() { -1.0 } else { 0.0 };
+                if let Some(own) =
+                    (self.family.scaled_quantile_gradient)(&self.params, x, ln_hazard)
+                {
+                    return (
+                        quantity,
+                        with_value(-exp(ln_hazard), own).map(|v| if upper { v } else { -v }),
+                    );
+                }
                 let scaled = |j: usize, v: f64| {
                     let (v, ln_unit) = j
                         .checked_sub(1)
                         .and_then(|place| self.relative_velocity(x, place, v))
                         .map_or((v, 0.0), |relative| (relative * x.signum(), ln(x.abs())));
-                    if v == 0.0 || v.is_infinite() && ln_hazard < -700.0 {
+                    if v == 0.0 || !v.is_finite() && ln_hazard < -700.0 {
                         0.0
                     } else {
                         times_exp(if upper { v } else { -v }, ln_hazard + ln_unit)
                     }
                 };
-                let velocity = with_value(by_value, self.velocity(x, wanted));
-                std::array::from_fn(|j| scaled(j, velocity[j]))
+                let closed = (self.family.quantile_gradient)(&self.params, x);
+                let is_open = std::array::from_fn(|j| wanted[j] && closed[j].is_nan());
+                let own = self.own_tail_gradient(x, upper, is_open);
+                let slope = |j: usize| match own[j] {
+                    Some(slope) => slope,
+                    None => scaled(j + 1, self.completed(closed[j], x, j, wanted[j])),
+                };
+                with_value(scaled(0, by_value), std::array::from_fn(slope))
             }
         };
         (quantity, derivatives)
@@ -111,15 +137,50 @@ impl Element<'_> {
         std::array::from_fn(|j| if grows(j) { near[j] * f64::INFINITY } else { near[j] })
     }
 
+    /// The family's own derivatives of the log of a tail, in the wanted parameters.
+    fn own_tail_gradient(
+        &self,
+        x: f64,
+        upper: bool,
+        wanted: [bool; MAX_PARAMETERS],
+    ) -> [Option<f64>; MAX_PARAMETERS] {
+        let own = wanted.contains(&true).then(|| (self.family.tail_gradient)(&self.params, x));
+        let Some((side, slopes)) = own.flatten() else { return [None; MAX_PARAMETERS] };
+        let ln_odds = (side != upper).then(|| self.tail(x)).map(|own| own.ln(side) - own.ln(upper));
+        std::array::from_fn(|j| {
+            wanted[j].then(|| match ln_odds {
+                None => slopes[j],
+                Some(..-1500.0) => 0.0,
+                Some(ln_odds) => times_exp(-slopes[j], ln_odds),
+            })
+        })
+    }
+
     /// How a draw moves with each parameter at a fixed level.
     fn velocity(&self, x: f64, wanted: [bool; MAX_PARAMETERS]) -> Numbers {
-        let own = (self.family.quantile_gradient)(&self.params, x);
-        std::array::from_fn(|j| match own[j] {
-            slope if !slope.is_nan() => slope,
-            _ if !wanted[j] => 0.0,
-            _ if self.family.location == Some(j) => 1.0,
-            _ => self.integrated_velocity(x, j),
+        let closed = (self.family.quantile_gradient)(&self.params, x);
+        let is_open = |j: usize| wanted[j] && closed[j].is_nan();
+        let own =
+            (0..MAX_PARAMETERS).any(is_open).then(|| (self.family.tail_gradient)(&self.params, x));
+        let own = own.flatten().map(|(upper, slopes)| {
+            let ln_reach = self.tail(x).ln(upper) - self.log_prob(x);
+            let moved = |slope: f64| times_exp(if upper { slope } else { -slope }, ln_reach);
+            slopes.map(|slope| if ln_reach.is_finite() { moved(slope) } else { 0.0 })
+        });
+        std::array::from_fn(|j| match own {
+            Some(own) if is_open(j) => own[j],
+            _ => self.completed(closed[j], x, j, wanted[j]),
         })
+    }
+
+    /// The family's velocity in the parameter at a place, or an integral where that is NaN.
+    fn completed(&self, closed: f64, x: f64, place: usize, is_wanted: bool) -> f64 {
+        match closed {
+            _ if !closed.is_nan() => closed,
+            _ if !is_wanted => 0.0,
+            _ if self.family.location == Some(place) => 1.0,
+            _ => self.integrated_velocity(x, place),
+        }
     }
 
     /// A velocity over `x`, where the velocity `v` itself has left the range of a float. That takes a
@@ -222,7 +283,7 @@ impl Element<'_> {
     }
 
     /// A far tail over the density, from the density's own rate of fall.
-    fn far_ratio(&self, x: f64, upper: bool) -> Option<f64> {
+    pub(crate) fn far_ratio(&self, x: f64, upper: bool) -> Option<f64> {
         let side = if upper { 1.0 } else { -1.0 };
         if !self.is_continuous() {
             let ratio = |k| (self.family.mass_ratio)(&self.params, k);

@@ -9,7 +9,8 @@ use crate::api::operations::Summary;
 use crate::api::operations::{Moment, TailOp};
 use crate::api::shell::{expect_levels, expect_ordered};
 use crate::api::support::Support;
-use crate::drivers::elementwise::table::FamilyTable;
+use crate::drivers::elementwise::element::Element;
+use crate::drivers::elementwise::table::{FamilyTable, numbers};
 use crate::drivers::given::Given;
 use crate::drivers::instance::{AnyDriver, Cache, Driver, Form, Instance};
 use crate::drivers::scores::BlockScores;
@@ -41,6 +42,12 @@ impl Form {
         let columns: Few<_> = params.iter().map(std::slice::from_ref).collect();
         tails::summary(self.elementwise()?, &columns, 0, summary).ok()
     }
+
+    /// The distribution with these parameters, of a family with scalar ones.
+    pub(crate) fn element(&self, params: &[f64]) -> Element<'static> {
+        let family = self.elementwise().expect("its parameters are scalars");
+        Element::new(family, numbers(params.len(), |j| params[j]))
+    }
 }
 
 impl Instance {
@@ -65,7 +72,7 @@ impl Driver for FamilyTable {
     }
 
     fn is_reparameterized(&self) -> bool {
-        !self.support.is_discrete()
+        !self.support.is_discrete() && !self.has_gap
     }
 
     fn is_periodic(&self) -> bool {

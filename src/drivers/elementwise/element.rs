@@ -74,7 +74,12 @@ impl<'a> Element<'a> {
     }
 
     pub(crate) fn is_continuous(&self) -> bool {
-        matches!(self.family.support, Support::Interval(..))
+        matches!(self.family.support, Support::Interval(..) | Support::Mixed(..))
+    }
+
+    /// Whether this is the point at which a density has a mass beside it.
+    pub(crate) fn is_atom(&self, x: f64) -> bool {
+        matches!(self.family.support, Support::Mixed(..)) && x == self.ends.0
     }
 
     pub(crate) fn log_prob(&self, x: f64) -> f64 {
@@ -88,13 +93,16 @@ impl<'a> Element<'a> {
         let tail = match x {
             _ if x.is_nan() => return Tail::unknown(),
             _ if x >= high => return Tail::upper(0.0, 0.0),
-            _ if x < low || x == f64::NEG_INFINITY || x == low && self.is_continuous() => {
+            _ if x < low
+                || x == f64::NEG_INFINITY
+                || x == low && self.is_continuous() && !self.is_atom(x) =>
+            {
                 return Tail::lower(0.0, 0.0);
             }
             _ => (self.family.exact_tail)(&self.params, x),
         };
         let tail = if tail.is_unknown() { self.integrated().tail(x) } else { tail };
-        if self.is_continuous() { tail } else { tail.with_ties_settled() }
+        if self.is_continuous() || !self.family.has_ties { tail } else { tail.with_ties_settled() }
     }
 
     /// The tail, with the bits that a block gives.
@@ -133,6 +141,9 @@ impl<'a> Element<'a> {
             return p;
         } else if level.ln_mass == f64::NEG_INFINITY || self.ends.0 == self.ends.1 {
             return if level.is_upper() { self.ends.1 } else { self.ends.0 };
+        }
+        if self.is_atom(self.ends.0) && op.has_reached(count_tail(self.ends.0), p) {
+            return self.ends.0;
         }
         let guess = if hint.is_nan() { self.guess(level) } else { hint };
         match self.is_continuous() {

@@ -60,7 +60,12 @@ fn by_element(
         &floats,
         Formula::Shared(
             &|Block { start, len, inputs, spare }, _| {
+                let mut last = None;
                 for i in (0..*len).filter(|&i| !has_weights || inputs[count + 1][i] != 0.0) {
+                    if let Some(last) = super::tails::repeated(&inputs[..=count], &mut last, i) {
+                        spare.iter_mut().for_each(|column| column.0[i] = column.0[last]);
+                        continue;
+                    }
                     let element = Element::at(family, &inputs[..count], i);
                     let (quantity, derivatives) = element.derivatives(of, inputs[count][i], wanted);
                     if !inputs[count][i].is_nan()
@@ -93,7 +98,7 @@ fn by_kernel<T: Native>(
     let kernel = kernels.gradient.prepare(&params, request.shape)?;
     let terms = kernel.terms();
     let inputs: Few<_> = params.iter().chain(&terms).collect();
-    let x = inputs.len();
+    let (x, is_score_only) = (inputs.len(), request.outputs.iter().all(Option::is_none));
     drive::<T>(
         request,
         &inputs,
@@ -111,8 +116,12 @@ fn by_kernel<T: Native>(
                         exact => exact.to_f64(),
                     };
                     let element = Element::new(family, numbers(family.count, at));
-                    let (score, derivatives) =
-                        element.derivatives(Quantity::LogProb, at(x), [true; MAX_PARAMETERS]);
+                    let (score, derivatives) = match is_score_only {
+                        true => (element.log_prob(at(x)), [0.0; MAX_PARAMETERS + 1]),
+                        false => {
+                            element.derivatives(Quantity::LogProb, at(x), [true; MAX_PARAMETERS])
+                        }
+                    };
                     results
                         .iter_mut()
                         .zip([score].into_iter().chain(derivatives))

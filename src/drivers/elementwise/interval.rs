@@ -37,6 +37,9 @@ impl Element<'_> {
         if outside < 0.5 || outside.is_nan() {
             return ln_1p(-outside);
         }
+        if self.is_atom(self.ends.0) && low < self.ends.0 {
+            return far.ln(false);
+        }
         // Within the smaller of the tails that hold the interval.
         let upper = near.ln(true) < far.ln(false);
         let (whole, excluded) =

@@ -12,7 +12,7 @@ use crate::define::member::Member;
 use crate::define::sample::Sample;
 use crate::define::task::Estimator;
 use crate::drivers::elementwise::compiled::{Compiled, Loops};
-use crate::drivers::instance::Instance;
+use crate::drivers::instance::{Form, Instance};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::random::{Recorder, Sampler, Single};
@@ -24,6 +24,12 @@ use crate::tensor::reduce::Extent;
 
 /// A number for each parameter of one distribution, and then zeros.
 pub(crate) type Numbers = [f64; MAX_PARAMETERS];
+
+/// A form, and its parameters.
+type OtherForm = (&'static Form, Vec<f64>);
+
+/// Whether a tail is the upper one, and the derivatives of its log.
+type TailGradient = (bool, Numbers);
 
 #[inline]
 pub(crate) fn numbers(count: usize, param: impl Fn(usize) -> f64) -> Numbers {
@@ -57,6 +63,8 @@ pub struct FamilyTable {
     /// The place of a parameter that only shifts the distribution.
     pub(crate) location: Option<usize>,
     pub(crate) is_periodic: bool,
+    pub(crate) has_ties: bool,
+    pub(crate) has_gap: bool,
     pub(crate) limit_advice: &'static str,
     pub(crate) in_f32: Kernels<f32>,
     pub(crate) in_f64: Kernels<f64>,
@@ -85,8 +93,11 @@ pub struct FamilyTable {
     pub(crate) moment: fn(&[f64], Summary) -> Option<f64>,
     pub(crate) gradient: fn(&[f64], f64) -> (f64, Numbers),
     pub(crate) quantile_gradient: fn(&[f64], f64) -> Numbers,
+    pub(crate) tail_gradient: fn(&[f64], f64) -> Option<TailGradient>,
+    pub(crate) scaled_quantile_gradient: fn(&[f64], f64, f64) -> Option<Numbers>,
     pub(crate) mass_ratio: fn(&[f64], f64) -> Option<f64>,
     pub(crate) divergence: fn(&Member<'_>, &Member<'_>) -> Option<Result<f64>>,
+    pub(crate) as_other_form: fn(&[f64]) -> Option<OtherForm>,
     /// One after another, with a number for each parameter.
     pub(crate) first_guesses: fn(&Sample) -> Vec<f64>,
     pub(crate) estimator: Estimator,
@@ -172,7 +183,13 @@ impl FamilyTable {
     ) -> Self {
         assert!(1 <= N && N <= MAX_PARAMETERS, "a scalar family has from 1 to 6 parameters");
         assert!(
-            matches!(F::SUPPORT, Support::Interval(..) | Support::Integers(..) | Support::Atoms(_)),
+            matches!(
+                F::SUPPORT,
+                Support::Interval(..)
+                    | Support::Integers(..)
+                    | Support::Atoms(_)
+                    | Support::Mixed(..)
+            ),
             "the support of a scalar family is an interval or a range of integers"
         );
         assert!(
@@ -196,6 +213,8 @@ impl FamilyTable {
             relations: F::RELATIONS,
             location,
             is_periodic: F::IS_PERIODIC,
+            has_ties: F::HAS_TIES,
+            has_gap: F::HAS_GAP,
             limit_advice: F::LIMIT_ADVICE,
             in_f32: Kernels::of::<F, N>(&compiled.in_f32),
             in_f64: Kernels::of::<F, N>(&compiled.in_f64),
@@ -241,8 +260,15 @@ impl FamilyTable {
                 (by_value, padded(&by_params))
             },
             quantile_gradient: |params, x| padded(&F::quantile_gradient(first(params), x)),
+            tail_gradient: |params, x| {
+                F::tail_gradient(first(params), x).map(|(upper, own)| (upper, padded(&own)))
+            },
+            scaled_quantile_gradient: |params, x, ln_factor| {
+                F::scaled_quantile_gradient(first(params), x, ln_factor).map(|own| padded(&own))
+            },
             mass_ratio: |params, k| F::mass_ratio(first(params), k),
             divergence: F::divergence_across_forms,
+            as_other_form: |params| F::as_other_form(first(params)),
             first_guesses: |sample| F::first_guesses(sample).into_flattened(),
             estimator: F::estimate,
         }

@@ -146,11 +146,27 @@ fn tails(family: &FamilyTable, op: TailOp, columns: &[&[f64]], out: &mut [f64]) 
         })
     });
     let (params, x) = (&columns[..columns.len() - 1], columns[columns.len() - 1]);
+    let mut last = None;
     for i in (0..len).take_while(|_| any_left) {
-        if kernel.is_none() || out[i].is_nan() {
-            out[i] = finish(op, Element::at(family, params, i).exact_tail(x[i]));
+        if x[i].is_nan() {
+            out[i] = x[i];
+        } else if kernel.is_none() || out[i].is_nan() {
+            out[i] = match repeated(columns, &mut last, i) {
+                Some(last) => out[last],
+                None => finish(op, Element::at(family, params, i).exact_tail(x[i])),
+            };
         }
     }
+}
+
+/// The last row that was computed, if row `i` repeats it; else `i` becomes the last. Censored rows often share a limit.
+pub(super) fn repeated(columns: &[&[f64]], last: &mut Option<usize>, i: usize) -> Option<usize> {
+    let is_same =
+        |&last: &usize| columns.iter().rev().all(|own| own[last].to_bits() == own[i].to_bits());
+    last.filter(is_same).or_else(|| {
+        *last = Some(i);
+        None
+    })
 }
 
 fn levels(op: TailOp, p: &[f64], out: &mut [Column<f64>]) {

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use crate::api::gradient::request::GradientRequest;
-use crate::api::operations::Moment;
+use crate::api::operations::{Moment, TailOp};
 use crate::api::support::Support;
 use crate::drivers::given::Given;
 use crate::drivers::instance::{Cache, Driver, Instance};
 use crate::drivers::joint::prepared::{Joint, Prepared};
-use crate::error::Result;
+use crate::error::{Result, unsupported};
 use crate::random::Source;
 use crate::tensor::reduce::Extent;
 use crate::tensor::shape::Shape;
@@ -63,6 +63,20 @@ impl Driver for JointDriver {
         out: TensorMut<'_>,
     ) -> Result<()> {
         prepared(instance).write_log_prob(value, out)
+    }
+
+    fn tail(
+        &self,
+        instance: &Instance,
+        op: TailOp,
+        value: &TensorRef<'_>,
+        out: TensorMut<'_>,
+    ) -> Result<()> {
+        if op == TailOp::Cdf {
+            prepared(instance).write_cdf(value, out)
+        } else {
+            Err(unsupported(op.name()))
+        }
     }
 
     fn moment(&self, instance: &Instance, moment: Moment, out: TensorMut<'_>) -> Result<()> {

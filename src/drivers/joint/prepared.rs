@@ -14,6 +14,7 @@ use crate::dtype::DType;
 use crate::error::unsupported;
 use crate::error::{Result, error};
 use crate::random::{Bulk, Noise, Slot, Source};
+use crate::special::logs::of::logit;
 use crate::special::{Precise, Wide};
 use crate::tensor::shape::{Shape, broadcast_all, join, unravel};
 use crate::tensor::{Dense, Slab, Slabs, TensorMut, TensorRef, TryVec};
@@ -36,6 +37,11 @@ pub(crate) trait Joint: Sync {
     /// The place of a parameter that only shifts the event. The driver sees to it, and the
     /// formulas are those around 0.
     fn location(&self) -> Option<usize> {
+        None
+    }
+
+    /// What a copula is made from.
+    fn dependence(&self) -> Option<&(dyn Dependence + 'static)> {
         None
     }
 
@@ -136,6 +142,34 @@ pub(crate) trait Joint: Sync {
     }
 }
 
+/// A copula on the logits of its uniforms, which keep their digits in both tails.
+pub(crate) trait Dependence: Sync {
+    /// The log densities, against the uniforms, at rows of finite logits.
+    fn ln_densities(&self, at: &At<'_>, logits: &[f64], out: &mut [f64]) -> Result<()>;
+
+    /// Adds their weighted derivatives to the rows of the float parameters, and replaces each logit by its own.
+    fn slopes(
+        &self,
+        at: &At<'_>,
+        logits: &mut [f64],
+        weights: &[f64],
+        out: &mut [&mut [f64]],
+    ) -> Result<()>;
+
+    /// The logits of a draw for each position of the frame.
+    fn draws(&self, frame: &Frame<'_>, source: Source) -> Result<Dense>;
+
+    /// The cdf at a row of logits, none of them minus infinity.
+    fn cdf(&self, at: &At<'_>, logits: &[f64]) -> Result<f64>;
+
+    /// Where an edge of the support cuts a box in two dimensions, which would mislead a rule: the log of its mass, and
+    /// the derivatives of that in `sides` and then in the one parameter. Each side is the log of its upper end, and that
+    /// less the log of its lower end. Along a side of no length, the mass is a density.
+    fn cut_box(&self, _: &At<'_>, _sides: [[f64; 2]; 2]) -> Option<(f64, [f64; 5])> {
+        None
+    }
+}
+
 /// A table of `width` numbers for each row of the broadcast of others.
 pub(crate) fn tabulate<const N: usize>(
     tables: [&Dense; N],
@@ -201,9 +235,28 @@ enum Rows<'a> {
 /// Takes the events of one distribution, and writes their results.
 pub(crate) type Kernel<'a> = dyn FnMut(&At<'_>, &mut [f64], &mut [f64]) -> Result<()> + 'a;
 
+/// Writes one draw of a distribution.
+type Simulator<'a> = dyn Fn(&At<'_>, &mut dyn rand::Rng, &mut [f64]) + 'a;
+
 impl Frame<'_> {
     pub(crate) fn event(&self) -> &[usize] {
         &self.prepared.event
+    }
+
+    /// That of the parameters, to which draws from a density are rounded.
+    pub(crate) fn dtype(&self) -> DType {
+        self.prepared.dtype
+    }
+
+    /// A draw at each position, in scalar code with a generator of its own.
+    pub(crate) fn simulate(&self, source: Source, draw: &Simulator<'_>) -> Result<Dense> {
+        let mut positions = Dense::from_fn(self.shape, |position| position as f64)?;
+        self.map(&mut positions, self.event()[0], &mut |at, positions, out| {
+            for (&position, event) in positions.iter().zip(out.chunks_mut(at.width())) {
+                draw(at, &mut source.rng(position as usize), event);
+            }
+            Ok(())
+        })
     }
 
     /// The length of a table's rows.
@@ -345,6 +398,29 @@ impl Prepared {
         [self.size(), if self.has_matrix() { 16 } else { 1 }]
     }
 
+    /// The positions of a slab.
+    pub(crate) fn frame<'a>(&'a self, slab: &'a Slab<'_>) -> Frame<'a> {
+        Frame { prepared: self, shape: &slab.shape, rows: Rows::Periodic(slab.period) }
+    }
+
+    /// The cdf of a copula.
+    pub(crate) fn write_cdf(&self, value: &TensorRef<'_>, out: TensorMut<'_>) -> Result<()> {
+        let dependence = self.joint.dependence().ok_or_else(|| unsupported("cdf"))?;
+        out.fill_wide_slabs(0, &self.varying, self.slab(), &|slab| {
+            self.frame(slab).map(&mut slab.read(value, &self.event)?, 1, &mut |at, events, out| {
+                for (event, slot) in events.chunks_mut(at.width()).zip(out) {
+                    event.iter_mut().for_each(|u| *u = logit(u.clamp(0.0, 1.0)));
+                    *slot = match event.iter().any(|logit| logit.is_nan()) {
+                        true => f64::NAN,
+                        false if event.contains(&f64::NEG_INFINITY) => 0.0,
+                        false => dependence.cdf(at, event)?,
+                    };
+                }
+                Ok(())
+            })
+        })
+    }
+
     /// Adds the location, or with a negative `sign` takes it off.
     pub(crate) fn shift(&self, slab: &Slab<'_>, sign: f64, events: &mut [f64]) -> Result<()> {
         if let Some(location) =
@@ -392,8 +468,8 @@ impl Prepared {
             return Ok(scores);
         }
         let mut events = self.centred(slab, value)?;
-        let frame = Frame { prepared: self, shape: &slab.shape, rows: Rows::Periodic(slab.period) };
-        let mut scores = frame
+        let mut scores = self
+            .frame(slab)
             .map(&mut events, 1, &mut |at, events, out| self.joint.log_prob(at, events, out))?;
         if !scores.iter().fold(true, |all, score| all & score.is_finite()) {
             for (score, event) in
@@ -411,9 +487,8 @@ impl Prepared {
 
     pub(crate) fn write_sample(&self, source: Source, out: TensorMut<'_>) -> Result<()> {
         out.fill_wide_slabs(self.event.len(), &self.varying, self.slab(), &|slab| {
-            let frame =
-                Frame { prepared: self, shape: &slab.shape, rows: Rows::Periodic(slab.period) };
-            let mut draws = self.draws(&frame, source.of_events(self.size(), slab.start))?;
+            let mut draws =
+                self.draws(&self.frame(slab), source.of_events(self.size(), slab.start))?;
             self.shift(slab, 1.0, &mut draws).map(|()| draws)
         })
     }

@@ -37,6 +37,10 @@ pub(crate) enum Listing {
     /// The borders between classes: one fewer.
     Borders,
     Atoms,
+    /// Trials, whose successes are counted: one fewer.
+    Trials,
+    /// Nothing: the parameters are counts, and this formula of them is the last outcome.
+    Counts(&'static str),
 }
 
 /// A finite family as a table of functions.
@@ -82,7 +86,9 @@ pub(crate) enum Plan<'a> {
 
 impl Tabulated {
     fn width(&self, last: &[usize]) -> usize {
-        last.last().map_or(0, |len| len + usize::from(self.listing == Listing::Borders))
+        last.last().map_or(0, |len| {
+            len + usize::from(matches!(self.listing, Listing::Borders | Listing::Trials))
+        })
     }
 
     pub(crate) fn rows<'a>(&self, instance: &'a Instance) -> Result<&'a Rows> {
@@ -164,12 +170,18 @@ impl Driver for Tabulated {
         let width = instance
             .and_then(|instance| instance.values.last())
             .map(|last| self.width(last.shape()));
-        let last = width
-            .map_or(Bound::Derived("the last class"), |width| Bound::Fixed(width as f64 - 1.0));
-        if self.listing == Listing::Atoms {
-            Support::Atoms("values")
-        } else {
-            Support::Integers(Bound::ZERO, last)
+        let last = width.map_or(
+            Bound::Derived(if self.listing == Listing::Trials {
+                "the number of trials"
+            } else {
+                "the last class"
+            }),
+            |width| Bound::Fixed(width as f64 - 1.0),
+        );
+        match self.listing {
+            Listing::Atoms => Support::Atoms("values"),
+            Listing::Counts(last) => Support::Integers(Bound::ZERO, Bound::Derived(last)),
+            _ => Support::Integers(Bound::ZERO, last),
         }
     }
 
@@ -179,7 +191,7 @@ impl Driver for Tabulated {
 
     fn prepare(&self, given: &Given<'_>, extents: &[Extent], cache: &mut Cache) -> Result<Shape> {
         let last = given.values.len() - 1;
-        if self.width(given.values[last].shape()) == 0 {
+        if given.params[last].rank > 0 && self.width(given.values[last].shape()) == 0 {
             return Err(error!(Shape, "the last axis of `{}` must not be empty", given.name(last)));
         }
         (self.check)(given, extents)?;

@@ -187,6 +187,13 @@ impl Spec {
     }
 
     pub(super) fn typed_wrapper<D: Specified>(&self) -> Result<Option<Wrapped<D>>> {
+        let float = D::DTYPES[0];
+        // Its copula is no `D`. Whatever else is amiss is reported by the general path.
+        if let ("joined", Some((marginals, copula))) = (&*self.family, self.joined_parts()) {
+            let marginals = marginals.iter().map(|part| part.typed()).collect::<Result<_>>()?;
+            let joined = crate::Joined::of(marginals, &copula.build_in(float)?, float)?;
+            return Ok(Some(Wrapped::Joined(joined)));
+        }
         is_wrapper(&self.family)
             .then(|| {
                 Wrapped::new(
@@ -196,6 +203,17 @@ impl Spec {
                 )
             })
             .transpose()
+    }
+
+    /// The marginals and the copula, if it has just those, and all are specs.
+    pub(super) fn joined_parts(&self) -> Option<(Vec<&Self>, &Self)> {
+        let (list @ Value::List(items), Value::Family(copula)) =
+            (self.get("marginals")?, self.get("copula")?)
+        else {
+            return None;
+        };
+        let is_flat = items.iter().all(|item| matches!(item, Value::Family(_)));
+        (is_flat && self.params.len() == 2).then(|| (list.families(), copula))
     }
 
     pub(super) fn is_no<T>(&self) -> Error {

@@ -179,8 +179,8 @@ impl<'de> Deserialize<'de> for DType {
 }
 
 macro_rules! typed_specs {
-    ($($_group:ident { $($_file:ident::$type:ident $([$draw:ident])?,)* })*) => {
-        $($(typed_specs!([P: Float $(, $draw: Element)?] $type<P $(, $draw)?>);)*)*
+    ($($_group:ident { $($_file:ident::$type:ident $([$draw:ident])? $(if $feature:literal)?,)* })*) => {
+        $($($(#[cfg(feature = $feature)])? typed_specs!([P: Float $(, $draw: Element)?] $type<P $(, $draw)?>);)*)*
     };
     ([$($generics:tt)*] $type:ident<$($argument:ident),*>) => {
         impl<$($generics)*> Serialize for crate::$type<$($argument),*> {
@@ -212,4 +212,4 @@ macro_rules! typed_specs {
 }
 
 crate::families::with_families!(typed_specs);
-typed_specs!(Censored, Hurdle, Independent, Mixture, Transformed, Truncated, ZeroInflated);
+typed_specs!(Censored, Hurdle, Independent, Joined, Mixture, Transformed, Truncated, ZeroInflated);

@@ -164,14 +164,15 @@ impl Value {
 const TRANSFORMS: usize = 4;
 
 impl Spec {
-    fn get(&self, name: &str) -> Option<&Value> {
+    pub(super) fn get(&self, name: &str) -> Option<&Value> {
         self.params.iter().find(|param| param.0 == name).map(|param| &param.1)
     }
 
     /// The parameters that it gives, in f64.
     pub(super) fn fixed(&self) -> Result<Vec<(&str, AnyTensor)>> {
         let numbers = self.params.iter().filter(|param| {
-            !is_wrapper(&self.family) || !["base", "components", "transform"].contains(&&*param.0)
+            !is_wrapper(&self.family)
+                || !["base", "components", "copula", "marginals", "transform"].contains(&&*param.0)
         });
         let values = numbers.map(|(name, value)| match value {
             Value::Numbers(numbers) => Ok((name.as_str(), numbers.to_floats(name, DType::F64)?)),
@@ -214,6 +215,9 @@ impl Spec {
             return rows
                 .start(FamilyInfo::find(&self.family)?.0, self.fixed()?, start.dtype)
                 .map(AnyDistribution::of_instance);
+        }
+        if self.family == "joined" {
+            return self.joined_start(rows, start);
         }
         let (mut given, mut inner) = (Vec::new(), start);
         for (name, value) in self.fixed()? {
@@ -281,6 +285,30 @@ impl Spec {
         }
         AnyDistribution::assemble(&self.family, given, DType::F64)
     }
+
+    /// Each marginal is started on its column, and the copula on the ranks.
+    fn joined_start(&self, rows: &Rows, start: Start) -> Result<AnyDistribution> {
+        let (marginals, copula) = self.joined_parts().ok_or_else(|| {
+            error!(Spec, "it takes `marginals`, a list of specs, and `copula`, one spec")
+        })?;
+        let (shape, d) = (rows.weights.shape(), marginals.len());
+        if shape.len() < 2 || rows.weights.width() != d {
+            return Err(error!(
+                Shape,
+                "each row must have {d} elements, one for each marginal, but the data have shape {shape:?}"
+            ));
+        }
+        let started = marginals.iter().enumerate().map(|(i, marginal)| {
+            let column = |all: &Dense| Dense::from_fn(all.lead(), |row| all[row * d + i]);
+            let ends = [column(&rows.ends[0])?, column(&rows.ends[1])?];
+            marginal.start(&Rows { ends, weights: column(&rows.weights)? }, start)
+        });
+        let given = vec![
+            ("marginals", Given::Many(started.collect::<Result<_>>()?)),
+            ("copula", Given::One(copula.start(&ranks(rows)?, start)?)),
+        ];
+        AnyDistribution::assemble(&self.family, given, DType::F64)
+    }
 }
 
 impl Value {
@@ -319,6 +347,25 @@ impl Value {
             )),
         }
     }
+}
+
+/// For each number, the share of its column's weight below it, with half of that which ties with it.
+fn ranks(rows: &Rows) -> Result<Rows> {
+    let (d, mut ranks) = (rows.weights.width(), Dense::zeros(rows.weights.shape())?);
+    let weight = |places: &[usize]| places.iter().map(|&k| rows.weights[k]).sum::<f64>();
+    for column in 0..d {
+        let mut places = (column..ranks.len()).step_by(d).try_vec()?;
+        places.sort_unstable_by(|&a, &b| rows.point(a).total_cmp(&rows.point(b)).then(a.cmp(&b)));
+        let (total, mut below) = (weight(&places), 0.0);
+        for ties in places.chunk_by(|&a, &b| rows.point(a) == rows.point(b)) {
+            let own = weight(ties);
+            // A row of little or no weight must not reach a face of the cube.
+            let rank = ((below + 0.5 * own) / total).clamp(1e-9, 1.0 - 1e-9);
+            ties.iter().for_each(|&k| ranks[k] = rank);
+            below += own;
+        }
+    }
+    Ok(Rows { ends: [ranks.try_clone()?, ranks], weights: rows.weights.try_clone()? })
 }
 
 /// What is known of the base's rows. A row without a preimage has no weight.

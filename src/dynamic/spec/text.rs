@@ -48,10 +48,10 @@ fn value(name: &str, node: &Node, depth: usize) -> Result<Value> {
         Value::Transform(Spec { family: family.to_owned(), params, ..Spec::default() })
     };
     Ok(match (name, node) {
-        ("components" | "transform", Node::List(items)) => {
+        ("components" | "marginals" | "transform", Node::List(items)) => {
             Value::List(items.iter().map(|item| value(name, item, depth)).collect::<Result<_>>()?)
         }
-        ("base" | "components", _) => Value::Family(
+        ("base" | "components" | "copula" | "marginals", _) => Value::Family(
             nested(node, deeper(depth)?).map_err(|error| error.within(&format!("`{name}`")))?,
         ),
         ("transform", Node::Text(family)) => transform(family, Vec::new()),

@@ -11,7 +11,8 @@ family! {
     /// Density: `x^(alpha-1) (1-x)^(beta-1) / B(alpha, beta)`.
     ///
     /// The parameters are SciPy's `a` and `b`, R's `shape1` and `shape2`, and PyTorch's
-    /// `concentration1` and `concentration0`.
+    /// `concentration1` and `concentration0`. The arcsine distribution is `Beta::new(0.5, 0.5)`, and Wigner's
+    /// semicircle of radius `r` is `Beta::new(1.5, 1.5)` under `Affine::new(-r, 2.0 * r)`.
     ///
     #[cfg_attr(doc, doc = plot!("beta"))]
     ///
@@ -22,14 +23,39 @@ family! {
     /// ```
     ///
     /// A draw is the share of one of two gamma draws.
-    #[doc(alias = "dbeta")]
+    #[doc(alias("dbeta", "Arcsine", "Semicircle", "semicircular"))]
     pub continuous Beta "beta" {
         /// From the two concentrations.
         new(alpha: Positive, beta: Positive) = Formulas;
+        /// From the mean and the standard deviation, whose square is less than `mean (1 - mean)`.
+        from_mean(mean: OpenProbability, std_dev: Positive) = ByParameters<ByMoments, 2>;
     }
 }
 
 pub struct Formulas;
+
+pub struct ByMoments;
+
+impl ChangeOfParameters<2, 2> for ByMoments {
+    type Base = Beta;
+    const RELATIONS: &'static [Relation] = &[Relation::Rule(
+        "`std_dev` squared must be less than `mean (1 - mean)`, and the concentrations within the range of f64",
+        |own| {
+            Self::parameters([own[0], own[1]].map(Number::<f64>))
+                .iter()
+                .all(|own| own.0.is_normal() && own.0 > 0.0)
+        },
+    )];
+
+    fn parameters<R: Real>([mean, deviation]: [R; 2]) -> [R; 2] {
+        let total = (mean / deviation).mul_add((-mean + 1.0) / deviation, -1.0);
+        [mean * total, (-mean + 1.0) * total]
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        vec![sample.moments().into()]
+    }
+}
 
 impl Family<2> for Formulas {
     const SUPPORT: Support = Support::UNIT_INTERVAL;
@@ -62,7 +88,7 @@ impl Family<2> for Formulas {
     }
 
     fn link([a, b]: [Dual; 2]) -> Option<Link> {
-        Link::new(Coordinate::Logit, Latent::LogitBeta(a, b), 0.0, 1.0)
+        Link::new(Coordinate::logit(), Latent::LogitBeta(a, b), 0.0, 1.0)
     }
 
     fn moment([a, b]: [f64; 2], moment: Summary) -> Option<f64> {
@@ -113,12 +139,16 @@ pub(super) fn edge_mode(a: f64, b: f64) -> Option<f64> {
     (a.min(b) <= 1.0).then(|| if a == 1.0 && b == 1.0 { 0.5 } else { f64::from(b < a) })
 }
 
+/// The entropy of the logit of a beta variable.
+pub(super) fn logit_beta_entropy(a: f64, b: f64) -> f64 {
+    let excess = |x: f64| x.clamp(1e-300, 1e300) * digamma_excess(x.clamp(1e-300, 1e300));
+    excess(a + b) - excess(a) - excess(b) - ln_beta_peak(a, b)
+}
+
 /// With `power` 1 the entropy of a beta; with -1, that of its odds. The large terms of its
 /// log-gammas and digammas are cancelled by hand.
 pub(super) fn beta_entropy(a: f64, b: f64, power: f64) -> f64 {
-    let excess = |x: f64| x.clamp(1e-300, 1e300) * digamma_excess(x.clamp(1e-300, 1e300));
-    let logit = excess(a + b) - excess(a) - excess(b) - ln_beta_peak(a, b);
-    match logit - polygamma_gap(0, a, b) - power * polygamma_gap(0, b, a) {
+    match logit_beta_entropy(a, b) - polygamma_gap(0, a, b) - power * polygamma_gap(0, b, a) {
         // Both terms have overflowed, and they are 1/a and 1/b.
         entropy if entropy.is_nan() => (a - b) / a.max(b) / a.min(b),
         entropy => entropy,

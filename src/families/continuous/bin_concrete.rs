@@ -82,7 +82,7 @@ impl Family<2> for Formulas {
     }
 
     fn link([temperature, logits]: [Dual; 2]) -> Option<Link> {
-        Link::new(Coordinate::Logit, Latent::Logistic, logits / temperature, temperature.recip())
+        Link::new(Coordinate::logit(), Latent::Logistic, logits / temperature, temperature.recip())
     }
 
     fn moment([temperature, logits]: [f64; 2], moment: Summary) -> Option<f64> {

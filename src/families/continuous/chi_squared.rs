@@ -28,6 +28,7 @@ family! {
 
 impl ChangeOfParameters<1, 2> for ChiSquared {
     type Base = Gamma;
+    const SAMPLES_IN_F64: bool = false;
 
     #[inline(always)]
     fn parameters<R: Real>([df]: [R; 1]) -> [R; 2] {

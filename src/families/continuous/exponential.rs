@@ -19,65 +19,85 @@ family! {
     #[doc(alias("expon", "dexp", "Exp"))]
     pub continuous Exponential "exponential" {
         /// From the rate, the reciprocal of the mean.
-        new(rate: Positive as Rate) = Formulas;
+        new(rate: Positive as Rate) = Formulas<true>;
+        /// From the scale, which is the mean.
+        from_scale(scale: Positive as Scale) = Formulas<false>;
     }
 }
 
-pub struct Formulas;
+pub struct Formulas<const RATE: bool>;
 
-impl Family<1> for Formulas {
+impl<const RATE: bool> Formulas<RATE> {
+    /// `x` in units of the scale.
+    #[inline(always)]
+    fn standard<R: Real>(unit: R, x: R) -> R {
+        if RATE { unit * x } else { x / unit }
+    }
+
+    /// A number of scales.
+    #[inline(always)]
+    fn scaled<T: std::ops::Mul<Output = T> + std::ops::Div<Output = T>>(unit: T, y: T) -> T {
+        if RATE { y / unit } else { y * unit }
+    }
+
+    fn ln_rate(unit: f64) -> f64 {
+        if RATE { ln(unit) } else { -ln(unit) }
+    }
+}
+
+impl<const RATE: bool> Family<1> for Formulas<RATE> {
     const SUPPORT: Support = Support::NON_NEGATIVE;
 
     #[inline(always)]
-    fn log_prob<R: Real>([rate]: [R; 1], x: R) -> Sum<R> {
-        let ln_rate = rate.ln();
-        Sum::of(ln_rate) - rate * x
+    fn log_prob<R: Real>([unit]: [R; 1], x: R) -> Sum<R> {
+        let ln_rate = if RATE { unit.ln() } else { -unit.ln() };
+        Sum::of(ln_rate) - Self::standard(unit, x)
     }
 
     #[inline]
-    fn sample<D: Draws>(draws: &mut D, [rate]: [D::Column; 1]) -> D::Column {
+    fn sample<D: Draws>(draws: &mut D, [unit]: [D::Column; 1]) -> D::Column {
         let e = draws.noise(Noise::Exponential);
-        lanes!(draws, |rate, e| e / rate)
+        lanes!(draws, |unit, e| Self::scaled(unit, e))
     }
 
-    fn tail<R: Real>([rate]: [R; 1], x: R) -> Tail<R> {
-        Tail::of_hazard(rate * x, R::from(f64::NAN))
+    fn tail<R: Real>([unit]: [R; 1], x: R) -> Tail<R> {
+        Tail::of_hazard(Self::standard(unit, x), R::from(f64::NAN))
     }
 
     /// Where the product underflows.
-    fn exact_tail([rate]: [f64; 1], x: f64) -> Tail {
-        Tail::lower(1.0, ln(rate) + ln(x))
+    fn exact_tail([unit]: [f64; 1], x: f64) -> Tail {
+        Tail::lower(1.0, Self::ln_rate(unit) + ln(x))
     }
 
-    fn quantile<R: Real>([rate]: [R; 1], level: TailMass<R>) -> R {
-        level.hazard() / rate
+    fn quantile<R: Real>([unit]: [R; 1], level: TailMass<R>) -> R {
+        Self::scaled(unit, level.hazard())
     }
 
-    fn moment([rate]: [f64; 1], moment: Summary) -> Option<f64> {
+    fn moment([unit]: [f64; 1], moment: Summary) -> Option<f64> {
         Some(match moment {
-            Mean => 1.0 / rate,
-            Variance | StdDev => dispersion(moment, 1.0 / rate, 1.0),
+            Mean => Self::scaled(unit, 1.0),
+            Variance | StdDev => dispersion(moment, Self::scaled(unit, 1.0), 1.0),
             Skewness => 2.0,
             Kurtosis => 6.0,
-            Median => LN_2 / rate,
+            Median => Self::scaled(unit, LN_2),
             Mode => 0.0,
-            Entropy => 1.0 - ln(rate),
+            Entropy => 1.0 - Self::ln_rate(unit),
         })
     }
 
-    fn gradient<R: Real>([rate]: [R; 1], x: R) -> (R, [R; 1]) {
-        (-rate, [rate.recip() - x])
+    fn gradient<R: Real>([unit]: [R; 1], x: R) -> (R, [R; 1]) {
+        if RATE { (-unit, [unit.recip() - x]) } else { (-unit.recip(), [(x - unit) / unit / unit]) }
     }
 
-    fn quantile_gradient([rate]: [f64; 1], x: f64) -> [f64; 1] {
-        [-x / rate]
+    fn quantile_gradient([unit]: [f64; 1], x: f64) -> [f64; 1] {
+        [if RATE { -x } else { x } / unit]
     }
 
     fn first_guesses(sample: &Sample) -> Vec<[f64; 1]> {
-        vec![[1.0 / sample.moments().0]]
+        vec![[if RATE { 1.0 / sample.moments().0 } else { sample.moments().0 }]]
     }
 
-    fn divergence([own]: [f64; 1], [other]: [f64; 1]) -> Option<f64> {
-        Some(exp_gap(ln_ratio(other, own)))
+    fn divergence_across_forms(p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
+        Some(Ok(exp_gap(p.ln_rates(q))))
     }
 }

@@ -120,5 +120,10 @@ fn reflection<R: Real>(loc: R, scale: R, x: R) -> R {
 fn signs<R: Real>([loc, scale]: [R; 2], x: R) -> [R; 3] {
     let (u, c, far) = (x / scale, loc.abs() / scale, reflection(loc, scale, x));
     let (sign, lack) = (tanh(u.min(1e150) * c.min(1e150)), far * 2.0 / (far + 1.0));
-    [sign, sign.lt(0.5).pick((-c).mul_add(sign, u), c.mul_add(lack, (x - loc.abs()) / scale)), lack]
+    [
+        sign,
+        sign.lt(0.5)
+            .pick((-c).mul_add(sign, u), c.min(1e300).mul_add(lack, (x - loc.abs()) / scale)),
+        lack,
+    ]
 }

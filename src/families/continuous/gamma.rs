@@ -16,7 +16,8 @@ family! {
     /// Density: `rate^a x^(a-1) exp(-rate x) / Γ(a)`, for `x ≥ 0`, with `a = concentration`.
     ///
     /// The concentration is SciPy's `a`, R's `shape` and ZhuSuan's `alpha`; ZhuSuan's `beta` is the
-    /// rate.
+    /// rate. Pearson's type III, of mean `m`, deviation `s` and skewness `g`, is `Gamma::new(4.0 / (g * g), 1.0)`
+    /// under `Affine::new(m - 2.0 * s / g, s * g / 2.0)`.
     ///
     #[cfg_attr(doc, doc = plot!("gamma"))]
     ///
@@ -28,16 +29,40 @@ family! {
     /// ```
     ///
     /// Draws use Marsaglia and Tsang's method (2000), in log space below concentration 1.
-    #[doc(alias("Erlang", "dgamma"))]
+    #[doc(alias("Erlang", "dgamma", "PearsonIII", "pearson3"))]
     pub continuous Gamma "gamma" {
         /// From the concentration and the rate.
         new(concentration: Positive, rate: Positive as Rate) = Formulas<true>;
         /// From the concentration and the scale, which is `1/rate`.
         from_scale(concentration: Positive, scale: Positive as Scale) = Formulas<false>;
+        /// From the mean and the standard deviation.
+        from_mean(mean: Positive as Mean, std_dev: Positive) = ByParameters<ByMoments, 2>;
     }
 }
 
 pub struct Formulas<const RATE: bool>;
+
+pub struct ByMoments;
+
+impl ChangeOfParameters<2, 2> for ByMoments {
+    type Base = Gamma;
+    const RELATIONS: &'static [Relation] = &[Relation::Rule(
+        "the concentration `(mean/std_dev)²` and the rate `mean/std_dev²` must be within the range of f64",
+        |own| {
+            Self::parameters([own[0], own[1]].map(Number::<f64>))
+                .iter()
+                .all(|own| own.0.is_normal())
+        },
+    )];
+
+    fn parameters<R: Real>([mean, deviation]: [R; 2]) -> [R; 2] {
+        [(mean / deviation).square(), mean / deviation / deviation]
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        vec![sample.moments().into()]
+    }
+}
 
 impl<const RATE: bool> Formulas<RATE> {
     /// `x` in units of the scale.
@@ -148,13 +173,7 @@ impl<const RATE: bool> Family<2> for Formulas<RATE> {
     }
 
     fn divergence_across_forms(p: &Member<'_>, q: &Member<'_>) -> Option<Result<f64>> {
-        let ln_rates = match (RATE, q.role() == Role::Rate) {
-            (true, true) => q.ln_quotient(p),
-            (false, false) => p.ln_quotient(q),
-            (true, false) => -q.ln_last() - p.ln_last(),
-            (false, true) => q.ln_last() + p.ln_last(),
-        };
-        Some(Ok(Pair::new(p.params[0][0], q.params[0][0]).of_gammas(ln_rates)))
+        Some(Ok(Pair::new(p.params[0][0], q.params[0][0]).of_gammas(p.ln_rates(q))))
     }
 
     fn estimate(task: &Task<'_>) -> Result<Option<Solution>> {

@@ -11,7 +11,8 @@ family! {
     /// Density: `scale^a x^(-a-1) exp(-scale/x) / Γ(a)`, for `x ≥ 0`, with `a = concentration`.
     ///
     /// The parameters are SciPy's `a` and `scale`, PyTorch's `concentration` and `rate`, and
-    /// ZhuSuan's `alpha` and `beta`.
+    /// ZhuSuan's `alpha` and `beta`. The inverse chi-squared is `InverseGamma::new(df / 2.0, 0.5)`; scaled by `s`,
+    /// its second parameter is `df * s * s / 2.0`.
     ///
     #[cfg_attr(doc, doc = plot!("inverse_gamma"))]
     ///
@@ -23,7 +24,7 @@ family! {
     /// ```
     ///
     /// A draw is the scale over a gamma draw.
-    #[doc(alias("invgamma"))]
+    #[doc(alias("invgamma", "InverseChiSquared", "inv_chi_square", "scaled_inv_chi_square"))]
     pub continuous InverseGamma "inverse_gamma" {
         /// From the concentration and the scale.
         new(concentration: Positive, scale: Positive as Scale) = Formulas;

@@ -1,3 +1,4 @@
+use crate::drivers::instance::Form;
 use crate::families::toolkit::*;
 use crate::special::gaussian::{normal_quantile, normal_tail};
 
@@ -22,6 +23,8 @@ family! {
     pub continuous LogNormal "log_normal" {
         /// From the mean and the standard deviation of the normal underneath.
         new(loc: Finite, scale: Positive) = Formulas;
+        /// From its own mean and standard deviation.
+        from_mean(mean: Positive as Mean, std_dev: Positive) = ByMoments;
     }
 }
 
@@ -107,4 +110,112 @@ impl Family<2> for Formulas {
 pub(super) fn normal_slopes<R: Real>([loc, scale]: [R; 2], y: R) -> [R; 2] {
     let z = (y - loc) / scale;
     per(scale, [z, z.mul_add(z, -1.0)])
+}
+
+/// The formulas in units of the mean, whose log would be rounded by more than a narrow law allows.
+pub struct ByMoments;
+
+/// The variance of the normal underneath.
+fn variance<R: Real>([mean, deviation]: [R; 2]) -> R {
+    (deviation / mean).square().ln_1p()
+}
+
+/// The parameters in units of the mean.
+fn centred<R: Real>(params: [R; 2]) -> [R; 2] {
+    [variance(params) * -0.5, variance(params).sqrt()]
+}
+
+/// The derivatives in the mean and the deviation, from those in the log of the mean and in the centred parameters.
+fn chained<R: Real>(params @ [mean, deviation]: [R; 2], [by_loc, by_scale]: [R; 2]) -> [R; 2] {
+    let by_ln_ratio = (by_scale / centred(params)[1] - by_loc) * -(-variance(params)).exp_m1();
+    [(by_loc - by_ln_ratio) / mean, by_ln_ratio / deviation]
+}
+
+impl ByMoments {
+    fn plain(params: [f64; 2]) -> [f64; 2] {
+        let [loc, scale] = centred(params.map(Number::<f64>));
+        [loc.0 + ln(params[0]), scale.0]
+    }
+}
+
+impl Family<2> for ByMoments {
+    const SUPPORT: Support = Support::NON_NEGATIVE;
+    const RELATIONS: &'static [Relation] =
+        &[Relation::Rule("`std_dev/mean` must be between 1e-15 and 1e15", |own| {
+            (1e-15..=1e15).contains(&(own[1] / own[0]))
+        })];
+
+    fn log_prob<R: Real>(params: [R; 2], x: R) -> Sum<R> {
+        let own = centred(params);
+        ln_normal_of(own, own[1].ln() + HALF_LN_TAU, ln_quotient(x, params[0])) - x.ln()
+    }
+
+    fn exact_log_prob(_: [f64; 2], x: f64) -> Option<f64> {
+        (x == 0.0).then_some(f64::NEG_INFINITY)
+    }
+
+    fn sample<D: Draws>(draws: &mut D, [mean, deviation]: [D::Column; 2]) -> D::Column {
+        let [loc, scale] =
+            [0, 1].map(|place| lanes!(draws, |mean, deviation| centred([mean, deviation])[place]));
+        let z = draws.noise(Noise::Normal);
+        lanes!(draws, |mean, loc, scale, z| scale.mul_add(z, loc).exp() * mean)
+    }
+
+    fn tail<R: Real>(params: [R; 2], x: R) -> Tail<R> {
+        let [loc, scale] = centred(params);
+        normal_tail((ln_quotient(x, params[0]) - loc) / scale)
+    }
+
+    fn quantile<R: Real>(params: [R; 2], level: TailMass<R>) -> R {
+        let [loc, scale] = centred(params);
+        scale.mul_add(normal_quantile(level), loc).exp_times(params[0])
+    }
+
+    fn guess(params: [f64; 2], level: TailMass) -> Option<f64> {
+        Formulas::guess(Self::plain(params), level)
+    }
+
+    fn link([mean, deviation]: [Dual; 2]) -> Option<Link> {
+        let ([loc, scale], values) = (
+            Self::plain([mean.value, deviation.value]),
+            [mean.value, deviation.value].map(Number::<f64>),
+        );
+        let dual = |value: f64, slopes: [f64; 2]| {
+            let [by_mean, by_deviation] = chained(values, slopes.map(Number));
+            mean.through(value, by_mean.0) + deviation.through(0.0, by_deviation.0)
+        };
+        Formulas::link([dual(loc, [1.0, 0.0]), dual(scale, [0.0, 1.0])])
+    }
+
+    fn moment(params @ [mean, deviation]: [f64; 2], moment: Summary) -> Option<f64> {
+        let own = Formulas::moment(centred(params.map(Number::<f64>)).map(|own| own.0), moment)?;
+        Some(match moment {
+            Mean => mean,
+            Variance | StdDev => dispersion(moment, deviation, 1.0),
+            Median | Mode => mean * own,
+            Entropy => own + ln(mean),
+            Skewness | Kurtosis => own,
+        })
+    }
+
+    fn gradient<R: Real>(params: [R; 2], x: R) -> (R, [R; 2]) {
+        let slopes = normal_slopes(centred(params), ln_quotient(x, params[0]));
+        (-(slopes[0] + 1.0) / x, chained(params, slopes))
+    }
+
+    fn quantile_gradient(params: [f64; 2], x: f64) -> [f64; 2] {
+        let (params, log) = (params.map(Number::<f64>), Number(ln_ratio(x, params[0])));
+        let [loc, scale] = centred(params);
+        chained(params, [1.0.into(), (log - loc) / scale]).map(|slope| times_log(x, slope.0))
+    }
+
+    fn first_guesses(sample: &Sample) -> Vec<[f64; 2]> {
+        let (loc, scale) = sample.moments_of(ln);
+        let mean = exp(loc + 0.5 * scale * scale);
+        vec![[mean, mean * exp_m1(scale * scale).sqrt()]]
+    }
+
+    fn as_other_form(params: [f64; 2]) -> Option<(&'static Form, Vec<f64>)> {
+        Some((&<LogNormal>::forms()[0], Self::plain(params).into()))
+    }
 }

@@ -59,7 +59,7 @@ impl Family<2> for Formulas {
     }
 
     fn link([loc, scale]: [Dual; 2]) -> Option<Link> {
-        Link::new(Coordinate::Logit, Latent::Normal, loc, scale)
+        Link::new(Coordinate::logit(), Latent::Normal, loc, scale)
     }
 
     fn moment([loc, scale]: [f64; 2], moment: Summary) -> Option<f64> {

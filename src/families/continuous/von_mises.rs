@@ -205,7 +205,7 @@ impl Family<2> for Formulas {
 }
 
 /// The direction of the mean of some angles, and a concentration from its length.
-fn direction(sample: &Sample) -> [f64; 2] {
+pub(super) fn direction(sample: &Sample) -> [f64; 2] {
     let (sin, cos) = (sample.mean_of(|x| sin_cos(x).0), sample.mean_of(|x| sin_cos(x).1));
     let (length, angle) = (
         (sin * sin + cos * cos).sqrt(),

@@ -87,7 +87,7 @@ fn gradient<const LOG: bool>(
 const MAX_CLASSES: f64 = (1 << 24) as f64;
 
 /// The weight of each class.
-pub(super) fn tally(task: &Task<'_>) -> Result<Dense> {
+pub(in crate::families) fn tally(task: &Task<'_>) -> Result<Dense> {
     task.check()?;
     let (support, greatest) = (task.form.support(), (task.greatest)());
     if greatest >= MAX_CLASSES {

@@ -33,7 +33,10 @@ family! {
 pub struct Formulas;
 
 /// The two-by-two table with `k` drawn successes.
-fn cells<R: Copy + std::ops::Sub<Output = R>>([all, marked, drawn]: [R; 3], k: R) -> [R; 4] {
+pub(super) fn cells<R: Copy + std::ops::Sub<Output = R>>(
+    [all, marked, drawn]: [R; 3],
+    k: R,
+) -> [R; 4] {
     [k, marked - k, drawn - k, (all - marked) - (drawn - k)]
 }
 

@@ -75,17 +75,7 @@ impl Joint for Formulas {
     }
 
     fn prepare(&self, given: &Given<'_>) -> Result<(Shape, Tables)> {
-        if !given.values[0].shape().is_empty() {
-            return Err(error!(
-                Shape,
-                "`dimension` must be one number, but has shape {:?}",
-                given.values[0].shape()
-            ));
-        }
-        let d = given.values[0].at(0).to_f64() as usize;
-        if d > 1 << 20 {
-            return Err(error!(Shape, "`dimension` is too large for a matrix: {d}"));
-        }
+        let d = given.dimension(1 << 20)?;
         let shapes = tabulate([&given.table(1)?], d, |[concentration], out| {
             out.iter_mut()
                 .rev()

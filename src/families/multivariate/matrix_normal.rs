@@ -35,17 +35,17 @@ impl<P: crate::Float> crate::Moments<P> for MatrixNormal<P> {}
 struct Formulas;
 
 /// Among the rows, and among the columns.
-fn spreads<'a>(at: &At<'a>) -> (Spread<'a>, Spread<'a>) {
+pub(super) fn spreads<'a>(at: &At<'a>) -> (Spread<'a>, Spread<'a>) {
     (Spread::new(&at.rows), Spread::new(&at.rows[3..]))
 }
 
-fn ln_det(at: &At<'_>) -> f64 {
+pub(super) fn ln_det(at: &At<'_>) -> f64 {
     let (rows, columns) = spreads(at);
     at.event[1] as f64 * rows.ln_det + at.event[0] as f64 * columns.ln_det
 }
 
 /// The transposes of the standardised events.
-fn standardized(at: &At<'_>, events: &mut [f64]) -> Result<Dense> {
+pub(super) fn standardized(at: &At<'_>, events: &mut [f64]) -> Result<Dense> {
     let (rows, columns) = spreads(at);
     columns.factor.solve(events)?;
     let mut turned = transposed(events, at.event[0], at.event[1])?;

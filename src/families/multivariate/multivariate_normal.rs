@@ -43,7 +43,7 @@ impl<P: crate::Float> crate::Moments<P> for MultivariateNormal<P> {}
 
 impl<P: crate::Float> Estimable for MultivariateNormal<P> {}
 
-struct Formulas(Matrix);
+pub(super) struct Formulas(pub Matrix);
 
 /// Scores standardised events, given the log of the determinant that scales them.
 pub(super) fn score_standard(events: &[f64], ln_det: f64, out: &mut [f64]) {
@@ -200,7 +200,12 @@ impl Joint for Formulas {
 
 fn estimate(task: &Task<'_>, matrix: Matrix) -> Result<Estimate> {
     task.check()?;
-    let (x, total) = (Dense::of(&task.data.values)?, task.data.total());
+    estimate_from(task, matrix, Dense::of(&task.data.values)?)
+}
+
+/// The fit in which these rows are the normal vectors.
+pub(super) fn estimate_from(task: &Task<'_>, matrix: Matrix, x: Dense) -> Result<Estimate> {
+    let total = task.data.total();
     let (d, rough) = (x.width(), task.means(&x, |_, x| x)?);
     // A second pass takes out the rounding of the first.
     let mean = task.means(&x, |i, x| x - rough[i])?.mapped(|i, shift| rough[i] + shift);
@@ -215,7 +220,12 @@ fn estimate(task: &Task<'_>, matrix: Matrix) -> Result<Estimate> {
         Dense::from_fn(loc.shape(), |i| (variances[i * step] / total).sqrt())
     };
     if let Some(fixed) = &task.fixed[1] {
-        let instance = task.build(&[loc.try_clone()?, fixed.try_clone()?])?;
+        let form = &<MultivariateNormal>::forms()[task.form.place];
+        let instance = crate::define::task::build(
+            form,
+            &[loc.try_clone()?, fixed.try_clone()?],
+            crate::DType::F64,
+        )?;
         let variances = <dyn RawDistribution>::summary(&instance, Moment::Variance)?;
         let errors = vec![by_loc(&variances, 1)?, fixed.try_clone()?];
         return task.conclude(vec![loc, fixed.try_clone()?], errors, free);
@@ -269,7 +279,7 @@ fn estimate(task: &Task<'_>, matrix: Matrix) -> Result<Estimate> {
     task.conclude(vec![loc, value], errors, free)
 }
 
-fn divergence(p: &Member<'_>, q: &Member<'_>, are_precisions: bool) -> Result<f64> {
+pub(super) fn divergence(p: &Member<'_>, q: &Member<'_>, are_precisions: bool) -> Result<f64> {
     let (own, unit) = (Spread::new(&p.rows), Spread::new(&q.rows));
     let (d, shift) = (own.factor.1, whitened_shift(p, q, unit.factor)?);
     let relative = if are_precisions {

@@ -1,5 +1,7 @@
 //! The free coordinates of an event, in which its density is taken.
 
+use crate::linalg::dot;
+use crate::simd::scalar::ln;
 use crate::special::ln_sum_exp;
 use crate::tensor::TryVec;
 use crate::testing::law::Law;
@@ -15,23 +17,39 @@ pub(super) struct Chart<'a> {
     free: Vec<usize>,
     /// What each row adds up to, if its last number follows from that.
     totals: Vec<f64>,
+    /// For each row on a sphere, the place and the sign of the pole about which it is projected.
+    poles: Vec<(usize, f64)>,
 }
 
 impl<'a> Chart<'a> {
     pub(super) fn new(member: &Member<'a>) -> Self {
         let (law, support) = (member.law, member.law.raw.support());
         let width = law.raw.event_shape().last().copied().unwrap_or(1);
+        let pole = |row: &[f64]| {
+            let place =
+                (0..width).max_by(|&i, &j| row[i].abs().total_cmp(&row[j].abs())).unwrap_or(0);
+            (place, 1f64.copysign(row[place]))
+        };
+        let rows = member.event(0).chunks(width).filter(|_| support == Support::Sphere);
+        let poles: Vec<_> = rows.map(pole).collect();
         let is_free = |&i: &usize| match support {
-            Support::Simplex | Support::LogSimplex | Support::Partitions(_) => {
+            Support::Simplex | Support::LogSimplex | Support::Partitions(_) | Support::ZeroSum => {
                 i % width + 1 < width
             }
             Support::PositiveDefinite => i % width <= i / width % width,
-            Support::CorrelationCholesky => i % width < i / width % width,
+            Support::CorrelationCholesky | Support::Correlation => i % width < i / width % width,
+            Support::Orthogonal => false,
+            Support::Sphere => i % width != poles[i / width].0,
             _ => true,
         };
-        let total = |row: &[f64]| if support == Support::Simplex { 1.0 } else { row.iter().sum() };
+        let total = |row: &[f64]| match support {
+            Support::Simplex => 1.0,
+            Support::ZeroSum => 0.0,
+            _ => row.iter().sum(),
+        };
         let totals = member.event(0).chunks(width).map(total).collect();
-        Self { law, width, free: (0..law.raw.event_size()).filter(is_free).collect(), totals }
+        let free = (0..law.raw.event_size()).filter(is_free).collect();
+        Self { law, width, free, totals, poles }
     }
 
     /// Like [`new`](Self::new), for a check that moves events and scores them.
@@ -39,6 +57,10 @@ impl<'a> Chart<'a> {
         let chart = Self::new(member);
         skip_unless!(member.has_scores(), "it needs `log_prob`");
         skip_unless!(!member.law.has_atoms(), "a vector with point masses has no density");
+        skip_unless!(
+            member.law.raw.support() != Support::Orthogonal,
+            "orthogonal matrices have no free elements"
+        );
         skip_unless!(chart.dimension() > 0, "it has only one value");
         Ok(chart)
     }
@@ -58,7 +80,29 @@ impl<'a> Chart<'a> {
     pub(super) fn coordinates(&self, event: &[f64]) -> impl Iterator<Item = f64> {
         let is_log = self.law.raw.support() == Support::LogSimplex;
         let last = |i: usize| event[i - i % self.width + self.width - 1];
-        self.free.iter().map(move |&i| if is_log { event[i] - last(i) } else { event[i] })
+        // The projection is stereographic. Opposite the pole, the other elements have the digits.
+        let stretch = |(row, &(place, sign)): (&[f64], &(usize, f64))| match sign * row[place] {
+            height @ 0.0.. => 1.0 / (1.0 + height),
+            height => {
+                (1.0 - height)
+                    / (dot(&row[..place], row) + dot(&row[place + 1..], &row[place + 1..]))
+            }
+        };
+        let stretches: Vec<_> = event.chunks(self.width).zip(&self.poles).map(stretch).collect();
+        self.free.iter().map(move |&i| match stretches.get(i / self.width) {
+            Some(stretch) => event[i] * stretch,
+            None if is_log => event[i] - last(i),
+            None => event[i],
+        })
+    }
+
+    /// The log of the area of a sphere or a hyperplane for each unit of its coordinates; 0 for any other support.
+    fn ln_jacobian(&self, point: &[f64]) -> f64 {
+        if self.law.raw.support() == Support::ZeroSum {
+            return 0.5 * self.totals.len() as f64 * ln(self.width as f64);
+        }
+        let rows = point.chunks((self.width - 1).max(1)).take(self.poles.len());
+        rows.map(|row| row.len() as f64 * ln(2.0 / (1.0 + dot(row, row)))).sum()
     }
 
     /// The coordinates of some of a member's draws, one draw after the other.
@@ -78,7 +122,7 @@ impl<'a> Chart<'a> {
         for start in (0..event.len()).step_by(d) {
             let (row, diagonal) = (&mut event[start..][..d], start / d % d);
             match self.law.raw.support() {
-                Support::Simplex | Support::Partitions(_) => {
+                Support::Simplex | Support::Partitions(_) | Support::ZeroSum => {
                     row[d - 1] = self.totals[start / d] - row.iter().sum::<f64>();
                 }
                 Support::LogSimplex => {
@@ -88,7 +132,13 @@ impl<'a> Chart<'a> {
                 Support::CorrelationCholesky => {
                     row[diagonal] = (1.0 - row.iter().map(|x| x * x).sum::<f64>()).sqrt();
                 }
-                Support::PositiveDefinite => {
+                Support::Sphere => {
+                    let ((place, sign), square) = (self.poles[start / d], dot(row, row));
+                    row.iter_mut().for_each(|x| *x *= 2.0 / (1.0 + square));
+                    row[place] = sign * (1.0 - square) / (1.0 + square);
+                }
+                support @ (Support::PositiveDefinite | Support::Correlation) => {
+                    row[diagonal] += f64::from(support == Support::Correlation);
                     let matrix = &mut event[start - diagonal * d..];
                     (0..diagonal).for_each(|j| matrix[j * d + diagonal] = matrix[diagonal * d + j]);
                 }
@@ -115,7 +165,10 @@ impl<'a> Chart<'a> {
                 }
                 self.compose(&moved, event);
             }
-            results.extend(law.scores(&events)?.as_chunks().0);
+            let scores = law.scores(&events)?;
+            let each = scores.as_chunks::<3>().0.iter().zip(part.chunks(d));
+            results
+                .extend(each.map(|(own, point)| own.map(|score| score + self.ln_jacobian(point))));
         }
         Ok(results)
     }

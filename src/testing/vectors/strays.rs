@@ -1,7 +1,7 @@
 //! Single draws of a vector that should not have been made.
 
 use super::chart::Chart;
-use crate::linalg::{Definiteness, cholesky};
+use crate::linalg::{Definiteness, cholesky, is_orthogonal, length};
 use crate::simd::scalar::ln;
 use crate::testing::law::Law;
 use crate::testing::member::Member;
@@ -18,6 +18,11 @@ fn has_structure(
     let (support, [point, rebuilt]) = (law.raw.support(), scratch);
     let (tolerance, d) =
         (law.dtype.tolerance(event.len()), law.raw.event_shape()[law.raw.event_shape().len() - 1]);
+    if support == Support::Sphere {
+        return event.chunks(d).all(|row| (length(row) - 1.0).abs() <= tolerance);
+    } else if support == Support::Orthogonal {
+        return event.chunks(d * d).all(|matrix| is_orthogonal(matrix, d, tolerance));
+    }
     point.clear();
     point.extend(chart.coordinates(event));
     rebuilt.resize(event.len(), 0.0);
@@ -33,15 +38,18 @@ fn has_structure(
         return false;
     }
     match support {
+        Support::HalfPlane => event.chunks(d).all(|row| row[d - 1] >= 0.0),
         Support::Ordered => event.chunks(d).all(|row| row.is_sorted()),
-        Support::PositiveDefinite if largest < 1e300 => rebuilt.chunks_mut(d * d).all(|matrix| {
-            matrix
-                .iter_mut()
-                .step_by(d + 1)
-                .for_each(|x| *x += 2.0 * tolerance * *x + d as f64 * law.least_draw());
-            point.resize(d * d, 0.0);
-            cholesky(matrix, d, 0.0, point) == Definiteness::Positive
-        }),
+        Support::PositiveDefinite | Support::Correlation if largest < 1e300 => {
+            rebuilt.chunks_mut(d * d).all(|matrix| {
+                matrix
+                    .iter_mut()
+                    .step_by(d + 1)
+                    .for_each(|x| *x += 2.0 * tolerance * *x + d as f64 * law.least_draw());
+                point.resize(d * d, 0.0);
+                cholesky(matrix, d, 0.0, point) == Definiteness::Positive
+            })
+        }
         _ => true,
     }
 }
@@ -97,6 +105,10 @@ pub(in crate::testing) fn far_tails(member: &Member<'_>) -> Result<()> {
         let point: Vec<f64> =
             chart.coordinates(event).map(|x| x.clamp(-largest, largest)).collect();
         let has_overflowed = point.iter().any(|x| x.abs() == largest);
+        // A variance that has overflowed no longer tells how far its mean may stray.
+        if law.raw.support() == Support::HalfPlane && point[1] == largest {
+            continue;
+        }
         let [score, others @ ..] = chart.jittered_scores(&point)?[0];
         // Only a score that rounding hardly moves tells of the draw as it was.
         let is_sure = others.iter().all(|other| (other / score - 1.0).abs() < 0.05)

@@ -6,8 +6,9 @@ from typing import Any
 from mpmath import mp
 
 from ...numerics.matrices import Vector
-from ...numerics.reals import INF, ZERO, Real, exp, log_sum
+from ...numerics.reals import INF, ZERO, Real, exp, log_sum, sigmoid
 from ..arrays import Array, Shape, flat
+from .copulas import Copula
 from .joint import Joint
 from .transforms import Monotone, VectorMap
 
@@ -39,6 +40,34 @@ class Independent(Joint):
 
     def entropy(self) -> Real:
         return mp.fsum(law.entropy() for law in self.parts)
+
+
+class Joined(Joint):
+    """A copula with continuous marginals."""
+
+    ops: tuple[str, ...] = ("mean", "variance")
+
+    def __init__(self, copula: Copula, *marginals: Any) -> None:
+        self.copula, self.apart = copula, Independent(list(marginals), copula.event)
+        self.event = copula.event
+        if "entropy" in copula.ops:
+            self.ops += ("entropy",)
+
+    def log_prob(self, x: Vector) -> Real:
+        if (apart := self.apart.log_prob(x)) == -INF:
+            return apart
+        with mp.extradps(200):  # for uniforms next to 1
+            tails = [law.tails(y) for law, y in zip(self.apart.parts, x, strict=True)]
+            return apart + self.copula.log_density([sigmoid(a - b) for a, b in tails])
+
+    def mean(self, i: int) -> Real:
+        return self.apart.mean(i)
+
+    def covariance(self, i: int, j: int) -> Real:
+        return self.apart.covariance(i, i) if i == j else None
+
+    def entropy(self) -> Real:
+        return self.apart.entropy() + self.copula.entropy()
 
 
 class JointMixture(Joint):

@@ -1,4 +1,4 @@
-"""Laws of positive definite matrices, and of the factors of correlation matrices."""
+"""Laws of positive definite matrices, and of correlation matrices and their factors."""
 
 from mpmath import mp
 
@@ -114,6 +114,38 @@ class LkjCholesky(Joint):
             (other.shapes[i] - 1) * (mp.digamma(b) - mp.digamma(b + HALF * i))
             for i, b in self.shapes.items()
         )
+
+    def entropy(self) -> Real:
+        return self.cross_entropy(self)
+
+
+class Lkj(Joint):
+    """The correlation matrix itself. Its entries are uncorrelated, and each is a scaled beta."""
+
+    constrained = True
+
+    def __init__(self, dimension: Real, concentration: Real) -> None:
+        self.factor = LkjCholesky(dimension, concentration)
+        self.size, self.event, self.power = self.factor.size, self.factor.event, concentration - 1
+
+    def log_prob(self, x: Matrix) -> Real:
+        factor = _factor_of_point(x)
+        if factor is None or any(abs(row[i] - 1) > ROUNDING for i, row in enumerate(x)):
+            return -INF
+        # Scaled to a unit diagonal, so that a one-ulp change stays among correlation matrices.
+        diagonal = mp.fprod(row[i] for i, row in enumerate(x))
+        return self.power * (log_det(factor) - mp.log(diagonal)) - self.factor.log_norm
+
+    def mean(self, i: int) -> Real:
+        return ZERO if i % (self.size + 1) else ONE
+
+    def covariance(self, i: int, j: int) -> Real:
+        entry, other = ({*divmod(n, self.size)} for n in (i, j))
+        return 1 / (2 * self.power + self.size + 1) if entry == other and len(entry) > 1 else ZERO
+
+    def cross_entropy(self, other: "Lkj") -> Real:
+        logs = (mp.digamma(b) - mp.digamma(b + HALF * i) for i, b in self.factor.shapes.items())
+        return other.factor.log_norm - other.power * mp.fsum(logs)
 
     def entropy(self) -> Real:
         return self.cross_entropy(self)

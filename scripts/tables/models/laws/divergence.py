@@ -8,7 +8,7 @@ from mpmath import mp
 from ...laws.shared import log_chances
 from ...numerics.matrices import trace_ratio
 from ...numerics.reals import HALF, INF, ONE, ZERO, Real, exp, times
-from .definite import LkjCholesky, Wishart
+from .definite import Lkj, LkjCholesky, Wishart
 from .elliptical import Normal
 from .simplex import Dirichlet
 from .tallies import Multinomial, log_weights
@@ -114,7 +114,7 @@ def _multinomial(p: Multinomial, q: Multinomial) -> Real:
     return times(p.count, _categorical(p.logs, q.logs))
 
 
-def _by_entropies(p: Wishart | LkjCholesky, q: Any) -> Real:
+def _by_entropies(p: Wishart | Lkj | LkjCholesky, q: Any) -> Real:
     return p.cross_entropy(q) - p.entropy()
 
 
@@ -158,7 +158,9 @@ JOINT: dict[str, Callable[[Any, Any], Real]] = {
     "multivariate_normal": _joint_normal,
     "low_rank_multivariate_normal": _joint_normal,
     "matrix_normal": _joint_normal,
+    "logistic_normal": lambda p, q: _joint_normal(p.normal, q.normal),
     "wishart": _by_entropies,
     "inverse_wishart": _by_entropies,
     "lkj_cholesky": _by_entropies,
+    "lkj": _by_entropies,
 }

@@ -2,8 +2,9 @@
 
 from mpmath import mp
 
-from ...numerics.matrices import Vector
+from ...numerics.matrices import Matrix, Vector
 from ...numerics.reals import INF, Real, log_sum, times
+from .elliptical import multivariate_normal
 from .joint import ROUNDING, Joint
 
 
@@ -64,3 +65,15 @@ class Concrete(ExpConcrete):
     def log_prob(self, x: Vector) -> Real:
         logs = _simplex_logs(x)
         return -INF if logs is None else super().log_prob(logs) - mp.fsum(logs)
+
+
+class LogisticNormal(Joint):
+    constrained, ops = True, ()
+
+    def __init__(self, loc: Vector, **matrix: Matrix) -> None:
+        self.normal, self.event = multivariate_normal(loc, **matrix), (len(loc) + 1,)
+
+    def log_prob(self, x: Vector) -> Real:
+        if (logs := _simplex_logs(x)) is None or not min(x):
+            return -INF
+        return self.normal.log_prob([log - logs[-1] for log in logs[:-1]]) - mp.fsum(logs)

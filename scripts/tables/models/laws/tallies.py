@@ -101,3 +101,25 @@ class DirichletMultinomial(Joint):
 
     def covariance(self, i: int, j: int) -> Real:
         return self.count * (self.count + self.prior.total) * self.prior.covariance(i, j)
+
+
+class MultivariateHypergeometric(Joint):
+    discrete, ops = True, ("mean", "variance", "covariance")
+
+    def __init__(self, counts: Vector, draws: Real) -> None:
+        self.counts, self.draws, self.total = counts, draws, mp.fsum(counts)
+        self.event = (len(counts),)
+
+    def log_prob(self, x: Vector) -> Real:
+        pairs = list(zip(self.counts, x, strict=True))
+        if not _are_counts(x) or mp.fsum(x) != self.draws or any(k > n for n, k in pairs):
+            return -INF
+        ways = mp.fprod(mp.binomial(n, k) for n, k in pairs)
+        return mp.log(ways / mp.binomial(self.total, self.draws))
+
+    def mean(self, i: int) -> Real:
+        return self.draws * self.counts[i] / self.total
+
+    def covariance(self, i: int, j: int) -> Real:
+        left = (self.total - self.draws) / max(self.total - 1, 1)
+        return left * self.mean(i) * ((i == j) - self.counts[j] / self.total)

@@ -1,0 +1,5 @@
+//! What the copulas share.
+
+pub(super) mod archimedean;
+pub(super) mod cube;
+pub(super) mod elliptical;
