@@ -1,17 +1,25 @@
-//! Draws and scores millions of values: `cargo run --release --example tour [FILE.csv COLUMN]`.
+//! Draws and scores millions of values, and ranks the families that fit a column of your file:
+//! `cargo run --release --example tour [FILE.csv COLUMN]`.
+
+#![allow(clippy::disallowed_methods, reason = "a label need not have equal bits")]
 
 mod table;
 
 use std::io::{self, Write};
 use std::{error::Error, process::ExitCode, time::Instant};
 
-use variate::ndarray::{ArrayD, aview1};
+use variate::analysis::rank_families;
+use variate::ndarray::ArrayD;
 use variate::prelude::*;
-use variate::{Element, Float, half::f16, simd::Level};
+use variate::{Element, Fit, Float, half::f16, simd::Level};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 const DRAWS: usize = 4_000_000;
+
+const DENSITIES: &str = "normal logistic laplace student_t skew_normal gumbel generalized_extreme_value \
+    uniform exponential gamma log_normal weibull inverse_gaussian log_logistic pareto beta";
+const COUNTS: &str = "poisson negative_binomial geometric log_series discrete_uniform";
 
 /// Like `println!`, but a closed pipe is an error and no panic.
 macro_rules! say {
@@ -27,7 +35,7 @@ fn main() -> ExitCode {
         [] => tour(),
         [path, name] => table::Table::read(path, &[name])
             .and_then(|table| table.numbers(name))
-            .and_then(|values| tour().and_then(|()| score(name, &values))),
+            .and_then(|values| tour().and_then(|()| rank(name, &values))),
         _ => Err("usage: tour [FILE.csv COLUMN]".into()),
     };
     // A reader such as `head` may have seen enough.
@@ -66,7 +74,7 @@ fn tour() -> Result {
     show(stream, Categorical::new([0.2f32, 0.5, 0.3])?.with_dtype::<usize>())?;
 
     say!("\nThe gamma draws:");
-    histogram(&gamma, 0.0, 9.0)?;
+    histogram(&gamma.into_vec()?, &Vec::from_iter((0..=12).map(|i| 0.75 * f64::from(i))), None)?;
 
     say!("\nBad input is an error:");
     let errors = [
@@ -102,38 +110,72 @@ fn show<P: Float, S: Element>(
     Ok(values)
 }
 
-fn histogram(values: &ArrayD<f64>, low: f64, high: f64) -> Result {
-    let mut counts = [0usize; 12];
-    let step = (high - low) / counts.len() as f64;
-    for value in values.iter().filter(|value| (low..=high).contains(value)) {
-        counts[(((value - low) / step) as usize).min(counts.len() - 1)] += 1;
+/// A bar for each class above one edge and up to the next, and a `*` at the count that a model expects.
+fn histogram(values: &[f64], edges: &[f64], model: Option<&AnyDistribution>) -> Result {
+    let mut counts = vec![0.0; edges.len() - 1];
+    for value in values.iter().filter(|&&value| value <= edges[edges.len() - 1]) {
+        counts[edges[1..].partition_point(|edge| edge < value)] += 1.0;
     }
-    let tallest = counts.into_iter().max().unwrap_or(0).max(1);
+    let cdf: Vec<f64> = model.map_or(Ok(Vec::new()), |model| model.cdf(edges)?.into_vec())?;
+    let expected =
+        Vec::from_iter(cdf.windows(2).map(|pair| (pair[1] - pair[0]) * values.len() as f64));
+    let unit = 50.0 / counts.iter().chain(&expected).fold(1.0f64, |most, &count| most.max(count));
+    let step = edges[1] - edges[0];
+    let digits = (1.0 - step.log10().floor()).clamp(0.0, 12.0) as usize;
     for (i, count) in counts.into_iter().enumerate() {
-        say!("{:>10.2} {}", low + step * i as f64, "#".repeat((50 * count).div_ceil(tallest)));
+        let mut bar = vec!['#'; (count * unit).ceil().min(50.0) as usize];
+        if let Some(expected) = expected.get(i) {
+            let place = ((expected * unit).round() as usize).max(1);
+            bar.resize(bar.len().max(place), ' ');
+            bar[place - 1] = '*';
+        }
+        say!("{:>10.digits$} {}", edges[i], String::from_iter(bar));
     }
     Ok(())
 }
 
-/// Scores data under the distributions that have its mean and variance.
-fn score(name: &str, values: &[f64]) -> Result {
+/// Ranks some families by their fit, and draws the best over the data. Whole numbers that repeat may be counts or
+/// rounded measurements, so they get both rankings.
+fn rank(name: &str, values: &[f64]) -> Result {
     let (low, high) =
         values.iter().fold((f64::MAX, f64::MIN), |(low, high), &x| (low.min(x), high.max(x)));
     if low >= high {
         return Err(format!("`{name}` needs two different values or more, to have a spread").into());
     }
-    let data = aview1(values).to_owned().into_dyn();
-    let (mean, sd) = (data.sum() / values.len() as f64, data.std(0.0));
-    say!("\n`{name}`: {} values, mean {mean:.4}, sd {sd:.4}", values.len());
-    histogram(&data, low, high)?;
+    say!("\n`{name}`: {} values from {low} to {high}", values.len());
+    let are_whole = values.iter().all(|value| value.fract() == 0.0);
+    let classes = (2.0 * (values.len() as f64).cbrt()).clamp(4.0, 24.0).round();
+    // An edge between whole numbers gives each class as many of them.
+    let (first, step) = match are_whole {
+        true => (low - 0.5, ((high - low + 1.0) / classes).ceil()),
+        false => (low, high / classes - low / classes),
+    };
+    let mut edges = Vec::from_iter(
+        (0..classes as u32).map(|i| first + step * f64::from(i)).filter(|&edge| edge < high),
+    );
+    edges.push((edges[edges.len() - 1] + step).max(high));
 
-    let mut models: Vec<Box<dyn Distribution<f64>>> = vec![Box::new(Normal::new(mean, sd)?)];
-    if low > 0.0 {
-        models.push(Box::new(Gamma::from_scale((mean / sd) * (mean / sd), sd / mean * sd)?));
-        models.push(Box::new(Exponential::new(1.0 / mean)?));
-    }
-    for model in models {
-        say!("log-likelihood under the {}: {:.4}", model.name(), model.log_prob_sum(values)?);
+    let kinds = [("As measurements", DENSITIES), ("As counts", COUNTS)];
+    for (title, families) in &kinds[..1 + usize::from(are_whole && low >= 0.0)] {
+        let ranking =
+            rank_families(&Fit::new(values), &Vec::from_iter(families.split_whitespace()))?;
+        let Some(best) = ranking.fits.first() else {
+            return Err(format!("no family fits `{name}`; {}", ranking.failures[0].1).into());
+        };
+        say!("\n{title}, with the best first:");
+        for fit in &ranking.fits {
+            let (family, behind) = (fit.distribution.name(), fit.aic[[]] - best.aic[[]]);
+            say!(
+                "  AIC +{behind:<9.1} log-likelihood under the {family}: {:.4}",
+                fit.log_likelihood[[]]
+            );
+        }
+        if !ranking.failures.is_empty() {
+            let names = Vec::from_iter(ranking.failures.iter().map(|failure| failure.0.as_str()));
+            say!("  no fit: {}", names.join(", "));
+        }
+        say!("\n{best}\n\nThe data (#), and what that fit expects (*):");
+        histogram(values, &edges, Some(&best.distribution))?;
     }
     Ok(())
 }

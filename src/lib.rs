@@ -1,8 +1,9 @@
 #![doc = include_str!("guide_links.md")]
 #![doc = include_str!("../README.md")]
-// Without those families, the numerics that only they use are unreachable, and no code is made of them.
-#![cfg_attr(not(feature = "more-families"), allow(dead_code, unused_imports, unused_macros))]
+// Without a feature, the numerics that only it uses are unreachable, and no code is made of them.
+#![cfg_attr(not(feature = "analysis"), allow(dead_code, unused_imports, unused_macros))]
 
+#[cfg(feature = "analysis")]
 pub mod analysis;
 mod api;
 mod compose;
@@ -32,6 +33,7 @@ mod unrounded;
 
 pub use api::abilities::{Moments, MomentsExt, Tails, TailsExt, Univariate};
 pub use api::as_rand::AsRand;
+pub use api::batch::BatchExt;
 pub use api::censoring::{CensoredData, Mark};
 pub use api::constraint::{Constraint, Parameter};
 pub use api::ext::DistributionExt;
@@ -56,8 +58,8 @@ pub use families::*;
 pub use fit::{Fit, Fittable, Fitted};
 pub use random::{Source, Stream};
 pub use tensor::{
-    AnyInput, AnyTensor, AsShape, AsTensor, AsTensorMut, Constant, TensorMut, TensorRef, check,
-    constant, sparse_to_dense,
+    AnyInput, AnyTensor, AsShape, AsTensor, AsTensorMut, Constant, IntoArrays, TensorMut,
+    TensorRef, check, constant, sparse_to_dense,
 };
 pub use {half, ndarray, num_complex, rand};
 
@@ -75,14 +77,14 @@ pub mod prelude {
     pub use crate::families::*;
     #[doc(no_inline)]
     pub use crate::{
-        AnyDistribution, AnyTensor, AsTensor, Censored, DType, Distribution, DistributionExt,
-        Fittable, Gradients, GradientsExt, Hurdle, Independent, Joined, Mixture, Moments,
-        MomentsExt, RawDistribution, Stream, Tails, TailsExt, Transformed, Truncated, Univariate,
-        ZeroInflated, transforms::TransformExt,
+        AnyDistribution, AnyTensor, AsTensor, BatchExt, Censored, DType, Distribution,
+        DistributionExt, Fittable, Gradients, GradientsExt, Hurdle, Independent, IntoArrays,
+        Joined, Mixture, Moments, MomentsExt, RawDistribution, Stream, Tails, TailsExt,
+        Transformed, Truncated, Univariate, ZeroInflated, transforms::TransformExt,
     };
     pub use crate::{
-        AsTensor as _, Distribution as _, DistributionExt as _, Fittable as _, Gradients as _,
-        GradientsExt as _, Moments as _, MomentsExt as _, RawDistribution as _, Tails as _,
-        TailsExt as _, transforms::TransformExt as _,
+        AsTensor as _, BatchExt as _, Distribution as _, DistributionExt as _, Fittable as _,
+        Gradients as _, GradientsExt as _, IntoArrays as _, Moments as _, MomentsExt as _,
+        RawDistribution as _, Tails as _, TailsExt as _, transforms::TransformExt as _,
     };
 }

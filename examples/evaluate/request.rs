@@ -1,29 +1,43 @@
 //! From one line of JSON to its answer.
 
+#[path = "tasks.rs"]
+mod tasks;
+
 use serde_json::{Map, Value};
 use variate::ndarray::{self, ArrayD};
 use variate::prelude::*;
 use variate::{
     CensoredData, Error, ErrorKind, Fit, Fitted, Gradient, Mark, Moment, Quantity, Result, Scalar,
-    TailOp, analysis, constant,
+    TailOp, constant,
 };
 
 const SPEC_KEYS: [&str; 5] = ["version", "family", "params", "dtype", "sample_dtype"];
 const OTHER_OPS: &str = "sample, sample_range, sample_one, prob, log_prob, log_prob_sum, has_mass, \
     log_prob_between, log_prob_censored, sample_and_log_prob, responsibilities, kl_divergence, \
     kl_divergence_estimate, log_prob_grad, log_cdf_grad, log_sf_grad, sample_with_grad, fit, \
-    hazard, cumulative_hazard, expected_shortfall, central_interval, shortest_interval, \
-    kolmogorov_smirnov_test, batch_shape, event_shape, support, dtype, param_dtype";
+    batch_shape, event_shape, support, dtype, param_dtype";
 
 /// The keys that change the meaning of a line, and the ops that heed each.
-const SETTINGS: [(&str, &[&str]); 4] = [
-    ("weights", &["fit", "log_prob_grad", "log_cdf_grad", "log_sf_grad"]),
-    ("marks", &["fit", "log_prob_censored", "log_prob_grad"]),
+const SETTINGS: [(&str, &[&str]); 6] = [
+    (
+        "weights",
+        &[
+            "fit",
+            "rank_families",
+            "profile_interval",
+            "log_prob_grad",
+            "log_cdf_grad",
+            "log_sf_grad",
+        ],
+    ),
+    ("missing", &["fit", "rank_families", "profile_interval", "masked_log_prob_sum"]),
+    ("entry", &["fit", "rank_families", "profile_interval", "log_prob_censored", "log_prob_grad"]),
+    ("marks", &["fit", "rank_families", "profile_interval", "log_prob_censored", "log_prob_grad"]),
     ("components", &["fit"]),
     ("best_point", &["fit"]),
 ];
 
-struct Request(Map<String, Value>);
+pub struct Request(Map<String, Value>);
 
 impl Request {
     fn get(&self, key: &str) -> Result<&Value> {
@@ -85,6 +99,20 @@ impl Request {
 
     fn other(&self) -> Result<AnyDistribution> {
         AnyDistribution::from_json(&self.get("other")?.to_string())
+    }
+
+    fn missing(&self) -> Result<ArrayD<bool>> {
+        AnyTensor::from_json(&self.get("missing")?.to_string(), DType::BOOL)?.into_array()
+    }
+
+    /// `x` with its `marks` and its `entry`, if it has either.
+    fn observations(&self) -> Result<Option<CensoredData>> {
+        let Ok(entry) = self.get("entry") else {
+            return self.get("marks").is_ok().then(|| self.censored()).transpose();
+        };
+        let exact = || floats(self.get("x")?).and_then(|x| CensoredData::right(x, false));
+        let data = if self.get("marks").is_ok() { self.censored() } else { exact() };
+        data?.with_entry(floats(entry)?).map(Some)
     }
 
     /// `x`, with the `marks` "exact", "left", "right", or for an interval its upper end.
@@ -149,13 +177,15 @@ fn fit_mixture(request: &Request, fit: Fit) -> Result<Fitted<AnyDistribution>> {
     Ok(fitted)
 }
 
-/// Fits what the spec leaves out.
-fn fit(request: &Request) -> Result<Vec<AnyTensor>> {
+/// Runs `body` on the fit that the line describes.
+fn with_fit<R>(request: &Request, body: impl FnOnce(Fit) -> Result<R>) -> Result<R> {
     let (x, weights) =
         (floats(request.get("x")?)?, request.get("weights").ok().map(floats).transpose()?);
-    let censored = request.get("marks").is_ok().then(|| request.censored()).transpose()?;
+    let censored = request.observations()?;
+    let missing = request.get("missing").is_ok().then(|| request.missing()).transpose()?;
     let fit = censored.as_ref().map_or_else(|| Fit::new(&x), Fit::censored);
     let fit = weights.iter().fold(fit, |fit, weights| fit.weights(weights));
+    let fit = missing.iter().fold(fit, |fit, marks| fit.missing(marks));
     let fit = match request.get("best_point") {
         Ok(Value::Bool(true)) => fit.best_point(),
         Ok(Value::Bool(false)) | Err(_) => fit,
@@ -166,10 +196,15 @@ fn fit(request: &Request) -> Result<Vec<AnyTensor>> {
             ));
         }
     };
-    let fitted = match request.get("components") {
-        Ok(_) => fit_mixture(request, fit)?,
-        Err(_) => AnyDistribution::fit_spec(&request.spec(), &fit)?,
-    };
+    body(fit)
+}
+
+/// Fits what the spec leaves out.
+fn fit(request: &Request) -> Result<Vec<AnyTensor>> {
+    let fitted = with_fit(request, |fit| match request.get("components") {
+        Ok(_) => fit_mixture(request, fit),
+        Err(_) => AnyDistribution::fit_spec(&request.spec(), &fit),
+    })?;
     let params = fitted
         .distribution
         .params()
@@ -207,12 +242,14 @@ pub fn answer(line: &str) -> Result<Vec<AnyTensor>> {
         ));
     } else if op == "fit" {
         return fit(&request);
+    } else if let Some(answer) = tasks::answer(&request, &op)? {
+        return Ok(answer);
     }
     let d = AnyDistribution::from_json(&request.spec())?;
     let gradient = |of| {
         let x = value(request.get("x")?, &d)?;
         let weights = request.get("weights").map_or(Ok(ndarray::arr0(1.0).into_dyn()), floats)?;
-        let censored = request.get("marks").is_ok().then(|| request.censored()).transpose()?;
+        let censored = request.observations()?;
         let grad =
             censored.as_ref().map_or_else(|| d.grad(of, &x), |data| Ok(d.grad_censored(data)))?;
         let Gradient { x, params, .. } = grad.weights(&weights).sum()?;
@@ -224,22 +261,6 @@ pub fn answer(line: &str) -> Result<Vec<AnyTensor>> {
             let (draws, scores) =
                 d.sample_and_log_prob(&mut request.stream()?, request.lengths("shape")?)?;
             Ok(vec![draws.with_name("sample"), scores.with_name("log_prob")])
-        }
-        "central_interval" | "shortest_interval" => {
-            let find = if op == "central_interval" {
-                analysis::central_interval
-            } else {
-                analysis::shortest_interval
-            };
-            let ends = find(&d, floats(request.get("x")?)?)?;
-            Ok(named([("low".to_owned(), ends.low), ("high".to_owned(), ends.high)]))
-        }
-        "kolmogorov_smirnov_test" => {
-            let test = analysis::kolmogorov_smirnov_test(&d, floats(request.get("x")?)?)?;
-            Ok(named([
-                ("statistic".to_owned(), test.statistic),
-                ("p_value".to_owned(), test.p_value),
-            ]))
         }
         "log_prob_grad" => gradient(Quantity::LogProb),
         "log_cdf_grad" => gradient(Quantity::LogCdf),
@@ -293,10 +314,9 @@ fn call(request: &Request, d: &AnyDistribution, op: &str) -> Result<AnyTensor> {
             Some([low, high]) => d.log_prob_between(value(low, d)?, value(high, d)?),
             _ => Err(Error::new(ErrorKind::Value, "`x` must be [low, high]")),
         },
-        "log_prob_censored" => d.log_prob_censored(&request.censored()?),
-        "hazard" => analysis::hazard(d, x()?).map(AnyTensor::from),
-        "cumulative_hazard" => analysis::cumulative_hazard(d, x()?).map(AnyTensor::from),
-        "expected_shortfall" => analysis::expected_shortfall(d, x()?).map(AnyTensor::from),
+        "log_prob_censored" => {
+            d.log_prob_censored(&request.observations()?.map_or_else(|| request.censored(), Ok)?)
+        }
         "responsibilities" => d.responsibilities(x()?),
         "kl_divergence" => d.kl_divergence(&request.other()?),
         "batch_shape" => shape(d.batch_shape()),
@@ -312,7 +332,7 @@ fn call(request: &Request, d: &AnyDistribution, op: &str) -> Result<AnyTensor> {
             let names = names.collect::<Vec<_>>().join(", ");
             Err(Error::new(
                 ErrorKind::Unsupported,
-                format!("unknown op `{op}`; the ops are {OTHER_OPS}, {names}"),
+                format!("unknown op `{op}`; the ops are {OTHER_OPS}, {}, {names}", tasks::OPS),
             ))
         }
     }

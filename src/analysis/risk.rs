@@ -1,8 +1,10 @@
-//! Hazards and the expected shortfall.
+//! Hazards, the expected shortfall, and the expectation of a function.
 
 use ndarray::{ArrayD, Zip};
 
 use super::wide::{InF64, floats, spread};
+use crate::api::shell::{between_shape, expect_ordered, named};
+use crate::compose::integral_of;
 use crate::drivers::elementwise::element::Element;
 use crate::prelude::*;
 use crate::simd::scalar::exp;
@@ -140,4 +142,68 @@ fn shortfalls(d: InF64<'_>, p: &ArrayD<f64>) -> Result<ArrayD<f64>> {
         });
     }
     Ok(own)
+}
+
+/// The mean of a function of the value, in the batch shape.
+///
+/// # The payout to expect above a deductible
+///
+/// ```
+/// use variate::{analysis::expectation, prelude::*};
+///
+/// let payout = expectation(&Exponential::new(0.5)?, |loss| (loss - 3.0).max(0.0))?;
+/// assert!((payout[[]] - 2.0 * (-1.5f64).exp()).abs() < 1e-12);
+/// # Ok::<(), variate::Error>(())
+/// ```
+///
+/// The quadrature adapts to kinks and jumps, and its error is within 1e-11 of the mean size of the function, or else the
+/// result is an error. But it may miss a feature far narrower than the distribution: give that its own range, with
+/// [`expectation_between`]. The function is also called far out in the tails, and at the ends of the support.
+///
+/// For counts it is called at integers alone, and taken to be smooth beyond 65,536 on each side of the median.
+#[doc(alias("expect", "integrate"))]
+pub fn expectation(d: &dyn RawDistribution, function: impl Fn(f64) -> f64) -> Result<ArrayD<f64>> {
+    expectation_between(d, function, f64::NEG_INFINITY, f64::INFINITY)
+}
+
+/// The integral of a function against the distribution from `low` to `high`, both included. For the mean given that the
+/// value is in that range, divide by the integral of 1.
+///
+/// # The part of the mean loss that falls in a layer
+///
+/// ```
+/// use variate::{analysis::expectation_between, prelude::*};
+///
+/// let layer = expectation_between(&Pareto::new(2.0, 1.0)?, |loss| loss, 10.0, 100.0)?;
+/// assert!((layer[[]] - 0.18).abs() < 1e-12);
+/// # Ok::<(), variate::Error>(())
+/// ```
+pub fn expectation_between<K, L>(
+    d: &dyn RawDistribution,
+    function: impl Fn(f64) -> f64,
+    low: impl AnyInput<K>,
+    high: impl AnyInput<L>,
+) -> Result<ArrayD<f64>> {
+    integrals(InF64::scalar(d, "expectation")?.0, &function, [&floats(low)?, &floats(high)?])
+}
+
+fn integrals(
+    d: &dyn RawDistribution,
+    function: &dyn Fn(f64) -> f64,
+    ends: [&ArrayD<f64>; 2],
+) -> Result<ArrayD<f64>> {
+    named(d, || {
+        let [low, high] = ends.map(|end| end.as_tensor());
+        expect_ordered(&low, &high)?;
+        let shape = between_shape(d.batch_shape(), low.shape(), high.shape())?;
+        let (low, high) = (Dense::broadcast(&low, &shape)?, Dense::broadcast(&high, &shape)?);
+        let is_nan = |i: usize| low[i].is_nan() || high[i].is_nan();
+        let known = |end: &Dense| end.map(|i, end| if is_nan(i) { f64::INFINITY } else { end });
+        let line = d.on_line();
+        let integrals =
+            integral_of(line.as_deref().unwrap_or(d), [&known(&low)?, &known(&high)?], &|x| {
+                Ok(x.values()?.mapped(|_, x| if x.is_nan() { x } else { function(x) }))
+            })?;
+        integrals.only(|i| !is_nan(i))?.tensor().to_array()
+    })
 }

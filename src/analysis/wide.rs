@@ -7,7 +7,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy)]
-pub(super) struct InF64<'a>(&'a dyn RawDistribution);
+pub(super) struct InF64<'a>(pub &'a dyn RawDistribution);
 
 impl RawDistribution for InF64<'_> {
     crate::__forward_raw!(this => this.0);

@@ -8,7 +8,7 @@ use crate::api::shell::expect_ordered;
 use crate::dtype::Element;
 use crate::error::{Result, error};
 use crate::tensor::shape::broadcast;
-use crate::tensor::{AsTensor, Dense, TensorMut, TensorRef, TryVec};
+use crate::tensor::{AsTensor, Dense, Slab, TensorMut, TensorRef, TryVec};
 
 /// What is known of one observation `X`, given the number `x` in its row.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,6 +39,8 @@ pub struct CensoredData {
     /// Each observation is in `(low, high]`, or exact where the two are equal.
     pub(crate) low: Arc<Dense>,
     pub(crate) high: Arc<Dense>,
+    /// Each was recorded only because it is above this.
+    pub(crate) entry: Option<Arc<Dense>>,
 }
 
 /// Which operation scores a row.
@@ -102,7 +104,49 @@ impl CensoredData {
     }
 
     pub(crate) fn of([low, high]: [Dense; 2]) -> Self {
-        Self { low: low.into(), high: high.into() }
+        Self { low: low.into(), high: high.into(), entry: None }
+    }
+
+    /// Marks each observation as one that was recorded only because it is above its `entry`, which broadcasts to the
+    /// observations. Its likelihood is then conditional on that. An entry of minus infinity is none.
+    ///
+    /// # Lifetimes of people who joined a study at different ages
+    ///
+    /// ```
+    /// use variate::{CensoredData, Fit, prelude::*};
+    ///
+    /// let ages = CensoredData::right([71.0, 80.0, 77.0], [false, true, false])?;
+    /// let fit = Fit::censored(&ages.with_entry([70.0, 75.0, 73.0])?).run::<Exponential>()?;
+    /// // There were two deaths in ten years at risk.
+    /// assert!((fit.distribution.param_one("rate")? - 0.2).abs() < 1e-9);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    #[doc(alias("left_truncation", "delayed_entry", "late_entry"))]
+    pub fn with_entry<V: Element>(self, entry: impl AsTensor<V>) -> Result<Self> {
+        Dense::broadcast(&entry.as_tensor(), self.shape()).and_then(|entry| self.entered(entry))
+    }
+
+    fn entered(self, entry: Dense) -> Result<Self> {
+        let is_impossible = |&i: &usize| {
+            self.high[i] <= entry[i] || entry[i].is_nan() && !(self.low[i] - self.high[i]).is_nan()
+        };
+        if let Some(i) = (0..entry.len()).find(is_impossible) {
+            return Err(error!(
+                Value,
+                "an observation must be above its entry, but that at position {i} is at most {}, and entered at {}",
+                self.high[i],
+                entry[i]
+            ));
+        }
+        let low = self.low.map(|i, low| if low < entry[i] { entry[i] } else { low })?;
+        Ok(Self { low: low.into(), entry: Some(entry.into()), ..self })
+    }
+
+    /// With each of its tensors replaced by a part.
+    pub(crate) fn part(&self, take: &dyn Fn(&TensorRef<'_>) -> Result<Dense>) -> Result<Self> {
+        let own = |whole: &Arc<Dense>| take(&whole.tensor()).map(Arc::new);
+        let entry = self.entry.as_ref().map(own).transpose()?;
+        Ok(Self { low: own(&self.low)?, high: own(&self.high)?, entry })
     }
 
     /// Survival data: `X > x` where `censored`, else `X = x`. The two broadcast.
@@ -145,12 +189,21 @@ impl CensoredData {
 
     pub(crate) fn write_scores(&self, d: &dyn RawDistribution, out: TensorMut<'_>) -> Result<()> {
         out.fill_slabs(0, d.batch_shape(), 4, &|slab| {
-            Self::scores(
-                d,
-                &slab.read(&self.low.tensor(), &[])?,
-                &slab.read(&self.high.tensor(), &[])?,
-            )
+            self.slab_scores(d, slab, &slab.read(&self.low.tensor(), &[])?)
         })
+    }
+
+    /// The scores of a slab, whose lower ends are given.
+    pub(crate) fn slab_scores(
+        &self,
+        d: &dyn RawDistribution,
+        slab: &Slab<'_>,
+        low: &Dense,
+    ) -> Result<Dense> {
+        let scores = Self::scores(d, low, &slab.read(&self.high.tensor(), &[])?)?;
+        let Some(entry) = &self.entry else { return Ok(scores) };
+        let survivals = d.tails(TailOp::LogSf, &slab.read(&entry.tensor(), &[])?.tensor())?;
+        Ok(scores.mapped(|i, own| if own == f64::NEG_INFINITY { own } else { own - survivals[i] }))
     }
 
     /// Of ends to whose shape the batch broadcasts.

@@ -2,6 +2,7 @@
 
 pub(crate) mod abilities;
 pub(crate) mod as_rand;
+pub(crate) mod batch;
 pub(crate) mod censoring;
 pub(crate) mod constraint;
 pub(crate) mod defaults;

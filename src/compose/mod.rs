@@ -24,11 +24,12 @@ mod wrapper;
 mod zeros;
 
 pub use censored::Censored;
+pub(crate) use expectation::function::integral_of;
 pub use independent::Independent;
 pub use joined::Joined;
 pub use mixture::{Components, Mixture};
 pub(crate) use mixture::{responsibilities_shape, write_responsibilities};
+pub(crate) use transformed::Shared;
 pub use transformed::Transformed;
-pub(crate) use transformed::shared_map;
 pub use truncated::Truncated;
 pub use zeros::{Hurdle, ZeroInflated};

@@ -123,7 +123,7 @@ macro_rules! __family {
         static __FORMS: [$crate::define::expansion::Form; __SIGNATURES.len()] = [$({
             const PLACE: usize = __Place::$constructor as usize;
             let driver = $crate::__family!(@driver $rank $is_discrete PLACE [$($driver)?] $($formulas,)? $type,);
-            $crate::define::expansion::Form::new($name, __SIGNATURES, PLACE, || &__FORMS, driver)
+            $crate::define::expansion::Form::new($name, module_path!(), __SIGNATURES, PLACE, || &__FORMS, driver)
         }),+];
 
         #[allow(dead_code)]

@@ -1,33 +1,40 @@
-//! The Kullback-Leibler divergence: in closed form within a family, or by Monte Carlo.
+//! The Kullback-Leibler divergence: in closed form, by quadrature or by Monte Carlo.
 
+pub(crate) mod formulas;
 mod monte_carlo;
+pub(crate) mod pairs;
+mod quadrature;
+mod within;
 
 use ndarray::ArrayD;
 
 pub(crate) use self::monte_carlo::estimate;
 pub use self::monte_carlo::{Estimate, kl_divergence_estimate};
-use crate::api::printing::outline;
+use self::pairs::common_batch;
+use self::within::{unknown, within_family};
 use crate::api::raw::{Distribution, RawDistribution};
-use crate::define::member::{Member, no_closed_form};
-use crate::drivers::given::Given;
+use crate::compose::Shared;
 use crate::drivers::instance::Instance;
 use crate::dtype::{Element, Float};
-use crate::error::{Result, error};
-use crate::tensor::shape::{Shape, broadcast, unravel};
-use crate::tensor::{Dense, collect};
+use crate::error::{ErrorKind, Result};
+use crate::families::normal_vectors::as_multivariate_normal;
+use crate::tensor::shape::join;
+use crate::tensor::{Dense, TryVec, collect};
 
-/// `KL(p ‖ q)`, the mean under `p` of `p.log_prob - q.log_prob`, in the broadcast of their batch
-/// shapes. It keeps its relative accuracy when the two are nearly equal.
+/// `KL(p ‖ q)`, the mean under `p` of `p.log_prob - q.log_prob`, in the broadcast of their batch shapes.
 ///
-/// Both are of one family, in any parameterisations, or [`Independent`](crate::Independent) of
-/// such. `docs/composition.md` lists the families. Any other pair is an error of kind `Unsupported`,
-/// and has [`kl_divergence_estimate`].
+/// It takes any two scalar distributions: in closed form for the pairs that `docs/composition.md` lists, and else by
+/// quadrature. Two vectors need a closed form, and any other pair of them is an error of kind `Unsupported`, which has
+/// [`kl_divergence_estimate`].
+///
+/// # How far a posterior has moved from its prior
 ///
 /// ```
 /// use variate::{kl_divergence, prelude::*};
 ///
-/// let (posterior, prior) = (Normal::new([0.0, 2.0], 1.0)?, Normal::new(0.0, 1.0)?);
+/// let (posterior, prior) = (Normal::new([0.0f64, 2.0], 1.0)?, Normal::new(0.0, 1.0)?);
 /// assert_eq!(kl_divergence(&posterior, &prior)?, array![0.0, 2.0].into_dyn());
+/// assert!((kl_divergence(&prior, &Laplace::new(0.0, 1.0)?)?[[]] - 0.072_093).abs() < 1e-6);
 /// # Ok::<(), variate::Error>(())
 /// ```
 #[doc(alias("relative_entropy"))]
@@ -35,85 +42,49 @@ pub fn kl_divergence<P: Float, S: Element, T: Element>(
     p: &(impl Distribution<P, S> + ?Sized),
     q: &(impl Distribution<P, T> + ?Sized),
 ) -> Result<ArrayD<P>> {
-    let divergences = closed_form(&p, &q)?;
+    let divergences = exact(&p, &q)?;
     collect(divergences.shape(), |out| out.assign(&divergences))
 }
 
-/// The broadcast of the batch shapes of two distributions of the same event.
-fn common_batch(p: &dyn RawDistribution, q: &dyn RawDistribution) -> Result<Shape> {
-    if p.event_shape() != q.event_shape() {
-        return Err(error!(
-            Shape,
-            "the event shapes {:?} and {:?} differ",
-            p.event_shape(),
-            q.event_shape()
-        ));
-    }
-    broadcast(p.batch_shape(), q.batch_shape())
-}
-
-/// The distribution at an index, given a table of each parameter.
-fn member<'a>(instance: &'a Instance, tables: &'a [Dense], index: &[usize]) -> Member<'a> {
-    Member {
-        signature: instance.form.params,
-        params: tables.iter().map(|table| table.row_at(index)).collect(),
-        rows: instance
-            .joint()
-            .map(|joint| joint.at(index, instance.dtype).rows)
-            .unwrap_or_default(),
+/// Without the formulas that serve a whole block.
+fn one_by_one(p: &Instance, q: &Instance) -> Result<Dense> {
+    match p.form.is_related(q.form).then(|| within_family(p, q)) {
+        Some(Err(error)) if error.kind() != ErrorKind::Unsupported => Err(error),
+        Some(Ok(divergences)) => Ok(divergences),
+        Some(refusal) if !p.event_shape().is_empty() => refusal,
+        _ => by_quadrature(p, q),
     }
 }
 
-fn unknown(p: &dyn RawDistribution, q: &dyn RawDistribution) -> crate::Error {
-    no_closed_form(&format!("from {} to {}", outline(p), outline(q)))
+fn by_quadrature(p: &dyn RawDistribution, q: &dyn RawDistribution) -> Result<Dense> {
+    if p.event_shape().is_empty() { quadrature::divergences(p, q) } else { Err(unknown(p, q)) }
 }
 
-fn within_family(p: &Instance, q: &Instance) -> Result<Dense> {
-    let tables = |instance: &Instance| {
-        let given = Given {
-            params: instance.form.params,
-            values: &instance.tensors(),
-            dtype: instance.dtype,
-        };
-        (0..given.values.len()).map(|place| given.table(place)).collect::<Result<Vec<_>>>()
-    };
-    let (own, other, batch) = (tables(p)?, tables(q)?, common_batch(p, q)?);
-    let mut results = Dense::zeros(&batch)?;
-    for (position, slot) in results.iter_mut().enumerate() {
-        let index = unravel(position, &batch);
-        let sides = [(p, &own), (q, &other)];
-        let changed = sides.map(|(instance, tables)| {
-            let params = member(instance, tables, &index).params;
-            let numbers = Vec::from_iter(params.iter().flat_map(|param| param.first().copied()));
-            (instance.elementwise()?.as_other_form)(&numbers)
-        });
-        let [(form, first), (other_form, second)] = [0, 1].map(|side| {
-            let (instance, tables) = sides[side];
-            let mut own = member(instance, tables, &index);
-            let Some((form, numbers)) = &changed[side] else { return (instance.form, own) };
-            (own.signature, own.params) = (form.params, numbers.chunks(1).collect());
-            (*form, own)
-        });
-        let divergence = form.is_related(other_form).then(|| form.divergence(&first, &second));
-        let divergence = divergence.flatten().ok_or_else(|| unknown(p, q))??;
-        // Only terms that have overflowed meet as NaN.
-        *slot = if divergence.is_nan() { f64::INFINITY } else { divergence.max(0.0) + 0.0 };
+fn of_families(p: &Instance, q: &Instance, batch: &[usize]) -> Result<Dense> {
+    let Some(mut all) = formulas::divergences(p, q, batch)? else { return one_by_one(p, q) };
+    let left = (0..all.len()).filter(|&i| all[i].is_nan()).try_vec()?;
+    if !left.is_empty() {
+        let found = one_by_one(&p.gathered(batch, &left)?, &q.gathered(batch, &left)?)?;
+        left.into_iter().zip(&*found).for_each(|(i, &divergence)| all[i] = divergence);
     }
-    Ok(results)
+    Ok(all)
 }
 
 fn of_pair(p: &dyn RawDistribution, q: &dyn RawDistribution) -> Result<Dense> {
-    let (own, other) = (p.structure(), q.structure());
-    match (own.instance().zip(other.instance()), own.base().zip(other.base())) {
-        (Some((own, other)), _) if own.form.is_related(other.form) => within_family(own, other),
-        (_, Some((own, other))) if [p.name(), q.name()] == ["independent"; 2] => {
-            common_batch(p, q)?;
-            of_pair(own, other)?.summed(p.event_shape().len() - own.event_shape().len())
-        }
-        _ => Err(unknown(p, q)),
+    let (batch, instances) =
+        (common_batch(p, q)?, p.structure().instance().zip(q.structure().instance()));
+    if let Some(shared) = Shared::of(p, q)? {
+        let ([own, other], shape) = (shared.bases, shared.shape(&join(&batch, p.event_shape())));
+        let members = &shape[..shape.len() - own.event_shape().len()];
+        return of_pair(own, other)?.spread(members)?.summed(shared.absorbed);
+    } else if instances.is_none_or(|(p, q)| !p.form.is_related(q.form))
+        && let Some((p, q)) = as_multivariate_normal(p)?.zip(as_multivariate_normal(q)?)
+    {
+        return within_family(&p, &q);
     }
+    instances.map_or_else(|| by_quadrature(p, q), |(p, q)| of_families(p, q, &batch))
 }
 
-pub(crate) fn closed_form(p: &dyn RawDistribution, q: &dyn RawDistribution) -> Result<Dense> {
+pub(crate) fn exact(p: &dyn RawDistribution, q: &dyn RawDistribution) -> Result<Dense> {
     of_pair(p, q).map_err(|error| error.within("kl_divergence"))
 }

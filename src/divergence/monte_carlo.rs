@@ -1,12 +1,11 @@
 //! The divergence of any pair, from draws.
 
-use std::mem::discriminant;
-
 use ndarray::ArrayD;
 
-use super::common_batch;
+use super::pairs::{common_batch, expect_comparable};
 use crate::api::raw::{Distribution, RawDistribution};
 use crate::api::support::Support;
+use crate::compose::Shared;
 use crate::dtype::{Element, Float};
 use crate::error::{Result, error};
 use crate::random::{Source, Stream};
@@ -48,18 +47,6 @@ pub fn kl_divergence_estimate<P: Float, S: Element, T: Element>(
     estimate(&p, &q, stream.next_call(), draws)
 }
 
-/// Whether densities on the two are against the same measure.
-fn are_comparable(a: Support, b: Support) -> bool {
-    let is_flat =
-        |support| matches!(support, Support::Interval(..) | Support::Ordered | Support::HalfPlane);
-    discriminant(&a) == discriminant(&b)
-        || a.is_atomic() && b.is_atomic()
-        || is_flat(a) && is_flat(b)
-        || [(a, b), (b, a)]
-            .into_iter()
-            .any(|(a, b)| matches!(a, Support::Mixed(..)) && (is_flat(b) || b.is_atomic()))
-}
-
 /// For two families, from the rounded draws, unless one of those may have saturated.
 fn plain_log_ratios(
     p: &dyn RawDistribution,
@@ -92,9 +79,13 @@ fn log_ratios(
     shape: &[usize],
 ) -> Result<Dense> {
     let rank = p.event_shape().len();
-    if let Some(shared) = crate::compose::shared_map(p, q, source, shape)? {
+    let is_plain = |base: &&dyn RawDistribution| {
+        matches!(base.support(), Support::Interval(..) | Support::Ordered)
+    };
+    if let Some(shared) = Shared::of(p, q)?.filter(|shared| shared.bases.iter().all(is_plain)) {
         let [own, other] = shared.bases;
-        return log_ratios(own, other, shared.source, &shared.shape)?.summed(shared.absorbed);
+        return log_ratios(own, other, shared.source(source)?, &shared.shape(shape))?
+            .summed(shared.absorbed);
     }
     if let Some(ratios) = plain_log_ratios(p, q, source, shape)? {
         return Ok(ratios);
@@ -160,14 +151,8 @@ fn average(
     let batch = common_batch(p, q)?;
     if draws < 2 {
         return Err(error!(Value, "`draws` must be at least 2, not {draws}"));
-    } else if !are_comparable(p.support(), q.support()) {
-        return Err(error!(
-            Value,
-            "probabilities on {} cannot be compared with those on {}",
-            p.support(),
-            q.support()
-        ));
     }
+    expect_comparable(p, q)?;
     let (whole, size) = (join(&[draws], &batch), p.event_size());
     element_count(&join(&whole, p.event_shape()))?;
     let [mut means, mut squares, mut infinite] =

@@ -20,13 +20,15 @@ use crate::error::{Result, unsupported};
 use crate::random::Source;
 use crate::tensor::parallel::Memo;
 use crate::tensor::reduce::Extent;
-use crate::tensor::shape::{Shape, join, split_event};
+use crate::tensor::shape::{Shape, join, position, split_event, unravel};
 use crate::tensor::{AnyTensor, Dense, TensorMut, TensorRef};
 
 /// One parameterisation of a family.
 #[expect(missing_debug_implementations, reason = "only `family!` names it")]
 pub struct Form {
     pub(crate) name: &'static str,
+    /// The path of the module that declares it.
+    module: &'static str,
     /// The parameters of each of the family's forms.
     pub(crate) signatures: &'static [&'static [Parameter]],
     /// Its place among those.
@@ -45,12 +47,18 @@ impl Form {
     /// The form at a place of a family.
     pub const fn new(
         name: &'static str,
+        module: &'static str,
         signatures: &'static [&'static [Parameter]],
         place: usize,
         all: fn() -> &'static [Self],
         driver: AnyDriver,
     ) -> Self {
-        Self { name, signatures, place, params: signatures[place], all, driver: driver.0 }
+        Self { name, module, signatures, place, params: signatures[place], all, driver: driver.0 }
+    }
+
+    /// Whether it is of this crate. A user's family may have the same name.
+    pub(crate) fn is_built_in(&self) -> bool {
+        self.module.starts_with("variate::")
     }
 
     /// Whether the two are of one family, which their names cannot tell.
@@ -278,6 +286,22 @@ impl Instance {
         )
     }
 
+    /// The distributions at some positions of a shape that the batch broadcasts to, along one axis.
+    pub(crate) fn gathered(&self, shape: &[usize], positions: &[usize]) -> Result<Self> {
+        let gather = |(param, value): (&Parameter, TensorRef<'_>)| {
+            let (batch, own) = split_event(value.shape(), param.rank)?;
+            let size: usize = own.iter().product();
+            let chosen = Dense::from_fn(&join(&[positions.len()], own), |i| {
+                let row = position(&unravel(positions[i / size], shape), batch);
+                value.at(row * size + i % size).to_f64()
+            })?;
+            AnyTensor::converted(&chosen.tensor(), value.dtype())
+        };
+        self.with_values(
+            self.form.params.iter().zip(self.tensors()).map(gather).collect::<Result<_>>()?,
+        )
+    }
+
     /// The same family, with other parameters.
     pub(crate) fn with_values(&self, values: Vec<AnyTensor>) -> Result<Self> {
         Ok(Self { is_one_turn: self.is_one_turn, ..Self::new(self.form, values, self.dtype)? })
@@ -432,6 +456,13 @@ impl RawDistribution for Instance {
             values.iter().map(|value| place(value.0).ok_or_else(|| self.params().lacks(value.0)));
         let places = places.collect::<Result<SmallVec<[_; 4]>>>()?;
         if self.overwrite(&places, values)? {
+            return Ok(());
+        }
+        if Arc::get_mut(&mut self.values).is_none() && places.iter().copied().eq(0..params.len()) {
+            // Nothing that a clone shares is kept, so none of it is copied.
+            let all = values.iter().map(|value| AnyTensor::copied(&value.1)).collect::<Result<_>>();
+            let fresh = Self::unnamed(self.form, all?, self.dtype)?;
+            *self = Self { is_one_turn: self.is_one_turn, ..fresh };
             return Ok(());
         }
         // Whatever may fail comes first, so that a failure changes nothing.

@@ -153,7 +153,7 @@ impl AnyDistribution {
     }
 
     /// A copy of a built-in distribution that shares nothing with it.
-    pub(super) fn rebuild(d: &dyn RawDistribution, float: DType) -> Result<Self> {
+    pub(crate) fn rebuild(d: &dyn RawDistribution, float: DType) -> Result<Self> {
         if let Some(instance) = d.structure().instance() {
             let copy = |value: TensorRef<'_>| {
                 AnyTensor::converted(

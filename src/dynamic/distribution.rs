@@ -314,7 +314,7 @@ impl AnyDistribution {
 
     /// See [`kl_divergence`](crate::kl_divergence).
     pub fn kl_divergence(&self, other: &Self) -> Result<AnyTensor> {
-        AnyTensor::rounded(&divergence::closed_form(self, other)?.tensor(), self.param_dtype)
+        AnyTensor::rounded(&divergence::exact(self, other)?.tensor(), self.param_dtype)
     }
 
     /// See [`kl_divergence_estimate`](crate::kl_divergence_estimate).
@@ -394,7 +394,10 @@ impl RawDistribution for AnyDistribution {
         if let Some(unshared) = Arc::get_mut(&mut self.inner) {
             return unshared.replace_params(values);
         }
-        let mut own = Self::rebuild(self, self.param_dtype)?;
+        let mut own = match self.structure().instance() {
+            Some(instance) => Self::of_instance(instance.clone()),
+            None => Self::rebuild(self, self.param_dtype)?,
+        };
         own.replace_params(values)?;
         self.inner = own.inner;
         Ok(())

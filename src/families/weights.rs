@@ -212,10 +212,23 @@ pub(super) fn between_classes(p: &Member<'_>, q: &Member<'_>) -> Result<f64> {
     let logs = |member: &Member<'_>| {
         let (given, mut logs) = (member.last(), Dense::from_fn(&[width], |_| f64::NEG_INFINITY)?);
         let normalize = if member.role().is_log() { normalize::<true> } else { normalize::<false> };
-        normalize(given, &mut Dense::zeros(&[given.len()])?, &mut logs[..given.len()]);
-        Ok::<_, crate::Error>(logs)
+        let mut weights = Dense::zeros(&[given.len()])?;
+        normalize(given, &mut weights, &mut logs[..given.len()]);
+        Ok::<_, crate::Error>((logs, weights))
     };
-    let (ln_p, ln_q) = (logs(p)?, logs(q)?);
+    let ((ln_p, weights), (ln_q, _)) = (logs(p)?, logs(q)?);
+    // The plain sum serves unless the two are close, so that it has cancelled.
+    let [plain, size] = [-1.0, 1.0].map(|sign| {
+        weights
+            .map(|k, weight| weight * (ln_p[k] + sign * ln_q[k]))
+            .map(|terms| reduce::sum(&terms))
+    });
+    if let (plain @ 1e-200..1e200, size) = (plain?, size?)
+        && plain > -2e-3 * size
+        && !ln_q.contains(&f64::NEG_INFINITY)
+    {
+        return Ok(plain / reduce::sum(&weights));
+    }
     Ok(between_masses(&ln_p, &ln_q, &|k| match (
         p.role(),
         q.role(),

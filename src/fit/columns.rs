@@ -2,7 +2,6 @@
 
 use super::model::Model;
 use super::{Demand, Fit, Fitted, rounding, scalar};
-use crate::api::censoring::CensoredData;
 use crate::api::constraint::Parameter;
 use crate::api::raw::RawDistribution;
 use crate::define::observations::Observations;
@@ -71,7 +70,12 @@ pub(super) fn gather(
 }
 
 /// Column `index` of a tensor of shape `[rows]` + columns + `event`.
-fn column(tensor: &TensorRef<'_>, columns: usize, index: usize, event: &[usize]) -> Result<Dense> {
+pub(super) fn column(
+    tensor: &TensorRef<'_>,
+    columns: usize,
+    index: usize,
+    event: &[usize],
+) -> Result<Dense> {
     let (size, rows) = (event.iter().product::<usize>(), tensor.shape()[0]);
     let mut column = Dense::from_fn(&join(&[rows], event), |i| {
         tensor.at((i / size * columns + index) * size + i % size).to_f64()
@@ -122,24 +126,30 @@ impl Fit<'_> {
         shape.get(1..).and_then(|rest| split_event(rest, rank).ok()).ok_or_else(missing)
     }
 
-    /// The weights, in shape `[rows]` + columns.
+    /// The weights, in shape `[rows]` + columns. A missing row has 0.
     pub(super) fn checked_weights(&self, columns: &[usize]) -> Result<Option<Dense>> {
-        let (Some(given), shape) = (&self.weights, join(&self.values.shape()[..1], columns)) else {
-            return Ok(None);
+        let shape = join(&self.values.shape()[..1], columns);
+        let spread = |name: &str, given: &TensorRef<'_>| match given.shape() {
+            own if own == &shape[..1] => Dense::of(given)?.repeated(columns),
+            own if own.len() != 1 && broadcasts_to(own, &shape) => Dense::broadcast(given, &shape),
+            own => Err(error!(Shape, "{name} of shape {own:?} do not fit data of {shape:?}")),
         };
-        let weights = Dense::of(given)?;
-        if let Some(i) = weights.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight)) {
-            return Err(error!(
+        let check = |given: &TensorRef<'_>| match Dense::of(given)?
+            .iter()
+            .position(|own| !(0.0..f64::INFINITY).contains(own))
+        {
+            Some(i) => Err(error!(
                 Value,
                 "weights must be finite and not negative, but {}",
                 describe("weights", given, &unravel(i, given.shape()))
-            ));
-        }
-        match given.shape() {
-            own if own == &shape[..1] => weights.repeated(columns).map(Some),
-            own if own.len() != 1 && broadcasts_to(own, &shape) => weights.spread(&shape).map(Some),
-            own => Err(error!(Shape, "weights of shape {own:?} do not fit data of {shape:?}")),
-        }
+            )),
+            None => spread("weights", given),
+        };
+        let weights = self.weights.as_ref().map(check).transpose()?;
+        let Some(missing) = &self.missing else { return Ok(weights) };
+        let kept = |i: usize| weights.as_ref().map_or(1.0, |weights| weights[i]);
+        let marks = spread("the marks of missing rows", missing)?;
+        Ok(Some(marks.mapped(|i, is_missing| if is_missing == 0.0 { kept(i) } else { 0.0 })))
     }
 
     /// Each parameter's fixed value, as `float` rounds it, in the shape of the columns and its own axes.
@@ -215,15 +225,8 @@ impl Fit<'_> {
         let fit = |index: usize| {
             let own = |tensor: &TensorRef<'_>, event| column(tensor, count, index, event);
             let values = (!shape.is_empty()).then(|| own(&self.values, event)).transpose()?;
-            let censored = self
-                .censored
-                .map(|data| {
-                    Ok::<_, Error>(CensoredData::of([
-                        own(&data.low.tensor(), &[])?,
-                        own(&data.high.tensor(), &[])?,
-                    ]))
-                })
-                .transpose()?;
+            let censored =
+                self.censored.map(|data| data.part(&|whole| own(whole, &[]))).transpose()?;
             let weights =
                 weights.as_ref().map(|weights| own(&weights.tensor(), &[])).transpose()?;
             let member = |value: &Dense| {

@@ -12,6 +12,8 @@ mod landmarks;
 mod mixture;
 mod model;
 mod newton;
+mod parts;
+mod profile;
 mod rounding;
 #[cfg(feature = "serde")]
 mod rows;
@@ -54,6 +56,7 @@ pub struct Fit<'a> {
     values: TensorRef<'a>,
     censored: Option<&'a CensoredData>,
     weights: Option<TensorRef<'a>>,
+    missing: Option<TensorRef<'a>>,
     fixed: Vec<(&'a str, Result<AnyTensor>)>,
     named: Vec<&'a str>,
     shared: Vec<&'a str>,
@@ -97,11 +100,12 @@ impl<'a> Fit<'a> {
         Self { censored: Some(data), ..Self::of(data.low.tensor()) }
     }
 
-    fn of(values: TensorRef<'a>) -> Self {
+    pub(crate) fn of(values: TensorRef<'a>) -> Self {
         Self {
             values,
             censored: None,
             weights: None,
+            missing: None,
             fixed: Vec::new(),
             named: Vec::new(),
             shared: Vec::new(),
@@ -114,6 +118,23 @@ impl<'a> Fit<'a> {
     /// columns. None is negative, and a row of weight 0 is ignored.
     pub fn weights<W: Element>(self, weights: &'a (impl AsTensor<W> + ?Sized)) -> Self {
         Self { weights: Some(weights.as_tensor()), ..self }
+    }
+
+    /// Leaves out the rows that are marked, whatever they hold. The marks have a shape that weights may have.
+    ///
+    /// # Two sensors, each with a gap
+    ///
+    /// ```
+    /// use variate::{Fit, prelude::*};
+    ///
+    /// let readings = array![[1.0, f64::NAN], [f64::NAN, 4.0], [3.0, 8.0]];
+    /// let fit = Fit::new(&readings).missing(&readings.mapv(f64::is_nan)).run::<Normal>()?;
+    /// assert_eq!(fit.distribution.mean()?.into_vec()?, [2.0, 6.0]);
+    /// # Ok::<(), variate::Error>(())
+    /// ```
+    #[doc(alias = "mask")]
+    pub fn missing(self, marks: &'a (impl AsTensor<bool> + ?Sized)) -> Self {
+        Self { missing: Some(marks.as_tensor()), ..self }
     }
 
     /// Holds a parameter at a value, which broadcasts to the columns. A count of trials must be given.

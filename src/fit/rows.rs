@@ -34,7 +34,8 @@ impl<'a> Fit<'a> {
         [low, high]: [Dense; 2],
         body: impl FnOnce(&Fit<'_>) -> Result<R>,
     ) -> Result<R> {
-        let data = CensoredData::of([low, high]);
+        let entry = self.censored.and_then(|data| data.entry.clone());
+        let data = CensoredData { entry, ..CensoredData::of([low, high]) };
         body(&Fit {
             values: data.low.tensor(),
             censored: self.censored.map(|_| &data),
@@ -54,6 +55,7 @@ impl<'a> Fit<'a> {
         Ok(Self {
             values,
             weights,
+            missing: self.missing.clone(),
             fixed,
             named: self.named.clone(),
             shared: self.shared.clone(),

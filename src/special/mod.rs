@@ -38,7 +38,7 @@ pub(crate) mod ordinary_gamma;
 pub(crate) mod outward;
 pub(crate) mod peaks;
 pub(crate) mod polygamma;
-mod precise;
+pub(crate) mod precise;
 pub(crate) mod quadrature;
 pub(crate) mod range;
 pub(crate) mod saddle;

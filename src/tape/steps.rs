@@ -122,6 +122,10 @@ pub(crate) struct Tape {
 }
 
 impl Tape {
+    pub(crate) fn has_outputs(&self) -> bool {
+        !self.outputs.is_empty()
+    }
+
     /// Whether it calls a function that only the CPU can run.
     #[cfg(feature = "gpu")]
     pub(crate) fn has_calls(&self) -> bool {

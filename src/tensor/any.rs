@@ -5,6 +5,7 @@ use std::fmt;
 use ndarray::{Array, ArrayD, ArrayViewD, ArrayViewMutD, Dimension};
 use num_complex::Complex;
 
+use super::results::IntoArrays;
 use super::shape::{AsShape, element_count, indexed, unravel};
 use super::{AsTensor, AsTensorMut, TensorMut, TensorRef, TryVec, allocate, collect, convert};
 use crate::dtype::erased::{Erase, Owned, each};
@@ -104,16 +105,7 @@ impl AnyTensor {
 
     /// The same elements, in row-major order, under another shape.
     pub fn reshape(self, dims: impl AsShape) -> Result<Self> {
-        fn flat<T: Stored>(array: ArrayD<T>) -> Result<Vec<T>> {
-            if !array.is_standard_layout() {
-                return array.into_iter().try_vec();
-            }
-            let (len, (mut data, first)) = (array.len(), array.into_raw_vec_and_offset());
-            data.drain(..first.unwrap_or(0));
-            data.truncate(len);
-            Ok(data)
-        }
-        let reshaped = each!(Owned, self.array, array => Self::from_flat(flat(array)?, dims))?;
+        let reshaped = each!(Owned, self.array, array => Self::from_flat(array.into_vec()?, dims))?;
         Ok(Self { name: self.name, ..reshaped })
     }
 
@@ -273,6 +265,12 @@ impl<T: Stored, const N: usize, const M: usize> From<[[T; M]; N]> for AnyTensor 
 impl<T: Stored> From<T> for AnyTensor {
     fn from(value: T) -> Self {
         ndarray::arr0(value).into()
+    }
+}
+
+impl<T: Stored> IntoArrays<T> for AnyTensor {
+    fn into_rank<D: Dimension>(self) -> Result<Array<T, D>> {
+        self.into_array()?.into_rank()
     }
 }
 

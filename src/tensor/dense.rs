@@ -107,6 +107,11 @@ impl Dense {
         self.tensor_as(&self.shape)
     }
 
+    pub(crate) fn into_array(mut self) -> ndarray::ArrayD<f64> {
+        ndarray::ArrayD::from_shape_vec(&self.shape[..], std::mem::take(&mut self.data))
+            .expect("the shape is that of the data")
+    }
+
     /// Under another shape of the same size.
     pub(crate) fn tensor_as(&self, shape: &[usize]) -> TensorRef<'_> {
         let mut tensor = TensorRef::flat(&self.data, shape);

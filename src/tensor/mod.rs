@@ -12,6 +12,7 @@ pub(crate) mod memory;
 mod output;
 pub(crate) mod parallel;
 pub(crate) mod reduce;
+mod results;
 #[cfg(any(test, feature = "gpu"))]
 pub(crate) mod runs;
 mod scatter;
@@ -30,6 +31,7 @@ pub use input::{AsTensor, TensorRef};
 pub(crate) use memory::TryVec;
 pub use output::{AsTensorMut, TensorMut};
 pub(crate) use output::{allocate, collect};
+pub use results::IntoArrays;
 pub(crate) use scatter::scatter;
 pub use shape::AsShape;
 pub(crate) use slab::{Slab, Slabs};

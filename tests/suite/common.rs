@@ -195,3 +195,14 @@ pub fn has_slow_tails(family: &str) -> bool {
 pub fn is_faint(family: &str, param: &str) -> bool {
     (family, param) == ("generalized_hyperbolic", "index")
 }
+
+/// Each number is within a relative bound.
+#[track_caller]
+pub fn assert_near(got: variate::ndarray::ArrayD<f64>, want: &[f64], bound: f64) {
+    let is_near = |(got, want): (&f64, &f64)| {
+        got == want
+            || got.is_nan() && want.is_nan()
+            || want.is_finite() && (got - want).abs() <= bound * want.abs()
+    };
+    assert!(got.len() == want.len() && got.iter().zip(want).all(is_near), "{got:?}, not {want:?}");
+}

@@ -59,8 +59,9 @@ fn pairs_without_an_answer_are_errors() -> Result<()> {
     let (normal, stream) = (Normal::new(0.0, 1.0)?, &mut Stream::new(1));
     let pair = MultivariateNormal::new([0.0; 2], [[1.0, 0.0], [0.0, 1.0]])?;
     let kinds = [
-        kl_divergence(&normal, &Laplace::new(0.0, 1.0)?).unwrap_err(),
-        kl_divergence(&Binomial::new(3, 0.5)?, &Binomial::new(4, 0.5)?).unwrap_err(),
+        kl_divergence(&pair, &Independent::new(Laplace::new([0.0; 2], 1.0)?, 1)?).unwrap_err(),
+        kl_divergence(&Wishart::new(3.0, [[1.0]])?, &InverseWishart::new(3.0, [[1.0]])?)
+            .unwrap_err(),
         kl_divergence(&pair, &MultivariateNormal::new([0.0], [[1.0]])?).unwrap_err(),
         kl_divergence_estimate(&Poisson::new(1.0)?, &normal, stream, 10).unwrap_err(),
         kl_divergence_estimate(&Dirichlet::new([1.0; 2])?, &pair, stream, 10).unwrap_err(),

@@ -62,6 +62,56 @@ fn evaluate_names_gradients_and_estimates() -> variate::Result<()> {
 }
 
 #[test]
+fn evaluate_answers_each_task() -> variate::Result<()> {
+    let normal = r#""family": "normal", "params": {"loc": 0, "scale": 2}"#;
+    let pair = r#""family": "multivariate_normal", "params": {"loc": [0, 1], "covariance": [[4, 0], [0, 1]]}"#;
+    let classes = r#""family": "categorical", "params": {"logits": [0, 9, 1]}"#;
+    let free = r#""family": "exponential""#;
+    for (spec, op, rest, want) in [
+        (normal, "central_interval", r#""x": 1"#, f64::INFINITY),
+        (normal, "qq_points", r#""x": [5]"#, 5.0),
+        (normal, "entropy_grad", r#""x": 0"#, 0.5),
+        (
+            normal,
+            "kl_divergence_grad",
+            r#""other": {"family": "normal", "params": {"loc": 0, "scale": 1}}"#,
+            -3.0,
+        ),
+        (normal, "masked_log_prob_sum", r#""x": ["nan"], "missing": [true]"#, 0.0),
+        (normal, "two_sample_kolmogorov_smirnov_test", r#""x": [[1], [2, 3, 4]]"#, 0.5),
+        (pair, "marginal", r#""x": [0]"#, 4.0),
+        (pair, "conditional", r#""given": [0], "x": [3]"#, 1.0),
+        (pair, "affine", r#""x": [[[0, 3]], 1]"#, 9.0),
+        (pair, "mahalanobis", r#""x": [4, 1]"#, 2.0),
+        (classes, "sample_logits", r#""seed": 1, "top_k": 1"#, 1.0),
+        (classes, "sample_without_replacement", r#""seed": 1, "x": 1, "temperature": 0"#, 1.0),
+        (
+            free,
+            "rank_families",
+            r#""families": ["exponential"], "x": [1, 9], "missing": [false, true]"#,
+            4.0,
+        ),
+        (
+            free,
+            "profile_interval",
+            r#""parameter": "rate", "x": [1.4, 2.1, 3.5], "entry": 1"#,
+            1.9448215915352056,
+        ),
+        (
+            free,
+            "bootstrap_test",
+            r#""statistic": "anderson_darling", "x": [8, 8.1, 8.2], "seed": 1, "draws": 9"#,
+            0.1,
+        ),
+    ] {
+        let answer = request::answer(&format!(r#"{{{spec}, "op": "{op}", {rest}}}"#))?;
+        let last = crate::common::values(&answer[answer.len() - 1])[0];
+        assert!(last == want || (last - want).abs() < 1e-9, "{op}: {answer:?}");
+    }
+    Ok(())
+}
+
+#[test]
 fn tables_are_read_as_spreadsheets_save_them() {
     let path = format!("{}/column.csv", env!("CARGO_TARGET_TMPDIR"));
     let read = |text: &str| {

@@ -115,7 +115,7 @@ impl CensoredData {
         let ends = |slab: &crate::tensor::Slab<'_>| slab.read(&self.high.tensor(), &[]);
         request.by_slabs(
             d,
-            &|slab, low| Self::scores(d, low, &ends(slab)?),
+            &|slab, low| self.slab_scores(d, slab, low),
             &|slab, Pulled { values: low, weights, .. }, mut sums| {
                 let (high, mut total) = (ends(slab)?, Dense::zeros(&slab.shape)?);
                 for known in Known::ALL {
@@ -132,6 +132,16 @@ impl CensoredData {
                             .iter()
                             .for_each(|own| total.absorb(own)),
                     }
+                }
+                if let Some(entry) = &self.entry {
+                    let values = &slab.read(&entry.tensor(), &[])?;
+                    let weights =
+                        &weights.map(|i, own| if values[i].is_finite() { -own } else { 0.0 })?;
+                    total.absorb(&sums.pull(
+                        d,
+                        0,
+                        Pulled { of: Quantity::LogSf, values, weights },
+                    )?);
                 }
                 Ok(total)
             },

@@ -5,6 +5,7 @@
 //! the log of the distance from its origin. So neither a pole nor a far location meets any rounding.
 
 mod density;
+pub(super) mod function;
 mod leaf;
 mod levels;
 mod lockstep;

@@ -7,7 +7,7 @@ mod unrounded;
 
 use std::sync::Arc;
 
-pub(crate) use unrounded::shared_map;
+pub(crate) use unrounded::Shared;
 
 use super::toolkit::*;
 use super::transforms::Transform;

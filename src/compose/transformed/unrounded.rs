@@ -170,51 +170,50 @@ impl Unrounded for Push {
 /// What two distributions are the images of, under one map. The ratio of their densities is that of these.
 pub(crate) struct Shared<'a> {
     pub bases: [&'a dyn RawDistribution; 2],
-    /// Those of the first base's draws.
-    pub source: Source,
-    pub shape: Shape,
     /// How many of the bases' batch axes are event axes of the two.
     pub absorbed: usize,
+    /// That of the first, unless the map only groups axes.
+    push: Option<&'a Push>,
 }
 
-/// For two distributions that are built-in wrappers of one kind and setting, and the source and the whole shape
-/// of draws of the first.
-pub(crate) fn shared_map<'a>(
-    p: &'a dyn RawDistribution,
-    q: &'a dyn RawDistribution,
-    source: Source,
-    shape: &[usize],
-) -> Result<Option<Shared<'a>>> {
-    let taken_apart = |d: &'a dyn RawDistribution| match d.structure().0 {
-        Some(Kind::Wrapper(_, core, _)) => Some((core, d.structure().base()?)),
-        _ => None,
-    };
-    let Some(((own, first), (other, second))) = taken_apart(p).zip(taken_apart(q)) else {
-        return Ok(None);
-    };
-    let is_plain = |base: &dyn RawDistribution| {
-        matches!(base.support(), Support::Interval(..) | Support::Ordered)
-    };
-    if first.event_shape() != second.event_shape() || !is_plain(first) || !is_plain(second) {
-        return Ok(None);
-    }
-    let (bases, absorbed) =
-        ([first, second], p.event_shape().len().saturating_sub(first.event_shape().len()));
-    if own.is::<Grouping>() && other.is::<Grouping>() {
-        return Ok(Some(Shared { bases, source, shape: shape.into(), absorbed }));
-    }
-    match own.downcast_ref::<Push>().zip(other.downcast_ref::<Push>()) {
-        Some((own, other))
-            if own.transform.equals(&*other.transform)?
-                && bases.iter().all(|base| !base.nesting().is_periodic) =>
-        {
-            Ok(Some(Shared {
-                bases,
-                source: own.source_of_base(source, 0)?,
-                shape: own.shape_of_base(shape),
-                absorbed: own.absorbed,
-            }))
+impl<'a> Shared<'a> {
+    /// For two distributions that are built-in wrappers of one kind and setting.
+    pub(crate) fn of(
+        p: &'a dyn RawDistribution,
+        q: &'a dyn RawDistribution,
+    ) -> Result<Option<Self>> {
+        let taken_apart = |d: &'a dyn RawDistribution| match d.structure().0 {
+            Some(Kind::Wrapper(_, core, _)) => Some((core, d.structure().base()?)),
+            _ => None,
+        };
+        let Some(((own, first), (other, second))) = taken_apart(p).zip(taken_apart(q)) else {
+            return Ok(None);
+        };
+        let (bases, absorbed) =
+            ([first, second], p.event_shape().len().saturating_sub(first.event_shape().len()));
+        if first.event_shape() != second.event_shape() {
+            return Ok(None);
+        } else if own.is::<Grouping>() && other.is::<Grouping>() {
+            return Ok(Some(Self { bases, absorbed, push: None }));
         }
-        _ => Ok(None),
+        match own.downcast_ref::<Push>().zip(other.downcast_ref::<Push>()) {
+            Some((own, other))
+                if own.transform.equals(&*other.transform)?
+                    && bases.iter().all(|base| !base.nesting().is_periodic) =>
+            {
+                Ok(Some(Self { bases, absorbed: own.absorbed, push: Some(own) }))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The whole shape of the bases' draws, given that of their images.
+    pub(crate) fn shape(&self, images: &[usize]) -> Shape {
+        self.push.map_or_else(|| images.into(), |push| push.shape_of_base(images))
+    }
+
+    /// The source of the first base's draws, given that of their images.
+    pub(crate) fn source(&self, images: Source) -> Result<Source> {
+        self.push.map_or(Ok(images), |push| push.source_of_base(images, 0))
     }
 }

@@ -1,22 +1,11 @@
-//! Hazards, shortfalls and intervals against mpmath, and tests of fit against SciPy.
+//! Hazards, shortfalls, expectations and intervals, against mpmath.
 
 use variate::analysis::*;
-use variate::ndarray::ArrayD;
 use variate::prelude::*;
 use variate::{ErrorKind, Result};
 
 use crate::common::*;
 use crate::errors::fails;
-
-#[track_caller]
-fn assert_near(got: ArrayD<f64>, want: &[f64], bound: f64) {
-    let is_near = |(got, want): (&f64, &f64)| {
-        got == want
-            || got.is_nan() && want.is_nan()
-            || want.is_finite() && (got - want).abs() <= bound * want.abs()
-    };
-    assert!(got.len() == want.len() && got.iter().zip(want).all(is_near), "{got:?}, not {want:?}");
-}
 
 #[test]
 fn hazards_keep_their_digits_far_out() -> Result<()> {
@@ -102,16 +91,61 @@ fn every_family_has_an_interval_no_longer_than_the_central_one() -> Result<()> {
 }
 
 #[test]
-fn the_kolmogorov_smirnov_test_matches_scipy() -> Result<()> {
-    let data = [0.61, -1.2, 0.33, 2.4, 0.9, 1.7, -0.05, 0.33];
-    let normals = Normal::new([0.0, 1.0], [1.0, 2.0])?;
-    let test = kolmogorov_smirnov_test(&normals, data)?;
-    assert_near(test.statistic, &[0.37930001894065357, 0.2699388058383725], 1e-12);
-    assert_near(test.p_value, &[0.15267020430106826, 0.5201716513569667], 1e-9);
-    // The cdfs are 1/4, 3/4 and 1, and those of the columns 0, 1/2 and 1, and 1, 1 and 1.
-    let test = kolmogorov_smirnov_test(&Binomial::new(2, 0.5)?, [[2, 0], [1, 0]])?;
-    assert_near(test.statistic, &[0.25, 0.75], 1e-12);
-    fails(kolmogorov_smirnov_test(&normals, [1.0, f64::NAN]), ErrorKind::Value, "row 1");
-    fails(kolmogorov_smirnov_test(&normals, [0.0; 0]), ErrorKind::Shape, "at least one row");
+fn expectations_of_kinks_jumps_poles_and_counts() -> Result<()> {
+    let (normal, inf) = (Normal::new([0.0, 1.0], 1.0)?, f64::INFINITY);
+    assert_near(expectation(&normal, f64::exp)?, &[0.5f64.exp(), 1.5f64.exp()], 1e-12);
+    assert_near(
+        expectation(&normal, f64::cos)?,
+        &[0.0, 1.0f64].map(|m| m.cos() / 0.5f64.exp()),
+        1e-12,
+    );
+    assert_near(expectation(&normal, |x| f64::from(x > 1.0))?, &[0.15865525393145705, 0.5], 1e-12);
+    assert_near(expectation(&Beta::new(0.01, 0.03)?, |x| x)?, &[0.25], 1e-12);
+    assert_near(expectation(&Pareto::new([1.5, 0.9], 1.0)?, |x| x)?, &[3.0, inf], 1e-12);
+    let capped = Censored::new(Uniform::new(0.0, 4.0)?, 1.0, 3.0)?;
+    assert_near(expectation(&capped, |x| x * x)?, &[14.0 / 3.0], 1e-12);
+    assert_near(
+        expectation_between(&capped, |x| x, [1.0, 3.5, f64::NAN], 4.0)?,
+        &[2.0, 0.0, f64::NAN],
+        1e-12,
+    );
+    let far = expectation_between(&Normal::new(0.0, 1.0)?, |x| x, 30.0, inf)?;
+    assert_near(far, &[(-450f64).exp() / std::f64::consts::TAU.sqrt()], 1e-12);
+
+    let counts = Poisson::new(1000.0)?;
+    assert_near(expectation(&counts, |k| f64::from(k >= 1000.0))?, &[0.5042052441802155], 1e-12);
+    assert_near(expectation(&counts, |k| k % 2.0)?, &[0.5], 1e-12);
+    assert_near(
+        expectation(&Poisson::new(3.0)?, |k| (3.0 * k).exp())?,
+        &[(3.0 * 3f64.exp_m1()).exp()],
+        1e-12,
+    );
+    assert_near(expectation(&Poisson::new(1e10)?, |k| (k - 1e10).powi(2))?, &[1e10], 1e-11);
+    assert_near(expectation(&Zeta::new(3.5)?, |k| k)?, &[1.1905981493617695], 1e-11);
+    let part =
+        expectation_between(&Binomial::new(4, 0.5)?, |k| k, [0.5, 2.0, 5.0], [2.0, 2.0, 9.0])?;
+    assert_near(part, &[1.0, 0.75, 0.0], 1e-14);
+
+    fails(expectation(&normal, f64::ln), ErrorKind::Unsupported, "error bound");
+    fails(expectation(&Exponential::new(1.0001)?, f64::exp), ErrorKind::Unsupported, "error bound");
+    fails(expectation_between(&normal, |x| x, 1.0, 0.0), ErrorKind::Value, "`low`");
+    Ok(())
+}
+
+#[test]
+fn the_expectation_of_the_value_is_the_mean_in_every_family() -> Result<()> {
+    let mut faults = Vec::new();
+    for d in examples().filter(|d| !is_costly(d.name())) {
+        let d = d.with_param_dtype(DType::F64)?;
+        let (mean, spread) = (d.mean_one()?, d.std_dev_one()?);
+        match expectation(&d, |x| x) {
+            _ if !spread.is_finite() => {}
+            Ok(own)
+                if (own[[]] - mean).abs()
+                    <= (mean.abs() + spread) * 1e-11f64.max(stated_bound(d.name())) => {}
+            other => faults.push(format!("{d:?}: {other:?}, not {mean}")),
+        }
+    }
+    assert_none(&faults);
     Ok(())
 }
