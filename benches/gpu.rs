@@ -1,59 +1,133 @@
-//! `cargo bench --features gpu --bench gpu`: 2^28 normal draws and their `log_prob`, resident on a GPU,
-//! beside PyTorch. `VARIATE_PYTHON` names the interpreter, and `VARIATE_GPU` the adapter.
+//! `cargo bench --features gpu --bench gpu`: work on 2^28 f32 that are resident on a GPU, beside PyTorch on the same
+//! card. `VARIATE_PYTHON` names the interpreter, and `VARIATE_GPU` the adapter.
 
 use std::{process::Command, time::Instant};
 
+use variate::Result;
 use variate::gpu::{Device, DeviceDistribution, DeviceTensor};
 use variate::prelude::*;
 
-const LEN: usize = 1 << 28;
+/// The rows, by the names that `scripts/gpu_peer.py` has too, with our median milliseconds.
+struct Rows<'a>(&'a Device, Vec<(&'static str, f64)>);
 
-/// The best of several, in milliseconds. The first compiles the pipeline.
-fn best(rounds: usize, mut work: impl FnMut() -> variate::Result<()>) -> variate::Result<f64> {
-    (0..rounds).try_fold(f64::INFINITY, |best, _| {
-        let start = Instant::now();
-        work().map(|()| best.min(start.elapsed().as_secs_f64() * 1e3))
-    })
+impl Rows<'_> {
+    fn time(&mut self, name: &'static str, mut work: impl FnMut() -> Result<()>) -> Result<()> {
+        let mut times = Vec::new();
+        // The first round compiles the pipeline.
+        for _ in 0..if self.0.is_software() { 2 } else { 21 } {
+            let start = Instant::now();
+            work()?;
+            self.0.wait()?;
+            times.push(start.elapsed().as_secs_f64() * 1e3);
+        }
+        times[1..].sort_by(f64::total_cmp);
+        self.1.push((name, times[times.len().div_ceil(2)]));
+        Ok(())
+    }
 }
 
-/// PyTorch's card and its two times.
-fn peer() -> Option<(String, Vec<f64>)> {
+fn ours(device: &Device, len: usize) -> Result<Vec<(&'static str, f64)>> {
+    let (mut rows, mut stream) = (Rows(device, Vec::new()), Stream::new(1));
+    let shared = |d: &dyn Distribution<f32>| DeviceDistribution::new(device, d);
+    let each = device.uniform(len, 0.5, 20.0, 1)?;
+    let gammas = DeviceDistribution::<f32>::by_name(
+        device,
+        "gamma",
+        &[("concentration", &each), ("rate", &1.0)],
+    )?;
+    let poissons = DeviceDistribution::<f32>::by_name(device, "poisson", &[("rate", &each)])?;
+    let normals = DeviceDistribution::<f32>::by_name(
+        device,
+        "normal",
+        &[("loc", &each), ("scale", &each.clone())],
+    )?;
+    let normal = shared(&Normal::new(0.5, 2.0)?)?;
+    let (mut x, mut scores) =
+        (DeviceTensor::zeros(device, len)?, DeviceTensor::zeros(device, len)?);
+    for (name, d) in [
+        ("uniform draws", &shared(&Uniform::new(0.0, 1.0)?)?),
+        ("exponential draws", &shared(&Exponential::new(1.0)?)?),
+        ("gamma draws", &shared(&Gamma::new(2.5, 1.0)?)?),
+        ("gamma draws, per element", &gammas),
+        ("beta draws", &shared(&Beta::new(2.0, 5.0)?)?),
+        ("Student t draws", &shared(&StudentT::new(5.0, 0.0, 1.0)?)?),
+        ("Poisson draws", &shared(&Poisson::new(4.0)?.with_dtype())?),
+        ("Poisson draws, per element", &poissons),
+        ("normal draws", &normal),
+    ] {
+        rows.time(name, || d.sample_into(&mut stream, &mut x))?;
+    }
+    rows.time("normal draws, into a new tensor", || normal.sample(&mut stream, len).map(drop))?;
+    rows.time("normal log_prob", || normal.log_prob_into(&x, &mut scores))?;
+    rows.time("its sum", || normal.log_prob_sum(&x).map(drop))?;
+    rows.time("its gradient", || normal.log_prob_grad(&x).map(drop))?;
+    for (name, d) in [
+        ("normal log_prob, per element", &normals),
+        ("gamma log_prob, per element", &gammas),
+        ("Poisson log_prob, per element", &poissons),
+    ] {
+        d.sample_into(&mut stream, &mut x)?;
+        rows.time(name, || d.log_prob_into(&x, &mut scores))?;
+    }
+    let mut few = DeviceTensor::zeros(device, 4096)?;
+    rows.time("100 calls of 4,096 draws", || {
+        (0..100).try_for_each(|_| normal.sample_into(&mut stream, &mut few))
+    })?;
+    let (own, queue) = device.as_wgpu().expect("it is a GPU");
+    let pairs: Vec<_> = x.buffers().zip(scores.buffers()).collect();
+    rows.time("a copy", || {
+        let mut encoder = own.create_command_encoder(&Default::default());
+        pairs.iter().for_each(|(from, to)| {
+            encoder.copy_buffer_to_buffer(from.buffer(), 0, to.buffer(), 0, from.size())
+        });
+        queue.submit([encoder.finish()]);
+        Ok(())
+    })?;
+    Ok(rows.1)
+}
+
+/// PyTorch's card, and then a line for each row: its name, a tab and its milliseconds.
+fn peer(len: usize) -> Option<String> {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/gpu_peer.py");
     let python = std::env::var_os("VARIATE_PYTHON").unwrap_or("python3".into());
-    let output = Command::new(python).args([script, &LEN.to_string()]).output().ok()?;
-    let mut lines = str::from_utf8(&output.stdout).ok()?.lines();
-    Some((lines.next()?.into(), lines.flat_map(str::parse).collect()))
-        .filter(|_| output.status.success())
+    let output = Command::new(python).args([script, &len.to_string()]).output().ok()?;
+    String::from_utf8(output.stdout).ok().filter(|_| output.status.success())
 }
 
-fn main() -> variate::Result<()> {
+fn main() -> Result<()> {
     let device = Device::gpu_named(&std::env::var("VARIATE_GPU").unwrap_or_default())?;
-    let (normal, mut stream) =
-        (DeviceDistribution::new(&device, &Normal::new(0.5, 2.0)?)?, Stream::new(1));
-    let (mut x, mut scores) =
-        (DeviceTensor::zeros(&device, LEN)?, DeviceTensor::zeros(&device, LEN)?);
-    let rounds = if device.is_software() { 1 } else { 20 };
-    let ours = [
-        best(rounds, || normal.sample_into(&mut stream, &mut x))?,
-        best(rounds, || normal.log_prob_into(&x, &mut scores))?,
-    ];
-    println!("variate on {device}: draws {:.2} ms, log_prob {:.2} ms", ours[0], ours[1]);
-    println!("mean log_prob {:.4}, for a true -2.1121", normal.log_prob_sum(&x)? / LEN as f64);
-    drop((x, scores));
-    match peer() {
-        _ if device.is_software() => {
-            println!("That is a driver in software, so there is no ratio.")
-        }
-        None => println!("PyTorch with a GPU is missing."),
-        Some((card, theirs)) => {
-            println!("PyTorch on {card}: draws {:.2} ms, log_prob {:.2} ms", theirs[0], theirs[1]);
-            let both = (theirs[0] + theirs[1]) / (ours[0] + ours[1]);
-            println!(
-                "ratios: draws {:.2}x, log_prob {:.2}x, both {both:.2}x",
-                theirs[0] / ours[0],
-                theirs[1] / ours[1]
-            );
+    let len = if device.is_software() { 1 << 18 } else { 1 << 28 };
+    let rows = ours(&device, len)?;
+    device.release_memory()?;
+    let theirs = (!device.is_software()).then(|| peer(len)).flatten().unwrap_or_default();
+    println!(
+        "{len} elements on {device}; PyTorch on {}\n",
+        theirs.lines().next().unwrap_or("no card")
+    );
+    println!("| work | ms | PyTorch | our time over PyTorch's |\n|---|---|---|---|");
+    let mut ratios = Vec::new();
+    for &(name, own) in &rows {
+        match theirs
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.strip_prefix('\t')?.parse::<f64>().ok())
+        {
+            Some(other) => {
+                println!("| {name} | {own:.2} | {other:.2} | {:.2} |", own / other);
+                ratios.extend((!name.contains("calls")).then_some(own / other));
+            }
+            None => println!("| {name} | {own:.2} | | |"),
         }
     }
+    if !ratios.is_empty() {
+        #[allow(clippy::disallowed_methods)]
+        let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
+        println!("\ngeometric mean of the bulk rows: {mean:.2}");
+    }
+    let time = |name| rows.iter().find(|row| row.0 == name).map_or(f64::NAN, |row| row.1);
+    println!(
+        "\nscores have {:.0}% of a copy's bandwidth",
+        100.0 * time("a copy") / time("normal log_prob")
+    );
+    println!("elements left to the CPU: {}", device.activity().repaired);
     Ok(())
 }

@@ -16,10 +16,13 @@ fn run(
     // The first calls compile the pipelines.
     let mut x =
         placed.sample(&mut Stream::new(10), DRAWS / d.batch_shape().iter().product::<usize>())?;
-    let (mut scores, start) = (placed.log_prob(&x)?, Instant::now());
+    let mut scores = placed.log_prob(&x)?;
+    let start = device.wait().map(|()| Instant::now())?;
     placed.sample_into(&mut Stream::new(10), &mut x)?;
+    device.wait()?;
     let (drawing, start) = (start.elapsed(), Instant::now());
     placed.log_prob_into(&x, &mut scores)?;
+    device.wait()?;
     Ok((placed, x, [drawing, start.elapsed()].map(|time| DRAWS as f64 / time.as_secs_f64() / 1e6)))
 }
 

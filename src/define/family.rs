@@ -160,6 +160,10 @@ pub trait Family<const N: usize> {
         Self::SUPPORT.is_discrete()
     }
 
+    /// Whether the derivatives of the formula for the tail keep their digits in f32, so that a GPU can use them.
+    #[doc(hidden)]
+    const HAS_TAIL_SLOPES: bool = true;
+
     /// Whether the density repeats outside the support.
     #[doc(hidden)]
     const IS_PERIODIC: bool = false;

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::context::Context;
+use super::queue::Gpu;
 use crate::error::{Result, error};
 
 /// The CPU, which is the default, or a GPU. Clones are the same device, and share its pipelines.
 #[derive(Clone, Default)]
-pub struct Device(pub(super) Option<Arc<Context>>);
+pub struct Device(pub(super) Option<Arc<Gpu>>);
 
 /// What a [`Device`] has done so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,6 +20,14 @@ pub struct Activity {
     pub pipelines: usize,
     /// The elements that it has left to the CPU.
     pub repaired: u64,
+    /// The kernels that it has started.
+    pub dispatches: u64,
+    /// How often the host has waited for it.
+    pub waits: u64,
+    /// The buffers that it has made for tensors. It reuses those that are freed.
+    pub allocations: u64,
+    /// The bind groups that it has made.
+    pub bind_groups: u64,
 }
 
 /// Best first: discrete cards, integrated ones, and last the drivers in software.
@@ -84,7 +93,7 @@ impl Device {
     /// handlers are left as they are. A call here polls it, which may run callbacks of yours: those must
     /// not use this `Device`, or they would wait for that call.
     pub fn from_wgpu(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
-        Ok(Self(Some(Arc::new(Context::new(device, queue)?))))
+        Ok(Self(Some(Arc::new(Gpu::new(Context::new(device, queue)?)))))
     }
 
     /// The wgpu device and queue of a GPU.
@@ -109,10 +118,28 @@ impl Device {
 
     /// Its counts so far, which on the CPU stay 0.
     pub fn activity(&self) -> Activity {
-        self.0.as_ref().map_or(Activity::default(), |context| Activity {
-            pipelines: context.work().pipelines.len(),
-            repaired: context.repaired.load(Relaxed),
+        self.0.as_ref().map_or(Activity::default(), |gpu| Activity {
+            pipelines: gpu.counts.pipelines.load(Relaxed) as usize,
+            repaired: gpu.counts.repaired.load(Relaxed),
+            dispatches: gpu.counts.dispatches.load(Relaxed),
+            waits: gpu.counts.waits.load(Relaxed),
+            allocations: gpu.counts.allocations.load(Relaxed),
+            bind_groups: gpu.counts.bind_groups.load(Relaxed),
         })
+    }
+
+    /// Waits until every queued call has finished, as a timing needs. An error in one call's result stays with that tensor.
+    #[doc(alias("synchronize"))]
+    pub fn wait(&self) -> Result<()> {
+        self.0.as_ref().map_or(Ok(()), |gpu| gpu.wait_for_all())
+    }
+
+    /// Gives back the memory of dropped tensors, which a GPU keeps for new ones.
+    #[doc(alias("empty_cache"))]
+    pub fn release_memory(&self) -> Result<()> {
+        self.wait()?;
+        self.0.iter().for_each(|gpu| super::memory::locked(&gpu.memory).release_all());
+        Ok(())
     }
 
     pub(super) fn expect_same(&self, other: &Self) -> Result<()> {

@@ -5,19 +5,21 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::job::Mode;
 use super::model::Model;
-use super::{Device, DeviceElement, DeviceInput, DeviceTensor};
+use super::{Device, DeviceElement, DeviceGradient, DeviceInput, DeviceTensor};
 use crate::api::shell::plan_sample;
+use crate::drivers::elementwise::shaders::Formula;
 use crate::dtype::DType;
 use crate::error::{Result, error};
-use crate::tensor::shape::broadcast;
-use crate::{AnyDistribution, AsShape, Distribution, FamilyInfo, RawDistribution, Stream};
+use crate::tensor::shape::{broadcast, join};
+use crate::{
+    AnyDistribution, AsShape, Distribution, FamilyInfo, Quantity, RawDistribution, Stream, TailOp,
+};
 
-/// A scalar family with f32 parameters on a [`Device`], and draws of type `S`.
+/// A family with f32 parameters on a [`Device`], and draws of type `S`.
 ///
 /// Its methods are those of [`DistributionExt`](crate::DistributionExt), with the same shapes and
-/// the same use of a [`Stream`]. Each returns once the device has finished.
+/// the same use of a [`Stream`]. One that gives tensors returns once its work is queued.
 #[derive(Clone)]
 pub struct DeviceDistribution<S = f32>(Arc<Model>, PhantomData<S>);
 
@@ -33,14 +35,14 @@ impl<S: DeviceElement> DeviceDistribution<S> {
         let refusal = || {
             error!(
                 Unsupported,
-                "{}: only built-in scalar families are supported on a device",
+                "{}: only families are supported on a device, and no wrapper",
                 raw.name()
             )
         };
         Self::of(Model::from_instance(device, raw.structure().instance().ok_or_else(refusal)?)?)
     }
 
-    /// A copy of a built-in scalar family.
+    /// A copy of a scalar family, yours included, or of a multivariate normal or a Dirichlet.
     pub fn new(
         device: &Device,
         distribution: &(impl Distribution<f32, S> + ?Sized),
@@ -89,6 +91,11 @@ impl<S: DeviceElement> DeviceDistribution<S> {
         &self.0.batch
     }
 
+    /// The shape of one draw.
+    pub fn event_shape(&self) -> &[usize] {
+        &self.0.event
+    }
+
     fn named<T>(&self, body: impl FnOnce(&Model) -> Result<T>) -> Result<T> {
         body(&self.0).map_err(|error| error.within(self.name()))
     }
@@ -100,13 +107,14 @@ impl<S: DeviceElement> DeviceDistribution<S> {
         rows: Option<Range<usize>>,
     ) -> Result<DeviceTensor<S>> {
         self.named(|model| {
-            let (shape, source) = plan_sample(&model.batch, &[], stream.next_call(), sample, rows)?;
-            let mut out = DeviceTensor::zeros(&model.device, &shape[..])?;
+            let (shape, source) =
+                plan_sample(&model.batch, &model.event, stream.next_call(), sample, rows)?;
+            let mut out = DeviceTensor::unwritten(&model.device, &shape)?;
             model.draw(source, &shape, &mut out).map(|()| out)
         })
     }
 
-    /// Independent draws, of shape `shape` + batch.
+    /// Independent draws, of shape `shape` + batch + event.
     pub fn sample(&self, stream: &mut Stream, shape: impl AsShape) -> Result<DeviceTensor<S>> {
         shape.with_dims(|shape| self.sampled(stream, shape, None))
     }
@@ -124,8 +132,10 @@ impl<S: DeviceElement> DeviceDistribution<S> {
     /// Like [`sample`](Self::sample), with the sample shape taken from the leading axes of `out`.
     pub fn sample_into(&self, stream: &mut Stream, out: &mut DeviceTensor<S>) -> Result<()> {
         self.named(|model| {
-            let sample = &out.shape()[..out.shape().len().saturating_sub(model.batch.len())];
-            let (shape, source) = plan_sample(&model.batch, &[], stream.next_call(), sample, None)?;
+            let sample = &out.shape()
+                [..out.shape().len().saturating_sub(model.batch.len() + model.event.len())];
+            let (shape, source) =
+                plan_sample(&model.batch, &model.event, stream.next_call(), sample, None)?;
             model.draw(source, &shape, out)
         })
     }
@@ -133,28 +143,30 @@ impl<S: DeviceElement> DeviceDistribution<S> {
     /// Draws in the broadcast of `shape` and the batch shape, as [`draw::from`](crate::draw::from).
     pub fn draw(&self, shape: impl AsShape, seed: u64) -> Result<DeviceTensor<S>> {
         self.named(|model| {
-            let shape = shape.with_dims(|shape| broadcast(shape, &model.batch))?;
-            let mut out = DeviceTensor::zeros(&model.device, &shape[..])?;
+            let shape =
+                shape.with_dims(|shape| broadcast(shape, &join(&model.batch, &model.event)))?;
+            let mut out = DeviceTensor::unwritten(&model.device, &shape)?;
             model.draw(Stream::new(seed).next_call(), &shape, &mut out).map(|()| out)
         })
     }
 
     fn scored<V: DeviceElement>(
         &self,
-        mode: Mode,
+        formula: Formula,
+        is_upper: bool,
         value: &dyn DeviceInput<V>,
     ) -> Result<DeviceTensor> {
         self.named(|model| {
             let value = value.on(&model.device)?;
             let mut out =
-                DeviceTensor::zeros(&model.device, &model.scored_shape(value.shape())?[..])?;
-            model.score(mode, &value, &mut out).map(|()| out)
+                DeviceTensor::unwritten(&model.device, &model.scored_shape(value.shape())?)?;
+            model.score(formula, is_upper, &value, &mut out).map(|()| out)
         })
     }
 
     /// The log of the density, or of the mass, at each value.
     pub fn log_prob<V: DeviceElement>(&self, value: impl DeviceInput<V>) -> Result<DeviceTensor> {
-        self.scored(Mode::LogProb, &value)
+        self.scored(Formula::LogProb, false, &value)
     }
 
     /// Like [`log_prob`](Self::log_prob), into `out`.
@@ -163,7 +175,7 @@ impl<S: DeviceElement> DeviceDistribution<S> {
         value: impl DeviceInput<V>,
         out: &mut DeviceTensor,
     ) -> Result<()> {
-        self.named(|model| model.score(Mode::LogProb, &*value.on(&model.device)?, out))
+        self.named(|model| model.score(Formula::LogProb, false, &*value.on(&model.device)?, out))
     }
 
     /// The sum of [`log_prob`](Self::log_prob), without a tensor for its terms.
@@ -173,7 +185,7 @@ impl<S: DeviceElement> DeviceDistribution<S> {
 
     /// The density, or the mass, at each value.
     pub fn prob<V: DeviceElement>(&self, value: impl DeviceInput<V>) -> Result<DeviceTensor> {
-        self.scored(Mode::Prob, &value)
+        self.scored(Formula::Prob, false, &value)
     }
 
     /// Like [`prob`](Self::prob), into `out`.
@@ -182,7 +194,73 @@ impl<S: DeviceElement> DeviceDistribution<S> {
         value: impl DeviceInput<V>,
         out: &mut DeviceTensor,
     ) -> Result<()> {
-        self.named(|model| model.score(Mode::Prob, &*value.on(&model.device)?, out))
+        self.named(|model| model.score(Formula::Prob, false, &*value.on(&model.device)?, out))
+    }
+
+    /// A tail or a quantile. One that has no formula in f32 is an error of kind `Unsupported`.
+    pub fn tail<V: DeviceElement>(
+        &self,
+        op: TailOp,
+        value: impl DeviceInput<V>,
+    ) -> Result<DeviceTensor> {
+        let is_log = op.is_log();
+        let formula =
+            if op.is_inverse() { Formula::Quantile { is_log } } else { Formula::Tail { is_log } };
+        match self.0.family().is_some_and(|family| family.has_shader(formula)) {
+            true => self.scored(formula, op.is_upper(), &value),
+            false => Err(error!(
+                Unsupported,
+                "{}: {op} has no formula that runs on a device",
+                self.name()
+            )),
+        }
+    }
+
+    /// `P(X <= value)`, by [`tail`](Self::tail).
+    pub fn cdf<V: DeviceElement>(&self, value: impl DeviceInput<V>) -> Result<DeviceTensor> {
+        self.tail(TailOp::Cdf, value)
+    }
+
+    /// `P(X > value)`, by [`tail`](Self::tail).
+    pub fn sf<V: DeviceElement>(&self, value: impl DeviceInput<V>) -> Result<DeviceTensor> {
+        self.tail(TailOp::Sf, value)
+    }
+
+    /// The inverse of the cdf, by [`tail`](Self::tail).
+    pub fn quantile(&self, p: impl DeviceInput<f32>) -> Result<DeviceTensor> {
+        self.tail(TailOp::Quantile, p)
+    }
+
+    /// The sum of `log_prob`, and its derivatives, each in the shape of the value or the parameter.
+    pub fn log_prob_grad<V: DeviceElement>(
+        &self,
+        value: impl DeviceInput<V>,
+    ) -> Result<DeviceGradient> {
+        self.0.gradient(Quantity::LogProb, &*value.on(self.device())?, None)
+    }
+
+    /// Like [`log_prob_grad`](Self::log_prob_grad), with weights that broadcast to the terms. One of 0 drops its term.
+    ///
+    /// With [`Quantity::Draw`], the values are earlier draws and the weights the derivatives of a loss in them; the sum
+    /// is then the gradient of that loss.
+    pub fn grad<V: DeviceElement>(
+        &self,
+        of: Quantity,
+        value: impl DeviceInput<V>,
+        weights: impl DeviceInput<f32>,
+    ) -> Result<DeviceGradient> {
+        self.0.gradient(of, &*value.on(self.device())?, Some(&*weights.on(self.device())?))
+    }
+
+    /// The draws of [`sample`](Self::sample), and the derivatives of each in the parameters.
+    #[doc(alias("rsample"))]
+    pub fn sample_with_grad(
+        &self,
+        stream: &mut Stream,
+        shape: impl AsShape,
+    ) -> Result<(DeviceTensor<S>, DeviceGradient)> {
+        let draws = self.sample(stream, shape)?;
+        self.0.velocities(&draws).map(|gradient| (draws, gradient))
     }
 }
 

@@ -2,11 +2,13 @@
 
 use std::sync::OnceLock;
 
-use super::context::Context;
-use super::job::{Job, extent};
-use super::kernel::Kernel;
+use super::job::{Job, Operand, Params};
+use super::kernel::{Task, VALUE};
 use super::pieces::Pieces;
+use super::queue::Gpu;
+use super::vectors::Vectors;
 use super::{Device, DeviceTensor};
+use crate::api::raw::RawDistribution;
 use crate::api::support::Support;
 use crate::drivers::elementwise::table::FamilyTable;
 use crate::drivers::instance::{Form, Instance};
@@ -21,7 +23,7 @@ use crate::tensor::shape::{Shape, broadcast_all};
 /// A [`Lookup`] on the GPU.
 struct Table {
     reading: Reading,
-    pieces: Pieces,
+    rows: Operand,
     layout: (usize, i32),
 }
 
@@ -29,24 +31,31 @@ pub(super) struct Model {
     pub device: Device,
     pub form: &'static Form,
     pub batch: Shape,
+    pub event: Shape,
     pub extents: Vec<Extent>,
-    /// Those that kernels read: none on the CPU, or for a family of tables.
-    params: Vec<DeviceTensor>,
+    /// Those that kernels read: none on the CPU, or for a family of tables or of vectors.
+    pub params: Vec<DeviceTensor>,
     /// Read back only when the CPU has to work on the whole distribution.
     instance: OnceLock<Instance>,
     /// For draws and for scores.
     tables: [OnceLock<Option<Table>>; 2],
+    /// Of a batch that the CPU samples in f64: 1 for each distribution that needs that, unless most do.
+    pub wide: OnceLock<Option<DeviceTensor>>,
+    pub vectors: Vectors,
 }
 
 fn expect_supported(form: &Form) -> Result<()> {
-    if let Some(obstacle) = form.elementwise().and_then(FamilyTable::obstacle) {
+    let name = form.name;
+    if form.elementwise().is_some_and(FamilyTable::has_calls) {
         return Err(error!(
             Unsupported,
-            "{}: a family with {obstacle} is not supported on a device", form.name
+            "{name}: a family with a formula that calls a function is not supported on a device"
         ));
     }
-    match form.driver.rank() > 0 || matches!(form.support(), Support::Atoms("values")) {
-        true => Err(error!(Unsupported, "{}: this family is not supported on a device", form.name)),
+    match form.driver.rank() > 0 && !Vectors::takes(form)
+        || matches!(form.support(), Support::Atoms("values"))
+    {
+        true => Err(error!(Unsupported, "{name}: this family is not supported on a device")),
         false => Ok(()),
     }
 }
@@ -98,18 +107,37 @@ impl Model {
         Ok(Self::of(device, instance.clone(), params.collect::<Result<_>>()?))
     }
 
-    fn of(device: &Device, instance: Instance, params: Vec<DeviceTensor>) -> Self {
-        let (form, batch, extents) =
-            (instance.form, instance.batch.clone(), instance.extents.to_vec());
+    fn new(
+        device: &Device,
+        form: &'static Form,
+        batch: Shape,
+        extents: Vec<Extent>,
+        params: Vec<DeviceTensor>,
+    ) -> Self {
+        let (event, instance, tables, wide, vectors) = Default::default();
         Self {
             device: device.clone(),
             form,
             batch,
+            event,
             extents,
             params,
-            instance: instance.into(),
-            tables: Default::default(),
+            instance,
+            tables,
+            wide,
+            vectors,
         }
+    }
+
+    fn of(device: &Device, instance: Instance, params: Vec<DeviceTensor>) -> Self {
+        let model = Self::new(
+            device,
+            instance.form,
+            instance.batch.clone(),
+            instance.extents.to_vec(),
+            params,
+        );
+        Self { event: instance.event_shape().into(), instance: instance.into(), ..model }
     }
 
     /// Where their extents do not prove the parameters valid, the CPU judges them and words the error.
@@ -119,13 +147,14 @@ impl Model {
         params: Vec<DeviceTensor>,
     ) -> Result<Self> {
         expect_supported(form)?;
-        if let Some(context) = &device.0
+        if let Some(gpu) = &device.0
             && form.elementwise().is_some()
             && let Ok(batch) = broadcast_all(params.iter().map(DeviceTensor::shape))
         {
-            let extents = params
-                .iter()
-                .flat_map(|param| Some(extent(context, param.pieces()?, param.shape())));
+            let extents = params.iter().flat_map(|param| match param.known() {
+                Some(only) => Some(Ok(Extent { low: only.into(), high: only.into() })),
+                None => Some(gpu.extent(param.operand()?)),
+            });
             let extents = extents.collect::<Result<Vec<_>>>()?;
             let keeps_rule = form.params.iter().zip(&extents).all(|(param, extent)| {
                 !param.constraint.is_integer() && param.constraint.covers(extent.low, extent.high)
@@ -133,16 +162,7 @@ impl Model {
             if keeps_rule
                 && form.driver.relations().iter().all(|relation| relation.follows_from(&extents))
             {
-                let (instance, tables) = Default::default();
-                return Ok(Self {
-                    device: device.clone(),
-                    form,
-                    batch,
-                    extents,
-                    params,
-                    instance,
-                    tables,
-                });
+                return Ok(Self::new(device, form, batch, extents, params));
             }
         }
         let instance = read_back(form, &params)?;
@@ -161,20 +181,36 @@ impl Model {
         self.form.support().is_discrete()
     }
 
-    /// The job of drawing or of scoring, with the parameters or the table as its operands.
-    pub(super) fn job<'a>(
-        &'a self,
-        context: &'a Context,
-        is_score: bool,
-        shape: &'a [usize],
-    ) -> Result<Job<'a>> {
+    /// A job with the parameters as its operands, unless more of them vary than a kernel has room for.
+    pub(super) fn job(&self, task: Task, shape: &[usize]) -> Option<Job> {
+        let (mut job, mut params) = (Job::new(task, shape), Params::default());
+        let mut operands = job.operands[..VALUE].iter_mut();
+        for (i, (param, extent)) in self.params.iter().zip(&self.extents).enumerate() {
+            job.has_infinities |=
+                !param.is_empty() && (extent.low.is_infinite() || extent.high.is_infinite());
+            if param.len() == 1 {
+                params.shared[i] = extent.low as f32;
+            } else {
+                (params.varying, *operands.next()?) = (params.varying | 1 << i, param.operand());
+            }
+        }
+        Some(Job { params, ..job })
+    }
+
+    /// A job with a table as its first operand, if the CPU draws or scores from one.
+    pub(super) fn table_job(
+        &self,
+        gpu: &Gpu,
+        scoring: Option<Task>,
+        shape: &[usize],
+    ) -> Result<Option<Job>> {
         let may_have_alias =
-            !is_score && self.is_discrete() && self.batch.iter().all(|&len| len == 1);
-        let table = initialized(&self.tables[usize::from(is_score)], || {
+            scoring.is_none() && self.is_discrete() && self.batch.iter().all(|&len| len == 1);
+        let table = initialized(&self.tables[usize::from(scoring.is_some())], || {
             if self.family().is_some() && !may_have_alias {
                 return Ok(None);
             }
-            let lookup = if is_score { Lookup::of_scores } else { Lookup::of_draws };
+            let lookup = if scoring.is_some() { Lookup::of_scores } else { Lookup::of_draws };
             let Some(Lookup { reading, words, width, extra }) = lookup(self.instance()?)? else {
                 return Ok(None);
             };
@@ -184,33 +220,18 @@ impl Model {
                     "more than 2^24 classes are not supported on a GPU"
                 ));
             }
-            Ok(Some(Table {
-                reading,
-                pieces: Pieces::of_words(context, &words, width)?,
-                layout: (width, extra),
-            }))
+            let rows = Operand::of_rows(&Pieces::of_words(gpu, &words, width)?.into(), &self.batch);
+            Ok(Some(Table { reading, rows, layout: (width, extra) }))
         })?;
-        if let Some(Table { reading, pieces, layout }) = table {
-            let mut job =
-                Job { table: *layout, ..Job::new(context, Kernel::Table(*reading), shape) };
-            job.operands[0] = Some((pieces, &self.batch));
-            return Ok(job);
-        }
-        let family = self.family().expect("a family without tables has formulas");
-        let mut job = Job::new(
-            context,
-            if is_score { Kernel::Score(family) } else { Kernel::Draw(family) },
-            shape,
-        );
-        for (operand, param) in job.operands.iter_mut().zip(&self.params) {
-            *operand = param.pieces().map(|pieces| (pieces, param.shape()));
-        }
-        Ok(job)
+        Ok(table.as_ref().map(|Table { reading, rows, layout }| {
+            let job = Job::new(scoring.unwrap_or(Task::Table(*reading)), shape);
+            Job { layout: *layout, ..job.with(0, Some(rows.clone())) }
+        }))
     }
 }
 
 /// A failure is not kept: memory may be free the next time.
-fn initialized<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
+pub(super) fn initialized<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(value) => Ok(value),
         None => build().map(|value| cell.get_or_build(|| value)),

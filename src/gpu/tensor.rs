@@ -4,16 +4,19 @@ use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use ndarray::ArrayD;
 
 use super::Device;
-use super::context::bytes;
-use super::pieces::{Piece, Pieces};
+use super::job::Operand;
+use super::memory::{Piece, bytes, locked};
+use super::pieces::Pieces;
+use super::queue::Gpu;
 use crate::dtype::Element;
 use crate::error::{Result, error};
 use crate::tensor::shape::{Shape, element_count};
-use crate::tensor::{AsShape, AsTensor, TensorMut, TensorRef, allocate};
+use crate::tensor::{AsShape, AsTensor, TensorMut, TensorRef, allocate, collect};
 
 /// What a [`DeviceTensor`] holds: f32, or i32 for counts.
 #[diagnostic::on_unimplemented(message = "a device holds f32 and i32, not `{Self}`")]
@@ -22,34 +25,26 @@ pub trait DeviceElement: Element + bytemuck::Pod {}
 impl DeviceElement for f32 {}
 impl DeviceElement for i32 {}
 
+#[derive(Clone)]
 enum Storage {
-    Host(Vec<u32>),
-    Gpu(Pieces),
+    Host(Arc<Vec<u32>>),
+    Gpu(Arc<Pieces>),
 }
 
 /// A row-major tensor on a [`Device`]. Clones share its memory until one is written to.
+///
+/// A call that gives one may still be queued. Whatever reads the tensor waits for that call, and gives its error.
 #[derive(Clone)]
 pub struct DeviceTensor<T = f32> {
     device: Device,
     shape: Shape,
-    storage: Arc<Storage>,
+    storage: Storage,
     element: PhantomData<T>,
-}
-
-/// A tensor's memory, to be written.
-pub(super) enum Target<'a> {
-    Host(TensorMut<'a>),
-    Gpu(&'a Pieces),
 }
 
 impl<T: DeviceElement> DeviceTensor<T> {
     fn of(device: &Device, shape: &[usize], storage: Storage) -> Self {
-        Self {
-            device: device.clone(),
-            shape: shape.into(),
-            storage: Arc::new(storage),
-            element: PhantomData,
-        }
+        Self { device: device.clone(), shape: shape.into(), storage, element: PhantomData }
     }
 
     /// A copy of a number, array, slice or ndarray view.
@@ -76,8 +71,8 @@ impl<T: DeviceElement> DeviceTensor<T> {
                 device,
                 dims,
                 match &device.0 {
-                    Some(context) => Storage::Gpu(Pieces::of_words(context, words, 1)?),
-                    None => Storage::Host(words.to_vec()),
+                    Some(context) => Storage::Gpu(Pieces::of_words(context, words, 1)?.into()),
+                    None => Storage::Host(words.to_vec().into()),
                 },
             ))
         })
@@ -85,16 +80,20 @@ impl<T: DeviceElement> DeviceTensor<T> {
 
     /// A tensor of zeros, for an `_into` method to fill.
     pub fn zeros(device: &Device, dims: impl AsShape) -> Result<Self> {
-        dims.with_dims(|dims| {
-            Ok(Self::of(
-                device,
-                dims,
-                match &device.0 {
-                    Some(context) => Storage::Gpu(Pieces::new(context, element_count(dims)?, 1)?),
-                    None => Storage::Host(allocate(dims, |_| Ok(()))?.into_raw_vec_and_offset().0),
-                },
-            ))
-        })
+        dims.with_dims(|dims| Self::allocated(device, dims, true))
+    }
+
+    /// A tensor that is about to be filled.
+    pub(super) fn unwritten(device: &Device, dims: &[usize]) -> Result<Self> {
+        Self::allocated(device, dims, false)
+    }
+
+    fn allocated(device: &Device, dims: &[usize], zeroed: bool) -> Result<Self> {
+        let storage = match &device.0 {
+            Some(gpu) => Storage::Gpu(Pieces::new(gpu, element_count(dims)?, 1, zeroed)?.into()),
+            None => Storage::Host(allocate(dims, |_| Ok(()))?.into_raw_vec_and_offset().0.into()),
+        };
+        Ok(Self::of(device, dims, storage))
     }
 
     /// The start of a buffer of your own on the same wgpu device, without a copy. Its usage must
@@ -112,7 +111,7 @@ impl<T: DeviceElement> DeviceTensor<T> {
             } else if len as u64 > size / bytes(1) {
                 return Err(error!(Shape, "shape {dims:?} does not fit a buffer of {size} bytes"));
             }
-            Ok(Self::of(device, dims, Storage::Gpu(Pieces::of_buffer(context, buffer, len))))
+            Ok(Self::of(device, dims, Storage::Gpu(Pieces::of_buffer(context, buffer, len).into())))
         })
     }
 
@@ -136,60 +135,108 @@ impl<T: DeviceElement> DeviceTensor<T> {
         &self.device
     }
 
-    /// Its memory on a GPU, in order: one slice, or several if it exceeds what the device can bind.
+    /// Waits for the call that gave it, and gives any error that the call found on the device.
+    pub fn wait(&self) -> Result<()> {
+        self.on_gpu().map_or(Ok(()), |(gpu, pieces)| gpu.finish(pieces))
+    }
+
+    /// Its finished memory on a GPU, in order: one slice, or several if it exceeds what the device can bind. There is
+    /// none if [`wait`](Self::wait) gives an error. From now on, calls that use the tensor do not queue.
     /// A distribution checks its parameters when it is built, so build it again after writing to one.
     pub fn buffers(&self) -> impl Iterator<Item = wgpu::BufferSlice<'_>> {
-        self.pieces().into_iter().flat_map(|own| own.pieces.iter().map(Piece::slice))
+        let exposed = self.on_gpu().filter(|(gpu, pieces)| gpu.expose(pieces).is_ok());
+        exposed.into_iter().flat_map(|(_, own)| own.pieces.iter().map(Piece::slice))
     }
 
     /// Reads it back.
     pub fn to_array(&self) -> Result<ArrayD<T>> {
-        allocate(&self.shape, |out: &mut [T]| match (&*self.storage, &self.device.0) {
-            (Storage::Gpu(pieces), Some(context)) => {
-                pieces.read(context, bytemuck::cast_slice_mut(out))
-            }
-            _ => {
-                out.copy_from_slice(self.host_slice());
-                Ok(())
-            }
+        self.wait()?;
+        allocate(&self.shape, |out: &mut [T]| match self.on_gpu() {
+            Some((gpu, pieces)) => pieces.read(gpu, bytemuck::cast_slice_mut(out)),
+            None => self.with_host(|own| own.to_row_major().map(|own| out.copy_from_slice(&own))),
         })
     }
 
-    fn host_slice(&self) -> &[T] {
-        if let Storage::Host(words) = &*self.storage { bytemuck::cast_slice(words) } else { &[] }
+    /// Calls `body` with the elements on the CPU, reading them back if need be.
+    pub(super) fn with_host<R>(&self, body: impl FnOnce(&TensorRef<'_>) -> Result<R>) -> Result<R> {
+        match &self.storage {
+            Storage::Host(words) => {
+                body(&TensorRef::flat::<T>(bytemuck::cast_slice(words), &self.shape))
+            }
+            Storage::Gpu(_) => body(&self.to_array()?.as_tensor()),
+        }
     }
 
-    /// The elements of a tensor on the CPU.
-    pub(super) fn host(&self) -> TensorRef<'_> {
-        TensorRef::flat(self.host_slice(), &self.shape)
+    pub(super) fn on_gpu(&self) -> Option<(&Gpu, &Arc<Pieces>)> {
+        let Storage::Gpu(pieces) = &self.storage else { return None };
+        Some((self.device.0.as_ref()?, pieces))
     }
 
-    pub(super) fn pieces(&self) -> Option<&Pieces> {
-        if let Storage::Gpu(pieces) = &*self.storage { Some(pieces) } else { None }
+    /// Its elements, for a kernel to read one by one.
+    pub(super) fn operand(&self) -> Option<Operand> {
+        self.on_gpu().map(|(_, pieces)| Operand::of_elements(pieces, &self.shape))
     }
 
-    /// Memory that no clone shares, for a result of this shape.
-    pub(super) fn target(&mut self, shape: &[usize]) -> Result<Target<'_>> {
+    /// Its memory as rows, in a `shape`, unless it lies in several buffers.
+    pub(super) fn rows(&self, shape: &[usize]) -> Option<Operand> {
+        let (_, pieces) = self.on_gpu().filter(|own| own.1.pieces.len() == 1)?;
+        Some(Operand::of_rows(pieces, shape))
+    }
+
+    pub(super) fn of_pieces(device: &Device, pieces: &Arc<Pieces>, shape: &[usize]) -> Self {
+        Self::of(device, shape, Storage::Gpu(pieces.clone()))
+    }
+
+    /// The same memory, in another shape of as many elements.
+    pub(super) fn reshaped(self, shape: &[usize]) -> Self {
+        Self { shape: shape.into(), ..self }
+    }
+
+    /// Makes it ready for a result of this shape, with memory that nothing else shares.
+    pub(super) fn claim(&mut self, shape: &[usize]) -> Result<()> {
         if self.shape() != shape {
             return Err(error!(
                 Shape,
                 "the result has shape {shape:?}, but the output {:?}", self.shape
             ));
-        } else if Arc::get_mut(&mut self.storage).is_none() {
-            if self.pieces().is_some_and(|pieces| pieces.is_lent) {
+        }
+        match (&self.storage, &self.device.0) {
+            (Storage::Gpu(pieces), Some(gpu)) if Arc::strong_count(pieces) == 1 => {
+                gpu.forget(pieces)
+            }
+            (Storage::Gpu(pieces), _) if pieces.is_lent => {
                 return Err(error!(
                     Device,
                     "your buffer cannot be written while a clone of its tensor, or a distribution, uses it"
                 ));
             }
-            *self = Self::zeros(&self.device, shape)?;
+            (Storage::Host(words), _) if Arc::strong_count(words) == 1 => {}
+            _ => *self = Self::unwritten(&self.device, shape)?,
         }
-        Ok(match Arc::get_mut(&mut self.storage).expect("new memory is not shared") {
-            Storage::Host(words) => {
-                Target::Host(TensorMut::flat::<T>(bytemuck::cast_slice_mut(words), shape))
-            }
-            Storage::Gpu(pieces) => Target::Gpu(pieces),
+        Ok(())
+    }
+
+    /// Has the CPU fill a tensor that has been [claimed](Self::claim).
+    pub(super) fn compute(&mut self, body: impl FnOnce(TensorMut<'_>) -> Result<()>) -> Result<()> {
+        if let Storage::Host(words) = &mut self.storage {
+            return body(TensorMut::flat::<T>(
+                bytemuck::cast_slice_mut(Arc::make_mut(words).as_mut_slice()),
+                &self.shape,
+            ));
+        }
+        let results = collect::<T>(&self.shape, body)?;
+        self.on_gpu().map_or(Ok(()), |(gpu, pieces)| {
+            gpu.counts.repaired.fetch_add(results.len() as u64, Relaxed);
+            pieces.write(gpu, bytemuck::cast_slice(results.as_slice().unwrap_or_default()))
         })
+    }
+}
+
+impl DeviceTensor {
+    /// The one number of a tensor that came from the host.
+    pub(super) fn known(&self) -> Option<f32> {
+        let (_, pieces) = self.on_gpu()?;
+        locked(&pieces.state).only.map(f32::from_bits)
     }
 }
 

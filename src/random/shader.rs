@@ -1,14 +1,20 @@
 //! A recorded sampler as WGSL. The addresses are those of `Bulk`, and so are the random words.
 
+use std::collections::HashMap;
+
 use super::draws::MAX_ATTEMPTS;
 use super::noise::normals;
 use super::recorded::{Branch, Operation, Sampler};
 use super::{Noise, Source, Uniform};
 use crate::simd::trace::function;
 use crate::tape::Tape;
+use crate::tape::shader::{Hoister, Term};
 
 /// A sampler that is being written. Its columns are the numbers of its variables.
-struct Shader {
+struct Shader<'a> {
+    hoister: &'a mut Hoister,
+    /// The columns that are the same for every element.
+    shared: HashMap<usize, Term>,
     declarations: String,
     body: String,
     /// What runs once for a thread's sixteen elements.
@@ -27,18 +33,25 @@ fn list(columns: &[usize]) -> String {
 }
 
 impl Sampler<f32> {
-    /// The functions `start_thread` and `draw`.
-    pub(crate) fn to_wgsl(&self) -> String {
+    /// The functions `start_thread` and `draw`. Each parameter is an expression, and a term if it is shared.
+    pub(crate) fn to_wgsl(
+        &self,
+        hoister: &mut Hoister,
+        params: &[(String, Option<Term>)],
+    ) -> String {
         let declarations = [
-            function::<false>("exponential_of", 1, |u| Uniform(u[0]).exponential()),
-            function::<false>("cosine_normal", 2, |row| normals(row[0], row[1]).0),
-            function::<false>("sine_normal", 2, |row| normals(row[0], row[1]).1),
+            function::<false>("exponential_of", 1, false, |u| vec![Uniform(u[0]).exponential()]),
+            function::<false>("normal_pair", 2, false, |row| {
+                <[_; 2]>::from(normals(row[0], row[1])).into()
+            }),
             include_str!("shader.wgsl").into(),
         ];
-        let body = (0..self.params).map(|i| format!("let c{i} = lane(inputs[{i}]);\n")).collect();
+        let params = params[..self.params].iter().enumerate();
         let mut shader = Shader {
+            hoister,
+            shared: params.clone().filter_map(|(i, param)| Some((i, param.1?))).collect(),
             declarations: declarations.concat(),
-            body,
+            body: params.map(|(i, param)| format!("let c{i} = {};\n", param.0)).collect(),
             opening: String::new(),
             count: self.params,
             path: 0,
@@ -52,7 +65,7 @@ impl Sampler<f32> {
     }
 }
 
-impl Shader {
+impl Shader<'_> {
     /// Writes some operations. `variables` has the variable of each of the sampler's columns.
     fn branch(&mut self, branch: &Branch<f32>, variables: &mut [usize]) -> usize {
         for (column, inputs, operation) in &branch.steps {
@@ -61,7 +74,11 @@ impl Shader {
                 Operation::Noise(kind) => self.noise(*kind),
                 Operation::Map(formula) => {
                     let call = self.call(&inputs, &formula.tape);
-                    self.assign(&call)
+                    let column = self.assign(&call);
+                    let shared: Option<Vec<_>> =
+                        inputs.iter().map(|input| self.shared.get(input).copied()).collect();
+                    self.shared.extend(shared.map(|row| (column, formula.tape.replay(&row)[0])));
+                    column
                 }
                 Operation::Reject(kinds, formulas) => {
                     self.reject(inputs, kinds, formulas.each_ref().map(|formula| &formula.tape))
@@ -91,7 +108,9 @@ impl Shader {
     /// Declares a formula, and gives its call on these columns.
     fn call(&mut self, columns: &[usize], tape: &Tape) -> String {
         let name = format!("formula{}", self.next_column());
-        self.declarations += &function::<false>(&name, columns.len(), |row| tape.replay(row, 0));
+        let shared: Vec<_> =
+            columns.iter().map(|column| self.shared.get(column).copied()).collect();
+        self.declarations += &self.hoister.function(&name, tape, &shared);
         format!("{name}({})", list(columns))
     }
 
@@ -126,7 +145,7 @@ impl Shader {
             self.declarations += &format!("var<private> made{id}: bool;\n");
             self.body += &format!("if !made{id} {{ made{id} = true; {fill}}}\n");
         }
-        self.assign(&format!("sure(noise{id}[slot])"))
+        self.assign(&format!("sure(one_of(noise{id}, slot))"))
     }
 
     fn reject(&mut self, mut columns: Vec<usize>, kinds: &[Noise], formulas: [&Tape; 2]) -> usize {

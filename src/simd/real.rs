@@ -142,10 +142,17 @@ pub trait Real:
         unroll!(i in [27 26 25 24 23 22 21 20 19 18 17 16 15 14 13 12 11 10 9 8 7 6 5 4 3 2 1 0] {
             if const { i < N } {
                 let (chain, term) = (&mut chains[i % step], Self::from(coefficients[i % N]));
-                *chain = if i + step >= N { term } else { chain.mul_add(x, term) };
+                *chain = if i + step >= N { term } else { chain.horner_step(x, term) };
             }
         });
-        if step == 2 { chains[1].mul_add(self, chains[0]) } else { chains[0] }
+        if step == 2 { chains[1].horner_step(self, chains[0]) } else { chains[0] }
+    }
+
+    /// A step of [`polynomial`](Self::polynomial).
+    #[doc(hidden)]
+    #[inline(always)]
+    fn horner_step(self, x: Self, term: Self) -> Self {
+        self.mul_add(x, term)
     }
 
     /// The ratio of two polynomials.

@@ -10,6 +10,8 @@ mod program;
 mod record;
 #[cfg(feature = "gpu")]
 mod replay;
+#[cfg(feature = "gpu")]
+pub(crate) mod shader;
 mod steps;
 
 pub(crate) use kernel::{CompiledLoops, Kernel};

@@ -4,11 +4,34 @@ use super::steps::{Op, Order, Tape, with_arithmetic};
 use crate::simd::{Mask, Real};
 
 impl Tape {
-    /// Its output at `place`. What a called function would give is NaN.
-    pub(crate) fn replay<R: Real>(&self, inputs: &[R], place: usize) -> R {
-        let (unused, needed) = (R::from(f64::NAN), self.needed(&[], &[self.outputs[place]]));
+    pub(crate) fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// Its outputs. What a called function would give is NaN.
+    pub(crate) fn replay<R: Real>(&self, inputs: &[R]) -> Vec<R> {
+        self.results(inputs, (&[], &[]), &self.outputs)
+    }
+
+    /// The results of the `wanted` steps, where those of some steps are given. A mask counts as 0 or 1.
+    pub(super) fn results<R: Real>(
+        &self,
+        inputs: &[R],
+        (given, values): (&[usize], &[R]),
+        wanted: &[usize],
+    ) -> Vec<R> {
+        let (unused, needed) = (R::from(f64::NAN), self.needed(given, wanted));
         let (mut numbers, mut masks) =
             (vec![unused; needed.len()], vec![unused.eq(unused); needed.len()]);
+        let is_mask = |step: usize| {
+            matches!(self.steps[step].op, Op::Compare(_) | Op::And | Op::Or | Op::Not)
+        };
+        for (&step, &value) in given.iter().zip(values) {
+            match is_mask(step) {
+                true => masks[step] = value.gt(0.0),
+                false => numbers[step] = value,
+            }
+        }
         let compare = |order, a: R, b: R| match order {
             Order::Less => a.lt(b),
             Order::AtMost => a.le(b),
@@ -37,7 +60,10 @@ impl Tape {
             }
             with_arithmetic!(all);
         }
-        numbers[self.outputs[place]]
+        wanted
+            .iter()
+            .map(|&step| if is_mask(step) { masks[step].pick(1.0, 0.0) } else { numbers[step] })
+            .collect()
     }
 }
 
@@ -45,10 +71,10 @@ impl Tape {
 fn polynomial<R: Real>(coefficients: &[f64], x: R) -> R {
     let chain = |first: usize, step: usize, x: R| {
         let terms = coefficients[first..].iter().step_by(step).rev().map(|&term| R::from(term));
-        terms.reduce(|sum, term| sum.mul_add(x, term)).unwrap_or(R::from(0.0))
+        terms.reduce(|sum, term| sum.horner_step(x, term)).unwrap_or(R::from(0.0))
     };
     if coefficients.len() > 6 {
-        chain(1, 2, x * x).mul_add(x, chain(0, 2, x * x))
+        chain(1, 2, x * x).horner_step(x, chain(0, 2, x * x))
     } else {
         chain(0, 1, x)
     }

@@ -1,49 +1,14 @@
 //! Draws and scores against mpmath and the CPU, to the bounds of `docs/gpu.md`.
 
 use serde_json::Value;
-use variate::gpu::{Device, DeviceDistribution, DeviceTensor};
+use variate::gpu::DeviceDistribution;
 use variate::ndarray::ArrayD;
 use variate::prelude::*;
-use variate::{ErrorKind, Result};
+use variate::{ErrorKind, Result, TailOp};
 
+use crate::GPU;
 use crate::common::*;
-use crate::{GPU, open};
-
-/// The families that `docs/gpu.md` says a device refuses.
-const REFUSED: &str = "conway_maxwell_poisson empirical fisher_noncentral_hypergeometric \
-    generalized_hyperbolic generalized_inverse_gaussian irwin_hall kolmogorov_smirnov \
-    kolmogorov_smirnov_one_sided polya_gamma stable wallenius_noncentral_hypergeometric \
-    wiener_first_passage";
-
-/// The f32 lines of each family that a device takes.
-fn tables() -> impl Iterator<Item = Vec<Value>> {
-    let is_taken = |line: &Value| {
-        let refusal = place(&Device::cpu(), &narrow(line)).err();
-        line["dtype"] == "f32" && refusal.is_none_or(|error| !error.to_string().contains("2^24"))
-    };
-    families()
-        .filter(|family| !REFUSED.split(' ').any(|name| name == family.name()))
-        .map(move |family| table(family.name()).into_iter().filter(is_taken).collect())
-}
-
-fn narrow(line: &Value) -> AnyDistribution {
-    let d = build(line);
-    d.with_dtype(DType::F32).unwrap_or(d)
-}
-
-fn place(device: &Device, d: &AnyDistribution) -> Result<DeviceDistribution> {
-    DeviceDistribution::from_any(device, d)
-}
-
-fn read(tensor: Result<DeviceTensor>) -> Vec<f64> {
-    tensor.unwrap().to_array().unwrap().into_iter().map(f64::from).collect()
-}
-
-fn is_near(got: f64, want: f64, bound: f64) -> bool {
-    got == want
-        || got.is_nan() && want.is_nan()
-        || (got - want).abs() <= bound + f64::from(f32::MIN_POSITIVE)
-}
+use crate::families::*;
 
 #[test]
 fn scores_match_mpmath() {
@@ -64,20 +29,18 @@ fn scores_match_mpmath() {
             place(&GPU, &d).unwrap(),
             Vec::from_iter(rows.iter().map(|row| number(&row[0]) as f32)),
         );
-        for ((row, log), prob) in
-            rows.iter().zip(read(placed.log_prob(&x))).zip(read(placed.prob(&x)))
-        {
-            let (want, slack) = if row[1].is_array() {
-                (number(&row[1][0]), number(&row[1][1]))
-            } else {
-                (number(&row[1]), 0.0)
-            };
+        let logs = read(placed.log_prob(&x));
+        let probs = tries_all(&d).then(|| read(placed.prob(&x)));
+        for (i, (row, log)) in rows.iter().zip(logs).enumerate() {
+            let ((want, slack), prob) = (wanted(&row[1]), probs.as_ref().map(|probs| probs[i]));
             let floor = if d.support().is_discrete() { 0.0 } else { 1.0 };
             let (bound, power) = (slack.max(2e-5 * want.abs().max(floor)), want.exp());
             let is_right = is_near(log, f64::from(want as f32), bound)
-                && is_near(prob, f64::from(power as f32), power * (bound.exp_m1() + 3e-7));
+                && prob.is_none_or(|prob| {
+                    is_near(prob, f64::from(power as f32), power * (bound.exp_m1() + 3e-7))
+                });
             if !is_right {
-                faults.push(format!("{d:?} at {}: {log} and {prob}, for {want}", row[0]));
+                faults.push(format!("{d:?} at {}: {log} and {prob:?}, for {want}", row[0]));
             }
         }
     }
@@ -92,12 +55,15 @@ fn odd_values_score_as_on_the_cpu() {
     let mut faults = Vec::new();
     for d in tables().map(|table| narrow(&table[0])) {
         let placed = place(&GPU, &d).unwrap();
-        let got = [read(placed.log_prob(&x)), read(placed.log_prob(counts))].concat();
-        let want =
-            [d.log_prob(&x), d.log_prob(counts)].map(|scores| values(&scores.unwrap())).concat();
-        let mut pairs: Vec<_> = got.into_iter().zip(want).collect();
-        for part in [&x[..], &x[1..10], &x[6..8], &x[7..8], &[]] {
-            pairs.push((placed.log_prob_sum(part).unwrap(), d.log_prob_sum(part).unwrap()));
+        let scores = values(&d.log_prob(&x).unwrap());
+        let mut pairs: Vec<_> = read(placed.log_prob(&x)).into_iter().zip(scores).collect();
+        if tries_all(&d) {
+            pairs.extend(
+                read(placed.log_prob(counts)).into_iter().zip(values(&d.log_prob(counts).unwrap())),
+            );
+            for part in [&x[..], &x[1..10], &x[6..8], &x[7..8], &[]] {
+                pairs.push((placed.log_prob_sum(part).unwrap(), d.log_prob_sum(part).unwrap()));
+            }
         }
         let wrong = pairs
             .iter()
@@ -106,19 +72,6 @@ fn odd_values_score_as_on_the_cpu() {
         faults.extend(wrong.map(|(i, pair)| format!("{d:?}, value {i}: {pair:?}")));
     }
     assert_none(&faults);
-}
-
-/// How many draws are not the CPU's: further than 1e-5 of their size plus the quartiles' distance.
-fn flips(d: &AnyDistribution, got: &[f64], want: &[f64]) -> usize {
-    let [low, high] = [0.25, 0.75].map(|p| values(&d.quantile(p).unwrap()));
-    let bound = |i: usize| {
-        if d.support().is_discrete() {
-            0.0
-        } else {
-            1e-5 * (want[i].abs() + (high[i % low.len()] - low[i % low.len()])).min(f64::MAX)
-        }
-    };
-    (0..want.len()).filter(|&i| !is_near(got[i], want[i], bound(i))).count()
 }
 
 #[test]
@@ -148,45 +101,49 @@ fn draws_are_the_cpus_in_every_regime() {
     assert_none(&faults);
 }
 
-/// Run with `--nocapture` for the figures.
 #[test]
-fn ordinary_work_stays_on_the_gpu_and_rarely_flips() {
-    let (device, mut faults) = (open(Default::default()), Vec::new());
-    for table in tables() {
-        let (d, before) = (narrow(&stack(&[&table[0]; 2])), device.activity().repaired);
-        let placed = place(&device, &d).unwrap();
-        let rows = if has_slow_tails(d.name()) { 5_000 } else { 50_000 };
-        let x = placed.sample(&mut Stream::new(4), rows).unwrap();
-        let (got, want) =
-            (x.to_array().unwrap(), values(&d.sample(&mut Stream::new(4), rows).unwrap()));
-        let flips = flips(&d, &read(Ok(x.clone())), &want);
-        let (total, sum) = (placed.log_prob_sum(&x).unwrap(), d.log_prob_sum(&got).unwrap());
-        let repaired = device.activity().repaired - before;
-        println!(
-            "{}: {flips} flips and {repaired} repairs in {} draws and their scores",
-            d.name(),
-            want.len()
-        );
-        // The CPU computes a density that is a series or an integral, and draws counts that have no bound.
-        let is_the_cpus = d.name().starts_with("noncentral")
-            || [
-                "discrete_weibull",
-                "skellam",
-                "skew_student_t",
-                "studentized_range",
-                "tweedie",
-                "zeta",
-            ]
-            .contains(&d.name())
-            || ["beta_negative_binomial", "discrete_laplace", "log_series", "yule_simon"]
-                .contains(&d.name());
-        if flips > rows / 5_000
-            || repaired > rows as u64 / 50 && !is_the_cpus
-            || !is_near(total, sum, 1e-6 * sum.abs().max(1e5))
+fn tails_and_quantiles_match_mpmath() {
+    let mut faults = Vec::new();
+    let columns = [
+        (TailOp::Cdf, "points", 3),
+        (TailOp::Sf, "points", 4),
+        (TailOp::LogCdf, "points", 5),
+        (TailOp::LogSf, "points", 6),
+        (TailOp::Quantile, "levels", 1),
+        (TailOp::Isf, "levels", 2),
+        (TailOp::QuantileFromLog, "log_levels", 1),
+        (TailOp::IsfFromLog, "log_levels", 2),
+    ];
+    for line in tables().flatten() {
+        let d = narrow(&line);
+        let placed = place(&GPU, &d).unwrap();
+        for (op, key, column) in
+            columns.into_iter().filter(|own| own.1 != "log_levels" || tries_all(&d))
         {
-            faults.push(format!(
-                "{d:?}: {flips} flips, {repaired} repairs, a sum of {total} for {sum}"
-            ));
+            let is_held = |row: &&Value| {
+                !row[column].is_null()
+                    && (!d.support().is_discrete()
+                        || f64::from(number(&row[0]) as f32) == number(&row[0]))
+            };
+            let rows: Vec<_> = line[key].as_array().unwrap().iter().filter(is_held).collect();
+            let results = match placed
+                .tail(op, Vec::from_iter(rows.iter().map(|row| number(&row[0]) as f32)))
+            {
+                Err(error) if error.kind() == ErrorKind::Unsupported => continue,
+                results => read(results),
+            };
+            let spread = match op.is_inverse() {
+                true => (values(&d.quantile(0.75).unwrap())[0]
+                    - values(&d.quantile(0.25).unwrap())[0])
+                    .min(f64::MAX),
+                false => 0.0,
+            };
+            for (row, got) in rows.iter().zip(results) {
+                let (want, slack) = wanted(&row[column]);
+                if !is_near(got, f64::from(want as f32), slack.max(2e-5 * (want.abs() + spread))) {
+                    faults.push(format!("{d:?}: {op} at {}: {got} for {want}", row[0]));
+                }
+            }
         }
     }
     assert_none(&faults);

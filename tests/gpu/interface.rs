@@ -88,8 +88,8 @@ fn what_is_unsupported_says_so() -> Result<()> {
     let errors = [
         (DeviceDistribution::from_any(&GPU, &wide), "normal: f64 parameters are not supported"),
         (
-            DeviceDistribution::new(&GPU, &Dirichlet::new([1.0, 2.0])?),
-            "dirichlet: this family is not supported",
+            DeviceDistribution::new(&GPU, &Wishart::new(3.0, [[1.0]])?),
+            "wishart: this family is not supported",
         ),
         (
             DeviceDistribution::new(&GPU, &Empirical::new([1.0, 2.0])?),
@@ -97,7 +97,7 @@ fn what_is_unsupported_says_so() -> Result<()> {
         ),
         (
             DeviceDistribution::new(&GPU, &Independent::new(Normal::new([0.0], 1.0)?, 1)?),
-            "independent: only built-in scalar",
+            "independent: only families",
         ),
         (
             DeviceDistribution::new(&GPU, &Binomial::new(1 << 25, 0.5)?.with_dtype::<f32>()),
@@ -176,7 +176,9 @@ fn pipelines_are_compiled_once_for_all_threads() {
             &draw::normal((70, 1), &loc, 1.0, seed).unwrap(),
         );
     };
+    // A shared location has another kernel than one for each element.
     work(0);
+    work(6);
     let compiled = device.activity().pipelines;
     std::thread::scope(|scope| (1..6).for_each(|seed| drop(scope.spawn(move || work(seed)))));
     assert!(compiled > 0 && device.activity().pipelines == compiled);

@@ -8,7 +8,7 @@ use crate::interface::assert_close;
 use crate::{GPU, open};
 
 /// 2,048 words to a buffer, and 1,536 elements to a dispatch.
-fn cramped() -> Device {
+pub fn cramped() -> Device {
     open(wgpu::Limits {
         max_storage_buffer_binding_size: 8192,
         max_buffer_size: 8192,
@@ -82,6 +82,7 @@ fn a_lost_device_is_an_error() -> Result<()> {
     own.destroy();
     let errors = [
         x.to_array().err(),
+        device.wait().err(),
         normal.sample(&mut Stream::new(1), 100).err(),
         normal.log_prob(&x).err(),
         normal.log_prob_sum(&x).err(),

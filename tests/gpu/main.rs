@@ -6,8 +6,13 @@ mod agreement;
 #[path = "../suite/common.rs"]
 #[allow(dead_code)]
 mod common;
+mod coverage;
+mod families;
+mod gradients;
 mod interface;
 mod limits;
+mod queue;
+mod vectors;
 
 use std::sync::LazyLock;
 

@@ -9,6 +9,8 @@ pub(crate) mod formulas;
 pub(crate) mod gradient;
 pub(crate) mod integrated;
 pub(crate) mod interval;
+#[cfg(feature = "gpu")]
+pub(crate) mod narrow;
 pub(crate) mod newton;
 pub(crate) mod sampling;
 pub(crate) mod scoring;

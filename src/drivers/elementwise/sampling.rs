@@ -36,7 +36,7 @@ pub(crate) fn sample(
     if let Some((first, table)) = table_of(family, instance)? {
         return from_table(table, *first, source, out);
     }
-    by_formula(family, instance, &instance.tensors(), source, out)
+    by_formula(family, is_wide(family, instance), &instance.tensors(), source, out)
 }
 
 /// The first count and the table of a single distribution, if it is drawn from one.
@@ -123,19 +123,32 @@ fn by_inversion(
     }
 }
 
-/// The one f32 draw at the source's first position.
+/// The one f32 draw at the source's first position, of a batch that `is_wide` if it is sampled in f64.
 #[cfg(feature = "gpu")]
-pub(crate) fn draw_at(family: &FamilyTable, params: &[f32], source: Source) -> Result<f32> {
-    let (params, mut draw): (Few<_>, _) =
-        (params.iter().map(crate::AsTensor::<f32>::as_tensor).collect(), [0.0]);
-    in_blocks(&family.in_f32, &params, source, TensorMut::flat(&mut draw, &[]))?;
-    Ok(draw[0])
+pub(crate) fn draw_at(
+    family: &FamilyTable,
+    params: &[f64],
+    is_wide: bool,
+    source: Source,
+) -> Result<f64> {
+    let params: Few<_> = params.iter().map(crate::AsTensor::<f64>::as_tensor).collect();
+    let (mut count, mut draw) = ([0.0f64], [0.0f32]);
+    match family.support.is_discrete() {
+        true => by_formula(family, is_wide, &params, source, TensorMut::flat(&mut count, &[]))
+            .map(|()| count[0]),
+        false => by_formula(family, is_wide, &params, source, TensorMut::flat(&mut draw, &[]))
+            .map(|()| draw[0].into()),
+    }
 }
 
-/// Draws with `params`, which are the instance's or some of them.
+fn is_wide(family: &FamilyTable, instance: &Instance) -> bool {
+    instance.dtype == DType::F64 || (family.samples_in_f64)(&instance.extents)
+}
+
+/// Draws with `params`, in f64 if the batch that they are from `is_wide`.
 fn by_formula(
     family: &FamilyTable,
-    instance: &Instance,
+    is_wide: bool,
     params: &[TensorRef<'_>],
     source: Source,
     out: TensorMut<'_>,
@@ -153,7 +166,7 @@ fn by_formula(
                 by_inversion(family, columns, &uniforms, results)
             },
         )
-    } else if instance.dtype == DType::F64 || (family.samples_in_f64)(&instance.extents) {
+    } else if is_wide {
         in_blocks(&family.in_f64, params, source, out)
     } else {
         in_blocks(&family.in_f32, params, source, out)
@@ -180,7 +193,9 @@ pub(crate) fn sample_chosen(
         .map(|param| choose(param, &instance.batch, chosen))
         .collect::<Result<Few<_>>>()?;
     let params: Few<_> = columns.iter().map(Dense::tensor).collect();
-    Dense::collect(&[chosen.len()], |out| by_formula(family, instance, &params, source, out))
+    Dense::collect(&[chosen.len()], |out| {
+        by_formula(family, is_wide(family, instance), &params, source, out)
+    })
 }
 
 fn in_blocks<T: Native>(

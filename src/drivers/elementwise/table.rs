@@ -72,9 +72,8 @@ pub struct FamilyTable {
     pub(crate) tails: Kernel<f64, [Column<f64>]>,
     /// Its argument is the two parts of a [`TailMass`].
     pub(crate) quantiles: Kernel<f64, [f64]>,
-    /// Whether a value is outside the support, and the formula's log density.
     #[cfg(feature = "gpu")]
-    pub(crate) shader_tape: fn() -> Tape,
+    pub(crate) narrow: super::narrow::Narrow,
     /// With the bits of the f64 kernel.
     pub(crate) log_prob_or_nan: fn(&[f64], f64) -> f64,
     pub(crate) log_prob_repaired: fn(&[f64], f64) -> f64,
@@ -139,17 +138,6 @@ fn quantile_tape<F: Family<N>, const N: usize>() -> Tape {
         } else {
             formulas::bounded_quantile::<F, _, N>(params, level, own)
         });
-    })
-}
-
-#[cfg(feature = "gpu")]
-fn shader_tape<F: Family<N>, const N: usize>() -> Tape {
-    use crate::simd::Mask;
-    record::<f32, true, N, 1>(&|params, [x], results| {
-        results.push(
-            formulas::is_outside::<F, _, N>(params, x).map_or(0.0.into(), |is| is.pick(1.0, 0.0)),
-        );
-        results.push(F::log_prob(params, x).checked());
     })
 }
 
@@ -221,7 +209,7 @@ impl FamilyTable {
             tails: Kernel::new(tail_tape::<F, N>, N, compiled.tail),
             quantiles: Kernel::new(quantile_tape::<F, N>, N, &[]),
             #[cfg(feature = "gpu")]
-            shader_tape: shader_tape::<F, N>,
+            narrow: super::narrow::Narrow::of::<F, N>(),
             log_prob_or_nan: match compiled.score_one {
                 Some(compiled) => compiled,
                 None => |params, x| {

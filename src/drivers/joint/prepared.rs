@@ -485,6 +485,11 @@ impl Prepared {
         Ok(scores)
     }
 
+    #[cfg(feature = "gpu")]
+    pub(crate) fn tables(&self) -> &[Dense] {
+        &self.tables
+    }
+
     pub(crate) fn write_sample(&self, source: Source, out: TensorMut<'_>) -> Result<()> {
         out.fill_wide_slabs(self.event.len(), &self.varying, self.slab(), &|slab| {
             let mut draws =

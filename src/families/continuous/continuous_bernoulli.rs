@@ -56,6 +56,8 @@ impl<const LOGITS: bool> Formulas<LOGITS> {
 
 impl<const LOGITS: bool> Family<1> for Formulas<LOGITS> {
     const SUPPORT: Support = Support::UNIT_INTERVAL;
+    // They cancel near the uniform.
+    const HAS_TAIL_SLOPES: bool = false;
 
     fn bounds<R: Real>([parameter]: [R; 1]) -> (R, R) {
         if LOGITS {

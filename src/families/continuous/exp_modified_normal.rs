@@ -68,6 +68,8 @@ fn shares(z: f64, k: f64) -> [f64; 2] {
 
 impl Family<3> for Formulas {
     const SUPPORT: Support = Support::REAL;
+    // They cancel at a small rate.
+    const HAS_TAIL_SLOPES: bool = false;
 
     fn log_prob<R: Real>(params @ [_, _, rate]: [R; 3], x: R) -> Sum<R> {
         let (factor, exponent) = excess(params, x);

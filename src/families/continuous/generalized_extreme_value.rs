@@ -39,6 +39,8 @@ impl Family<3> for Formulas {
         Bound::Derived("loc - scale/tail if tail > 0, else -inf"),
         Bound::Derived("loc - scale/tail if tail < 0, else inf"),
     );
+    // They cancel near a tail of 0.
+    const HAS_TAIL_SLOPES: bool = false;
 
     /// The formula finds the ends itself, which would be rounded here.
     fn bounds<R: Real>(_: [R; 3]) -> (R, R) {

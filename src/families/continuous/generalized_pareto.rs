@@ -79,6 +79,8 @@ impl Family<3> for Formulas {
         Bound::Parameter("loc"),
         Bound::Derived("loc - scale/tail if tail < 0, else inf"),
     );
+    // They cancel near a tail of 0.
+    const HAS_TAIL_SLOPES: bool = false;
 
     fn bounds<R: Real>([loc, ..]: [R; 3]) -> (R, R) {
         (loc, f64::INFINITY.into())

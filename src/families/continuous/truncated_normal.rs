@@ -46,8 +46,8 @@ impl<R: Real> Frame<R> {
         let (mode, width) = (loc.max(low).min(high), high - low);
         // From this scale up the law is uniform, and a larger one would make its width underflow.
         let reach = if R::IS_F32 { 1e15 } else { 1e150 };
-        let scale = scale
-            .min((width * reach).max((mode * 0.5 - loc * 0.5).abs().sqrt() * width.sqrt() * 1e9));
+        let flat = (width * reach).max((mode * 0.5 - loc * 0.5).abs().sqrt() * width.sqrt() * 1e9);
+        let scale = width.is_finite().pick(scale.min(flat), scale);
         let slope = standardize(mode, loc, scale).abs().min(if R::IS_F32 { 1e37 } else { 1e307 });
         Self {
             mode,
@@ -78,6 +78,8 @@ impl Formulas {
 
 impl Family<4> for Formulas {
     const SUPPORT: Support = Support::Interval(Bound::Parameter("low"), Bound::Parameter("high"));
+    // They cancel in a narrow window.
+    const HAS_TAIL_SLOPES: bool = false;
 
     const RELATIONS: &'static [Relation] = &[Relation::Below(2, 3)];
 

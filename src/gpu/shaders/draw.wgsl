@@ -48,16 +48,14 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         // A skipped position wraps around to a large index.
         let index = first + 16u * slot - skipped;
         if index < call.len {
-            var inputs = inputs_at(index);
-            if IS_TABLE {
-                inputs[0] = offset_of(0u, index) * call.width;
-            }
+            let inputs = inputs_at(index);
             let drawn = draw(inputs, slot, wide_sum(call.position, index));
-            if drawn.doubt || (call.is_integer != 0u && abs(drawn.value) > 2e9f) {
+            // The value marks the distributions that need f64.
+            if drawn.doubt || inputs[4] != 0u || (IS_INTEGER && abs(drawn.value) > 2e9f) {
                 leave_to_cpu(index, inputs);
             } else {
                 let count = bitcast<u32>(i32(drawn.value));
-                output[call.out_start + index] = select(bitcast<u32>(drawn.value), count, call.is_integer != 0u);
+                output[call.out_start + index] = select(bitcast<u32>(drawn.value), count, IS_INTEGER);
             }
         }
     }

@@ -47,15 +47,16 @@ fn search(start: u32, len: u32, high: u32, position: Wide) -> u32 {
 
 fn draw(inputs: Inputs, slot: u32, position: Wide) -> Lane {
     let classes = u32(call.extra);
+    let row = inputs[0] * call.width;
     if ALIAS {
         return sure(f32(from_alias(own_words[slot / 4u][slot % 4u], position)));
     } else if !CHUNKS {
-        return sure(f32(search(inputs[0], classes, own_words[slot / 4u][slot % 4u], position)));
+        return sure(f32(search(row, classes, own_words[slot / 4u][slot % 4u], position)));
     }
     let count = call.width / 2u - classes;
     let first = Wide(position.x << 1u, (position.y << 1u) | (position.x >> 31u));
     let second = first + Wide(1u, 0u);
-    let skipped = CHUNK * search(inputs[0], count, word_at(0u, first), first);
-    let start = inputs[0] + 2u * (count + skipped);
+    let skipped = CHUNK * search(row, count, word_at(0u, first), first);
+    let start = row + 2u * (count + skipped);
     return sure(f32(skipped + search(start, min(CHUNK, classes - skipped), word_at(0u, second), second)));
 }

@@ -64,6 +64,7 @@ impl BitAnd for Bit {
         match (self, other) {
             (Self::Known(false), _) | (_, Self::Known(false)) => Self::NO,
             (Self::Known(true), only) | (only, Self::Known(true)) => only,
+            _ if self == other => self,
             _ => Self::of(format!("{self} & {other}")),
         }
     }

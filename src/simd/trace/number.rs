@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
+use super::infinite::Infinite;
 use super::logic::{Bit, Verdict};
 use super::text::{Name, name};
 use crate::simd::opaque::Opaque;
@@ -26,6 +27,7 @@ pub(crate) struct Traced<const FAST: bool> {
     doubt: Bit,
     /// Where it is surely the NaN by which a sampler rejects. It is in doubt there too.
     rejected: Bit,
+    infinite: Infinite,
     /// On its size, wherever it is not in doubt.
     bound: f64,
     /// Whether it is the result of a rounding, which a compiler might undo.
@@ -49,6 +51,7 @@ impl<const FAST: bool> From<f64> for Traced<FAST> {
             number: Number::Constant(narrow),
             doubt: Bit::Known(!narrow.is_finite()),
             rejected: Bit::Known(narrow.is_nan()),
+            infinite: Infinite::of_constant(narrow),
             bound: if narrow.is_finite() { value.abs() } else { 0.0 },
             is_rounded: false,
         }
@@ -56,17 +59,60 @@ impl<const FAST: bool> From<f64> for Traced<FAST> {
 }
 
 impl<const FAST: bool> Traced<FAST> {
-    pub(super) fn argument(index: usize) -> Self {
-        Self::exact(format!("a{index}.value"), Bit::of(format!("a{index}.doubt")), f32::MAX.into())
+    /// The number in a `Lane` of the shader.
+    pub(crate) fn of_lane(lane: &str, may_be_infinite: bool) -> Self {
+        let field = |name| Bit::of(format!("{lane}.{name}"));
+        let number = Self::exact(format!("{lane}.value"), field("doubt"), f32::MAX.into());
+        match may_be_infinite {
+            true => Self {
+                infinite: Infinite { above: field("above"), below: field("below") },
+                ..number
+            },
+            false => number,
+        }
     }
 
     pub(super) fn to_lane(self) -> String {
-        format!("Lane({self}, {}, {})", self.doubt, self.rejected)
+        let Infinite { above, below } = self.infinite;
+        format!("Lane({self}, {}, {}, {above}, {below})", self.doubt, self.rejected)
+    }
+
+    /// A product or quotient with `other`, where its size `is_infinite`.
+    fn signed(self, other: Self, is_infinite: Bit) -> Infinite {
+        if is_infinite == Bit::NO {
+            return Infinite::NEVER;
+        }
+        let sure = |verdict: Verdict| verdict.holds & !verdict.doubt;
+        let [[up, down], [rises, falls]] =
+            [self, other].map(|side| [side.gt(0.0), side.lt(0.0)].map(sure));
+        Infinite {
+            above: is_infinite & (up & rises | down & falls),
+            below: is_infinite & (up & falls | down & rises),
+        }
+    }
+
+    /// `self a + b`, by this function of the shader.
+    fn product_plus(self, function: &str, a: Self, b: Self) -> Self {
+        if let Some(product) = self.fold(a, f32::mul) {
+            return product + b;
+        }
+        let ((x, y), z) = (self.factors(a), b.within(LIMIT / 2.0));
+        let (doubt, bound) = (x.doubt | y.doubt | z.doubt, x.bound * y.bound + z.bound);
+        let product = self.signed(a, self.infinite.either() | a.infinite.either());
+        let infinite = Infinite::sum([(product, x.doubt | y.doubt), (b.infinite, b.doubt)]);
+        Self { infinite, ..Self::rounded(format!("{function}({x}, {y}, {z})"), doubt, bound) }
     }
 
     fn exact(expression: String, doubt: Bit, bound: f64) -> Self {
         let number = Number::Named(name(expression));
-        Self { number, doubt, rejected: Bit::NO, bound, is_rounded: false }
+        Self {
+            number,
+            doubt,
+            rejected: Bit::NO,
+            infinite: Infinite::NEVER,
+            bound,
+            is_rounded: false,
+        }
     }
 
     fn rounded(expression: String, doubt: Bit, bound: f64) -> Self {
@@ -136,7 +182,12 @@ impl<const FAST: bool> Traced<FAST> {
             )),
             false => Bit::of(format!("{self} {operator} {other}")),
         };
-        Verdict { holds, doubt: doubt(self) | doubt(other) }
+        let finite = Verdict { holds, doubt: doubt(self) | doubt(other) };
+        if [self, other].iter().any(|side| side.constant().is_some_and(f32::is_nan)) {
+            return finite;
+        }
+        let sides = [self, other].map(|side| (side.infinite, side.doubt));
+        Infinite::compare(sides, operation, finite)
     }
 }
 
@@ -144,7 +195,11 @@ impl<const FAST: bool> Neg for Traced<FAST> {
     type Output = Self;
 
     fn neg(self) -> Self {
-        Self { is_rounded: self.is_rounded, ..self.unary("-", f32::neg, self.bound) }
+        Self {
+            is_rounded: self.is_rounded,
+            infinite: -self.infinite,
+            ..self.unary("-", f32::neg, self.bound)
+        }
     }
 }
 
@@ -154,7 +209,11 @@ impl<const FAST: bool> Add for Traced<FAST> {
     fn add(self, other: Self) -> Self {
         self.fold(other, f32::add).unwrap_or_else(|| {
             let (a, b) = (self.term(), other.term());
-            Self::rounded(format!("{a} + {b}"), a.doubt | b.doubt, a.bound + b.bound)
+            let sum = Self::rounded(format!("{a} + {b}"), a.doubt | b.doubt, a.bound + b.bound);
+            Self {
+                infinite: Infinite::sum([self, other].map(|term| (term.infinite, term.doubt))),
+                ..sum
+            }
         })
     }
 }
@@ -173,7 +232,11 @@ impl<const FAST: bool> Mul for Traced<FAST> {
     fn mul(self, other: Self) -> Self {
         self.fold(other, f32::mul).unwrap_or_else(|| {
             let (a, b) = self.factors(other);
-            Self::rounded(format!("{a} * {b}"), a.doubt | b.doubt, a.bound * b.bound)
+            let product = Self::rounded(format!("{a} * {b}"), a.doubt | b.doubt, a.bound * b.bound);
+            Self {
+                infinite: self.signed(other, self.infinite.either() | other.infinite.either()),
+                ..product
+            }
         })
     }
 }
@@ -186,7 +249,10 @@ impl<const FAST: bool> Div for Traced<FAST> {
             let least =
                 other.constant().map_or(0.0, |value| f64::from(value.abs())).max(1.0 / FACTOR);
             let (a, b) = (self.within(LIMIT * least), other.within(LIMIT).doubted('<', least));
-            Self::rounded(format!("{a} / {b}"), a.doubt | b.doubt, a.bound / least)
+            let quotient = Self::rounded(format!("{a} / {b}"), a.doubt | b.doubt, a.bound / least);
+            let infinite = self.signed(other, self.infinite.either() & !other.doubt);
+            let vanishes = Verdict { holds: other.infinite.either() & !self.doubt, doubt: Bit::NO };
+            vanishes.pick(0.0, Self { infinite, ..quotient })
         })
     }
 }
@@ -229,6 +295,7 @@ impl<const FAST: bool> Mask<Traced<FAST>> for Verdict {
             number,
             doubt: doubted,
             rejected,
+            infinite: Infinite::pick(self, yes.infinite, no.infinite),
             is_rounded: yes.is_rounded | no.is_rounded,
             ..chosen
         }
@@ -243,28 +310,25 @@ impl<const FAST: bool> Real for Traced<FAST> {
     const FAST: bool = FAST;
 
     fn mul_add(self, a: impl Into<Self>, b: impl Into<Self>) -> Self {
-        let (a, b) = (a.into(), b.into());
-        if let Some(product) = self.fold(a, f32::mul) {
-            return product + b;
-        }
-        let ((x, a), b) = (self.factors(a), b.within(LIMIT / 2.0));
-        Self::rounded(
-            format!("fma({x}, {a}, {b})"),
-            x.doubt | a.doubt | b.doubt,
-            x.bound * a.bound + b.bound,
-        )
+        self.product_plus("fused", a.into(), b.into())
+    }
+
+    /// Horner's rule keeps its accuracy whether or not its steps are fused.
+    fn horner_step(self, x: Self, term: Self) -> Self {
+        self.product_plus("fma", x, term)
     }
 
     fn sqrt(self) -> Self {
-        self.lt(0.0).pick(f64::NAN, self.unary("root", f32::sqrt, self.bound.sqrt()))
+        let root = self.unary("root", f32::sqrt, self.bound.sqrt());
+        self.lt(0.0).pick(f64::NAN, Self { infinite: self.infinite, ..root })
     }
 
     fn abs(self) -> Self {
-        self.unary("abs", f32::abs, self.bound)
+        Self { infinite: self.infinite.abs(), ..self.unary("abs", f32::abs, self.bound) }
     }
 
     fn floor(self) -> Self {
-        self.unary("floor", f32::floor, self.bound.ceil())
+        Self { infinite: self.infinite, ..self.unary("floor", f32::floor, self.bound.ceil()) }
     }
 
     fn round(self) -> Self {
@@ -272,6 +336,9 @@ impl<const FAST: bool> Real for Traced<FAST> {
     }
 
     fn copysign(self, sign: Self) -> Self {
+        let surely = |holds| Verdict { holds, doubt: Bit::NO };
+        let sign =
+            surely(sign.infinite.above).pick(1.0, surely(sign.infinite.below).pick(-1.0, sign));
         Self::exact(format!("with_sign({self}, {sign})"), self.doubt | sign.doubt, self.bound)
     }
 
