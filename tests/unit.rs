@@ -27,7 +27,7 @@ fn no_other_layer_has_unit_tests() {
             continue;
         } else if let Ok(entries) = path.read_dir() {
             paths.extend(entries.map(|entry| entry.unwrap().path()));
-        } else {
+        } else if path.extension().is_some_and(|kind| kind == "rs") {
             assert!(!std::fs::read_to_string(&path).unwrap().contains("#[test]"), "{path:?}");
         }
     }

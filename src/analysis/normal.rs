@@ -31,7 +31,7 @@ pub(super) struct Factored {
 fn for_each(
     matrices: &Dense,
     vectors: &mut Dense,
-    body: &dyn Fn(&[f64], &mut [f64]) -> Result<()>,
+    body: impl Fn(&[f64], &mut [f64]) -> Result<()>,
 ) -> Result<()> {
     let ((lead, own), width) = (split_event(matrices.shape(), 2)?, vectors.width());
     let (size, rows) = (own[0] * own[1], Shape::from_slice(vectors.lead()));
@@ -98,7 +98,7 @@ impl Factored {
 
     /// The values that these standard normals give.
     pub(super) fn coloured(&self, mut normals: Dense) -> Result<Dense> {
-        for_each(&self.factors, &mut normals, &|factor, run| {
+        for_each(&self.factors, &mut normals, |factor, run| {
             Lower(factor, self.order).multiply(run)
         })?;
         let loc = self.loc.spread(normals.shape())?;
@@ -177,7 +177,7 @@ impl Factored {
         let mut normals = Dense::zeros(loc.shape())?;
         if known > 0 {
             let mut gaps = values.mapped(|k, x| x - loc[k / known * d + k % known]);
-            for_each(&sorted.block(0..known, 0..known)?, &mut gaps, &|factor, run| {
+            for_each(&sorted.block(0..known, 0..known)?, &mut gaps, |factor, run| {
                 Lower(factor, known).solve(run)
             })?;
             normals
@@ -247,7 +247,7 @@ impl Factored {
                 let values = slab.read(x, &event)?;
                 let loc = self.loc.spread(values.shape())?;
                 let mut gaps = values.map(|k, x| x - loc[k])?;
-                for_each(&self.factors, &mut gaps, &|factor, run| Lower(factor, d).solve(run))?;
+                for_each(&self.factors, &mut gaps, |factor, run| Lower(factor, d).solve(run))?;
                 Dense::from_fn(&slab.shape, |i| match length(&gaps[i * d..][..d]) {
                     own if own.is_nan() && !values[i * d..][..d].iter().any(|x| x.is_nan()) => {
                         f64::INFINITY

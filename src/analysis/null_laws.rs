@@ -12,7 +12,7 @@ use crate::tensor::{Dense, TryVec};
 /// The upper tail of the limit of the Anderson-Darling statistic, a sum of `Z²/(j (j + 1))`, by Smirnov's (1937)
 /// alternating integrals between the reciprocals of those weights.
 fn limiting_tail(statistic: f64) -> f64 {
-    if statistic < 0.025 || statistic > 800.0 {
+    if let ..0.025 | 800.0.. = statistic {
         return f64::from(statistic < 1.0);
     }
     let term = |k: u32| {
@@ -123,7 +123,7 @@ fn absorbed([n, m]: [usize; 2], gap: u128, is_compared: &[bool]) -> Result<f64> 
     let (mut chances, mut next) = (Dense::zeros(&[n + 3])?, Dense::zeros(&[n + 3])?);
     let (counts, mut live, mut total) = (Dense::from_fn(&[n + 2], |i| i as f64)?, 0..1usize, 0.0);
     chances[1] = UNIT;
-    for dealt in 1..=n + m {
+    for (dealt, &is_compared) in is_compared.iter().enumerate().take(n + m + 1).skip(1) {
         (chances[live.start], chances[live.end + 1]) = (0.0, 0.0);
         live.end = (live.end + 1).min(n + 1);
         let (share, lacking) =
@@ -141,8 +141,7 @@ fn absorbed([n, m]: [usize; 2], gap: u128, is_compared: &[bool]) -> Result<f64> 
         );
         std::mem::swap(&mut chances, &mut next);
         let is_out = |i: usize| {
-            is_compared[dealt]
-                && (i as u128 * (n + m) as u128).abs_diff(dealt as u128 * n as u128) >= gap
+            is_compared && (i as u128 * (n + m) as u128).abs_diff(dealt as u128 * n as u128) >= gap
         };
         let mut leaves = |i: usize| {
             total += if is_out(i) { chances[i + 1] } else { 0.0 };

@@ -381,6 +381,10 @@ impl Law {
             (Poisson(rate, log), Poisson(other, other_log)) => {
                 times(Sum::of(log) - other_log, rate) - rate + other
             }
+            // The widths are rounded, so the size of the terms is at least 1.
+            (Uniform(low, high), Uniform(least, most)) => {
+                Sum::of(constant(1.0)) - constant(1.0) + (most - least).ln() - (high - low).ln()
+            }
             _ => self.surprise(q)? + times(self.entropy()?, constant(-1.0)),
         };
         let ([low, high], [least, most]) = (self.ends(), q.ends());

@@ -265,7 +265,7 @@ fn a_change_of_parameters_has_all_that_its_base_has() -> Result<()> {
         kl_divergence(&own, &Precise::new(0.0, 1.0)?)?,
         kl_divergence(&base, &Normal::new(0.0, 1.0)?)?
     );
-    assert_eq!(kl_divergence(&own, &base).unwrap_err().kind(), ErrorKind::Unsupported);
+    assert_near("across families", &kl_divergence(&own, &base)?, &[0.0], [1e-11, 0.125]);
     testing::check_gradients(&own).into_result()?;
     let fit = Fit::new(&[1.0, 2.0, 6.0]).by("variance").run::<Precise>()?;
     assert_near("a fit", &fit.distribution.param("variance")?, &[14.0 / 3.0], [1e-9, 0.0]);
@@ -276,10 +276,9 @@ fn a_change_of_parameters_has_all_that_its_base_has() -> Result<()> {
 fn an_overridden_divergence_is_used_where_it_holds() -> Result<()> {
     let (p, q) = (ClosedGompertz::new(1.0, 2.0)?, ClosedGompertz::new(2.0, 2.0)?);
     assert_near("a divergence", &kl_divergence(&p, &q)?, &[1.0 - 2f64.ln()], [1e-15, 0.0]);
-    assert_eq!(
-        kl_divergence(&p, &ClosedGompertz::new(2.0, 3.0)?).unwrap_err().kind(),
-        ErrorKind::Unsupported
-    );
+    // Elsewhere it is integrated. The true value is mpmath's.
+    let other = kl_divergence(&p, &ClosedGompertz::new(2.0, 3.0)?)?;
+    assert_near("an integral", &other, &[1.740_022_264_382_261_4], [1e-11, 0.0]);
     Ok(())
 }
 

@@ -179,7 +179,8 @@ fn wrappers_take_a_distribution_of_ones_own() -> Result<()> {
         AnyDistribution::from_typed(Own).to_json().unwrap_err().kind(),
         ErrorKind::Unsupported
     );
-    assert!(variate::kl_divergence(&Own, &Own).is_err());
+    // It has a built-in family's name, but no closed form: the divergence of rates 1 and 2 is integrated.
+    assert_near(variate::kl_divergence(&Own, &Exponential::new(2.0)?)?, &[1.0 - 2f64.ln()], 1e-11);
     Ok(())
 }
 

@@ -245,3 +245,20 @@ fn wrappers_nest_to_a_stated_depth() {
             .unwrap();
     }
 }
+
+#[test]
+fn a_moment_that_barely_exists_is_not_called_infinite() -> Result<()> {
+    let whole = |d: AnyDistribution| AnyDistribution::new("truncated", [("base", d)]);
+    for (family, name, edge) in [("zeta", "exponent", 5.0), ("yule_simon", "concentration", 4.0)] {
+        let kurtosis =
+            |own: f64| whole(AnyDistribution::new(family, [(name, own)])?)?.kurtosis_one();
+        assert_eq!(kurtosis(edge)?, f64::INFINITY);
+        assert_eq!(kurtosis(edge + 1e-6).unwrap_err().kind(), variate::ErrorKind::Unsupported);
+    }
+    let peaked = AnyDistribution::new(
+        "generalized_normal",
+        [("loc", 0.0), ("scale", 1.0), ("power", 0.03)],
+    )?;
+    assert!(whole(peaked)?.skewness_one()?.abs() < 1e-12);
+    Ok(())
+}

@@ -146,6 +146,12 @@ impl Raw {
             }
             Moment::StdDev => of_spread(deviation.value),
             Moment::Skewness if third.is_infinite() => (third, 0.0),
+            // What is left of an odd power this far below its size is rounding.
+            Moment::Skewness
+                if self.total.powers[3].value.ln() < self.total.powers[3].size.ln() - 31.5 =>
+            {
+                (-z * (3.0 + z * z), of_powers(3))
+            }
             Moment::Skewness => (third - z * (3.0 + z * z), of_powers(3)),
             Moment::Kurtosis if standardized(4).is_infinite() => (f64::INFINITY, 0.0),
             Moment::Kurtosis => (

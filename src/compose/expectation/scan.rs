@@ -86,7 +86,10 @@ pub(super) fn grid(ray: &Ray<'_>) -> Result<Vec<f64>> {
 /// floats, the ratio of their logs shows it: it rises without slowing.
 fn beyond(terms: &[Term], power: usize, is_endless: bool) -> Integral {
     let [first, middle, last] = [0, 1, 2].map(|j| terms[j].ln(power));
-    let is_rising = last >= middle - 0.1 && last > f64::NEG_INFINITY;
+    // A line that clearly falls converges, however slowly.
+    let unevenness = (last - middle - 2.0 * (middle - first)).abs();
+    let slack = (4.0 * unevenness + 1e-11 * terms[2].ln_weight.abs().max(1e3)).min(0.1);
+    let is_rising = last >= middle - slack && last > f64::NEG_INFINITY;
     let ratios = [0, 1, 2].map(|j| ln(terms[j].ln_size / -terms[j].ln_weight));
     let outgrows = power > 0
         && terms[2].ln_weight < -1e9

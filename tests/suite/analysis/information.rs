@@ -27,7 +27,7 @@ fn pairs_of_families_match_mpmath() {
         let sides = Vec::from_iter(line["specs"].as_array().unwrap().iter().map(build));
         let mut judge = |what: &str, got: Result<f64>, want: f64, bound: f64| match got {
             Ok(got)
-                if got == want || (got - want).abs() <= bound * want.abs().min(1e300).max(1.0) => {}
+                if got == want || (got - want).abs() <= bound * want.abs().clamp(1.0, 1e300) => {}
             got => faults.push(format!("{sides:?}: the {what} is {got:?}, not {want}")),
         };
         judge("value", total(&sides), number(&line["value"]), 1e-12);
@@ -53,7 +53,7 @@ fn counts_wrappers_and_vectors_have_divergences() -> Result<()> {
     );
     assert_near(
         kl_divergence(&Binomial::new(1000, 0.25)?, &Poisson::new(240.0)?)?,
-        &[0.22434661536871912],
+        &[0.224_346_615_368_719_1],
         1e-12,
     );
     assert_near(
