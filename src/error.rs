@@ -38,6 +38,8 @@ pub enum ErrorKind {
     Check,
     /// A GPU is missing, lost or out of memory, or a tensor is on another device.
     Device,
+    /// The flag of [`interrupt_when`](crate::interrupt_when) was raised.
+    Interrupted,
 }
 
 impl ErrorKind {
@@ -53,6 +55,7 @@ impl ErrorKind {
             Self::Spec => "spec",
             Self::Check => "check",
             Self::Device => "device",
+            Self::Interrupted => "interrupted",
         }
     }
 }
@@ -76,6 +79,11 @@ impl Error {
 
     pub(crate) fn details<T: Any>(&self) -> Option<&T> {
         self.0.details.as_ref()?.downcast_ref()
+    }
+
+    /// Whether memory could not be allocated on the CPU. Its kind is `Shape`.
+    pub fn is_out_of_memory(&self) -> bool {
+        self.kind() == ErrorKind::Shape && self.0.message.contains("cannot allocate")
     }
 
     /// Puts the name of the family or operation in front of the message.

@@ -22,6 +22,7 @@ pages! {
     modelling = "../docs/modelling.md";
     own_families = "../docs/own-families.md";
     performance = "../docs/performance.md";
+    python = "../docs/python.md";
     run_time = "../docs/run-time.md";
     streams = "../docs/streams.md";
     testing = "../docs/testing.md";

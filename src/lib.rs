@@ -51,15 +51,16 @@ pub use compose::{
 };
 pub use divergence::{Estimate, kl_divergence, kl_divergence_estimate};
 pub use dtype::{DType, Draw, Element, Float, HasDType, Integer, Scalar, Stored};
-pub use dynamic::{AnyDistribution, Argument, FamilyInfo};
+pub use dynamic::{AnyDistribution, Argument, BatchOutline, FamilyInfo};
 pub use error::{Error, ErrorKind, Result};
 #[doc(no_inline)]
 pub use families::*;
 pub use fit::{Fit, Fittable, Fitted};
 pub use random::{Source, Stream};
+pub use tensor::interrupt::interrupt_when;
 pub use tensor::{
-    AnyInput, AnyTensor, AsShape, AsTensor, AsTensorMut, Constant, IntoArrays, TensorMut,
-    TensorRef, check, constant, sparse_to_dense,
+    AnyInput, AnyOutput, AnyTensor, AsShape, AsTensor, AsTensorMut, Constant, IntoArrays,
+    TensorMut, TensorRef, check, constant, sparse_to_dense,
 };
 pub use {half, ndarray, num_complex, rand};
 

@@ -164,8 +164,17 @@ impl AnyDistribution {
             let values = named(d, || instance.tensors().into_iter().map(copy).collect())?;
             return Instance::new(instance.form, values, float).map(Self::of_instance);
         }
+        Self::rebuild_with(d, float, &mut |part| Self::rebuild(part, float))
+    }
+
+    /// A copy of a wrapper, around what `copy_part` makes of each of its parts in turn.
+    pub(super) fn rebuild_with(
+        d: &dyn RawDistribution,
+        float: DType,
+        copy_part: &mut dyn FnMut(&dyn RawDistribution) -> Result<Self>,
+    ) -> Result<Self> {
         let params = d.params();
-        let copy = |name: &str, given: Given<&dyn RawDistribution>| {
+        let mut copy = |name: &str, given: Given<&dyn RawDistribution>| {
             let bound = params.0.iter().find(|param| {
                 param.name == name && param.role == Role::Bound && param.origin.is_none()
             });
@@ -181,13 +190,10 @@ impl AnyDistribution {
                     Given::Tensor(named(d, || AnyTensor::converted(&value.as_tensor()?, float))?)
                 }
                 Given::Tensor(value) => Given::Tensor(value),
-                Given::One(part) => Given::One(Self::rebuild(part, float)?),
-                Given::Many(parts) => Given::Many(
-                    parts
-                        .into_iter()
-                        .map(|part| Self::rebuild(part, float))
-                        .collect::<Result<_>>()?,
-                ),
+                Given::One(part) => Given::One(copy_part(part)?),
+                Given::Many(parts) => {
+                    Given::Many(parts.into_iter().map(&mut *copy_part).collect::<Result<_>>()?)
+                }
                 Given::Transform(transform) => {
                     Given::Transform(transforms::with_dtype(transform, float)?)
                 }

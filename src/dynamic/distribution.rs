@@ -17,7 +17,7 @@ use crate::divergence::{self, Estimate};
 use crate::dtype::{DType, Element, Scalar, with_element};
 use crate::error::{Result, error};
 use crate::random::Stream;
-use crate::tensor::{AnyInput, AnyTensor, AsShape, TensorMut, TensorRef, hold_count};
+use crate::tensor::{AnyInput, AnyOutput, AnyTensor, AsShape, TensorMut, TensorRef, hold_count};
 
 /// A distribution by name, over [`AnyTensor`]s. It runs the kernels of the typed families and
 /// gives their bits; its methods are described at [`DistributionExt`](crate::DistributionExt),
@@ -100,9 +100,13 @@ impl AnyDistribution {
     }
 
     /// Fills `out`, which has the dtype of the draws.
-    pub fn sample_into(&self, stream: &mut Stream, out: &mut AnyTensor) -> Result<()> {
+    pub fn sample_into(
+        &self,
+        stream: &mut Stream,
+        out: &mut (impl AnyOutput + ?Sized),
+    ) -> Result<()> {
         let source = stream.next_call();
-        named(self, || shell::sample_into(&*self.inner, source, out.as_output(self.dtype)?))
+        named(self, || shell::sample_into(&*self.inner, source, out.try_as_output(self.dtype)?))
     }
 
     /// Like `sample_range`, into `out`.
@@ -111,12 +115,12 @@ impl AnyDistribution {
         stream: &mut Stream,
         shape: impl AsShape,
         rows: Range<usize>,
-        out: &mut AnyTensor,
+        out: &mut (impl AnyOutput + ?Sized),
     ) -> Result<()> {
         let source = stream.next_call();
         named(self, || {
             shape.with_dims(|shape| {
-                shell::sample_rows_into(self, source, shape, rows, out.as_output(self.dtype)?)
+                shell::sample_rows_into(self, source, shape, rows, out.try_as_output(self.dtype)?)
             })
         })
     }
@@ -177,13 +181,13 @@ impl AnyDistribution {
         &self,
         dtype: DType,
         value: Result<TensorRef<'_>>,
-        out: &mut AnyTensor,
+        out: &mut (impl AnyOutput + ?Sized),
         write: Writer<'_>,
     ) -> Result<()> {
         named(self, || {
             let value = value?;
             let shape = scored_shape(self.batch_shape(), self.event_shape(), value.shape())?;
-            write(&value, out.as_output(dtype)?.expect_shape(&shape)?)
+            write(&value, out.try_as_output(dtype)?.expect_shape(&shape)?)
         })
     }
 
@@ -193,7 +197,11 @@ impl AnyDistribution {
     }
 
     /// Like `log_prob`, into `out`, which has the dtype of the parameters.
-    pub fn log_prob_into<K>(&self, value: impl AnyInput<K>, out: &mut AnyTensor) -> Result<()> {
+    pub fn log_prob_into<K>(
+        &self,
+        value: impl AnyInput<K>,
+        out: &mut (impl AnyOutput + ?Sized),
+    ) -> Result<()> {
         self.scored_into(self.param_dtype, value.try_as_tensor(), out, &|x, out| {
             self.write_log_prob(x, out)
         })
@@ -223,7 +231,11 @@ impl AnyDistribution {
     }
 
     /// Like `prob`, into `out`, which has the dtype of the parameters.
-    pub fn prob_into<K>(&self, value: impl AnyInput<K>, out: &mut AnyTensor) -> Result<()> {
+    pub fn prob_into<K>(
+        &self,
+        value: impl AnyInput<K>,
+        out: &mut (impl AnyOutput + ?Sized),
+    ) -> Result<()> {
         self.scored_into(self.param_dtype, value.try_as_tensor(), out, &|x, out| {
             self.write_prob(x, out)
         })
@@ -256,7 +268,7 @@ impl AnyDistribution {
         &self,
         op: TailOp,
         value: impl AnyInput<K>,
-        out: &mut AnyTensor,
+        out: &mut (impl AnyOutput + ?Sized),
     ) -> Result<()> {
         self.scored_into(self.tail_dtype(op), value.try_as_tensor(), out, &|x, out| {
             self.write_tail(op, x, out)
@@ -283,14 +295,14 @@ impl AnyDistribution {
         &self,
         low: impl AnyInput<K>,
         high: impl AnyInput<L>,
-        out: &mut AnyTensor,
+        out: &mut (impl AnyOutput + ?Sized),
     ) -> Result<()> {
         named(self, || {
             shell::between_into(
                 self,
                 &low.try_as_tensor()?,
                 &high.try_as_tensor()?,
-                out.as_output(self.param_dtype)?,
+                out.try_as_output(self.param_dtype)?,
             )
         })
     }
@@ -328,11 +340,11 @@ impl AnyDistribution {
     }
 
     /// Like [`moment`](Self::moment), into `out`.
-    pub fn moment_into(&self, moment: Moment, out: &mut AnyTensor) -> Result<()> {
+    pub fn moment_into(&self, moment: Moment, out: &mut (impl AnyOutput + ?Sized)) -> Result<()> {
         named(self, || {
             self.write_moment(
                 moment,
-                out.as_output(self.param_dtype)?
+                out.try_as_output(self.param_dtype)?
                     .expect_shape(&shell::moment_shape(self, moment))?,
             )
         })
@@ -356,7 +368,7 @@ macro_rules! shorthands {
                 self.tail(TailOp::$op, value)
             }
             #[doc = concat!("Like `", stringify!($tail), "`, into `out`.")]
-            pub fn $into<K>(&self, value: impl AnyInput<K>, out: &mut AnyTensor) -> Result<()> {
+            pub fn $into<K>(&self, value: impl AnyInput<K>, out: &mut (impl AnyOutput + ?Sized)) -> Result<()> {
                 self.tail_into(TailOp::$op, value, out)
             }
             #[doc = concat!("`", stringify!($tail), "` of one number, for a single distribution.")]

@@ -5,11 +5,13 @@ mod distribution;
 mod equality;
 mod modelling;
 mod naming;
+mod pieces;
 mod registry;
 #[cfg(feature = "serde")]
 mod spec;
 mod wrappers;
 
 pub use distribution::AnyDistribution;
+pub use pieces::BatchOutline;
 pub use registry::FamilyInfo;
 pub use wrappers::Argument;

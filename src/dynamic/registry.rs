@@ -34,6 +34,11 @@ impl FamilyInfo {
         ALL.iter().map(|forms| Self(forms())).chain(registered)
     }
 
+    /// Each wrapper's name, and the lists of arguments that it takes.
+    pub fn wrappers() -> impl Iterator<Item = (&'static str, &'static [&'static [&'static str]])> {
+        super::wrappers::ALL.iter().copied()
+    }
+
     /// Makes a family of [your own](crate::define) known by its name, in the whole process: to
     /// [`AnyDistribution`](crate::AnyDistribution), to specs and to fits by name.
     ///

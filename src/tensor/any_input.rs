@@ -1,8 +1,10 @@
 //! Arguments whose dtype may be known only at run time.
 
-use super::{AnyTensor, AsTensor, TensorRef};
-use crate::dtype::Element;
-use crate::error::Result;
+use ndarray::{ArrayBase, DataMut, Dimension};
+
+use super::{AnyTensor, AsTensor, AsTensorMut, TensorMut, TensorRef};
+use crate::dtype::{DType, Element};
+use crate::error::{Result, error};
 
 /// A tensor whose dtype may be known only at run time: an [`AnyTensor`], a reference to one, or
 /// any [`AsTensor`]. `Kind` is inferred.
@@ -45,4 +47,25 @@ run_time_inputs! {
     &AnyTensor, x => x.as_tensor(), x.name();
     TensorRef<'_>, x => Ok(x.clone());
     &TensorRef<'_>, x => Ok((*x).clone());
+}
+
+/// An [`AnyTensor`], or an ndarray array or view of any layout, for a result to be written into.
+pub trait AnyOutput {
+    /// Borrows it for a result of this dtype. To have another is an error.
+    fn try_as_output(&mut self, dtype: DType) -> Result<TensorMut<'_>>;
+}
+
+impl AnyOutput for AnyTensor {
+    fn try_as_output(&mut self, dtype: DType) -> Result<TensorMut<'_>> {
+        self.as_output(dtype)
+    }
+}
+
+impl<T: Element, S: DataMut<Elem = T>, D: Dimension> AnyOutput for ArrayBase<S, D> {
+    fn try_as_output(&mut self, dtype: DType) -> Result<TensorMut<'_>> {
+        match T::DTYPE == dtype {
+            true => Ok(self.as_tensor_mut()),
+            false => Err(error!(Dtype, "the result is {dtype}, but the output {}", T::DTYPE)),
+        }
+    }
 }

@@ -7,6 +7,7 @@ mod constant;
 mod dense;
 pub(crate) mod gather;
 mod input;
+pub(crate) mod interrupt;
 pub(crate) mod logs;
 pub(crate) mod memory;
 mod output;
@@ -24,7 +25,7 @@ pub(crate) mod violations;
 pub(crate) mod walk;
 
 pub use any::AnyTensor;
-pub use any_input::AnyInput;
+pub use any_input::{AnyInput, AnyOutput};
 pub use constant::{Constant, constant};
 pub(crate) use dense::Dense;
 pub use input::{AsTensor, TensorRef};

@@ -21,16 +21,20 @@ pub(super) fn threads(len: usize, cost: usize) -> usize {
 }
 
 /// Starts rayon's global pool if no pool is at hand. Left to itself, rayon would panic where the system
-/// refuses it a thread; then all work stays on the caller's.
+/// refuses it a thread, and hang in the child of a `fork`, which lacks the pool's threads; then all work stays on the caller's.
 #[cfg(feature = "rayon")]
 fn has_pool() -> bool {
-    static HAS_GLOBAL: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+    static OWNER: std::sync::LazyLock<Option<u32>> = std::sync::LazyLock::new(|| {
         // Only the system's refusal has a source. The other error says that the pool runs already.
         let failure = rayon::ThreadPoolBuilder::new().build_global().err();
-        failure.is_none_or(|error| std::error::Error::source(&error).is_none())
+        failure
+            .is_none_or(|error| std::error::Error::source(&error).is_none())
+            .then(std::process::id)
     });
     // On a target without threads, rayon has a pool of the calling thread.
-    cfg!(target_family = "wasm") || rayon::current_thread_index().is_some() || *HAS_GLOBAL
+    cfg!(target_family = "wasm")
+        || rayon::current_thread_index().is_some()
+        || *OWNER == Some(std::process::id())
 }
 
 /// Has `job` write all of `part`, cut at multiples of `grain`. Of several errors, gives the one at
@@ -91,6 +95,7 @@ pub(crate) fn reduce<S: Send, R: Send>(
     if range.len() <= task {
         return job(range, state);
     }
+    super::interrupt::check()?;
     let middle = range.start + (range.len() / 2).next_multiple_of(task);
     let (head, rest) = cut(state, middle - range.start);
     let half = |range, state| reduce(range, [grain, cost], state, cut, job, join);

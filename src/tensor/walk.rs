@@ -116,6 +116,7 @@ impl<'a> Walker<'a> {
             }
             let mut start = range.start;
             while start < range.end {
+                super::interrupt::check()?;
                 let len = (BLOCK - (start + self.phase) % BLOCK).min(range.end - start);
                 let mut inputs = Few::new();
                 for (reader, buffer) in readers.iter().zip(&mut *buffers) {

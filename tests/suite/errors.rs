@@ -159,7 +159,7 @@ fn by_name() {
     let d = gamma(&[("scale", one()), ("concentration", one())]).unwrap();
     fails(d.with_dtype(DType::I32), Dtype, "not i32");
     fails(d.log_prob(AnyTensor::from(String::new())), Dtype, "string");
-    fails(d.log_prob_into(1.0, &mut 0.0f32.into()), Dtype, "output f32");
+    fails(d.log_prob_into(1.0, &mut AnyTensor::from(0.0f32)), Dtype, "output f32");
     fails(
         AnyDistribution::new("poisson", [("rate", 1.0)]).unwrap().with_dtype(DType::BOOL),
         Dtype,

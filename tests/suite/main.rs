@@ -25,6 +25,7 @@ mod maxima;
 mod models;
 mod nests;
 mod network;
+mod pieces;
 mod properties;
 mod samplers;
 mod saturation;

@@ -84,11 +84,9 @@ pub fn onto_support(distribution: &(impl RawDistribution + ?Sized)) -> Result<Ar
 }
 
 /// A built-in transform by name: its parameters, and how to make it from them.
-#[cfg(feature = "serde")]
 pub(crate) type Entry =
     (&'static str, &'static [&'static str], fn(Vec<AnyTensor>) -> Result<Arc<dyn Transform>>);
 
-#[cfg(feature = "serde")]
 pub(crate) const ALL: &[Entry] = &[
     ("affine", &["loc", "scale"], |values| Ok(Arc::new(Affine::of(values)?))),
     ("correlation_cholesky", &[], |_| Ok(Arc::new(CorrelationCholesky))),
@@ -104,6 +102,20 @@ pub(crate) const ALL: &[Entry] = &[
     ("tanh", &[], |_| Ok(Arc::new(Tanh))),
     ("zero_sum", &[], |_| Ok(Arc::new(ZeroSum))),
 ];
+
+/// The name of each built-in transform, and those of its parameters.
+pub fn all() -> impl Iterator<Item = (&'static str, &'static [&'static str])> {
+    ALL.iter().map(|entry| (entry.0, entry.1))
+}
+
+/// A transform of [`all`], from its parameters in order.
+pub fn by_name(name: &str, params: Vec<AnyTensor>) -> Result<Arc<dyn Transform>> {
+    match ALL.iter().find(|entry| entry.0 == name) {
+        Some((_, names, build)) if names.len() == params.len() => build(params),
+        Some((_, names, _)) => Err(error!(Parameter, "{name}: takes ({})", names.join(", "))),
+        None => Err(error!(Family, "unknown transform `{name}`")),
+    }
+}
 
 /// The transform, with its float parameters rounded to this dtype.
 pub(crate) fn with_dtype(
