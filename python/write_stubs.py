@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from variate import _classes, _registry
+from variate import _classes, _registry, families
 
 HEAD = """# Written by write_stubs.py.
 # fmt: off
@@ -43,6 +43,11 @@ def declaration(entry: _registry.Entry, base: str) -> str:
     return f"\nclass {entry.title}({base}):\n    def __new__({', '.join(words)}) -> Self: ...\n"
 
 
+def exports(module: str) -> str:
+    names = "".join(f'    "{name}",\n' for name in families.__all__)
+    return f"\n__all__ = [\n{names}]\n" if module == "families" else ""
+
+
 def stubs() -> dict[Path, str]:
     classes = {
         "families": [(entry, "Family") for entry in _registry.FAMILIES]
@@ -51,7 +56,10 @@ def stubs() -> dict[Path, str]:
     }
     folder = Path(__file__).parent / "variate"
     return {
-        folder / f"{name}.pyi": HEAD + IMPORTS[name] + "".join(declaration(*own) for own in listed)
+        folder / f"{name}.pyi": HEAD
+        + IMPORTS[name]
+        + exports(name)
+        + "".join(declaration(*own) for own in listed)
         for name, listed in classes.items()
     }
 

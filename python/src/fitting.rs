@@ -1,5 +1,7 @@
 //! Fits by maximum likelihood, and censored observations.
 
+use std::sync::Arc;
+
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use variate::ndarray::ArrayD;
@@ -12,31 +14,52 @@ use crate::threads::{Length, run};
 
 /// Observations of which some are known only to lie beyond a value, or between two.
 #[pyclass(frozen, module = "variate")]
-pub(crate) struct CensoredData(pub variate::CensoredData);
+pub(crate) struct CensoredData(pub variate::CensoredData, Vec<Step>);
+
+/// A method that it was made by, with its arguments, for a pickle.
+type Step = (&'static str, Arc<[ArrayD<f64>; 2]>);
+
+fn step(name: &'static str, first: &Object<'_>, second: &Object<'_>) -> PyResult<Step> {
+    Ok((name, Arc::new([floats(first)?, floats(second)?])))
+}
 
 #[pymethods]
 impl CensoredData {
     /// Where `censored` is true, the true value is above the one given.
     #[staticmethod]
     fn right(values: Object<'_>, censored: Object<'_>) -> PyResult<Self> {
-        variate::CensoredData::right(floats(&values)?, marks(&censored)?).map(Self).raised()
+        let made = step("right", &values, &censored)?;
+        Ok(Self(variate::CensoredData::right(&made.1[0], marks(&censored)?).raised()?, vec![made]))
     }
 
     /// Where `censored` is true, the true value is at most the one given.
     #[staticmethod]
     fn left(values: Object<'_>, censored: Object<'_>) -> PyResult<Self> {
-        variate::CensoredData::left(floats(&values)?, marks(&censored)?).map(Self).raised()
+        let made = step("left", &values, &censored)?;
+        Ok(Self(variate::CensoredData::left(&made.1[0], marks(&censored)?).raised()?, vec![made]))
     }
 
     /// Each true value is above `low` and at most `high`. Equal ends are an exact value.
     #[staticmethod]
     fn between(low: Object<'_>, high: Object<'_>) -> PyResult<Self> {
-        variate::CensoredData::between(floats(&low)?, floats(&high)?).map(Self).raised()
+        let made = step("between", &low, &high)?;
+        Ok(Self(variate::CensoredData::between(&made.1[0], &made.1[1]).raised()?, vec![made]))
     }
 
     /// The same rows, each of which was seen only because it is above its `entry`.
     fn with_entry(&self, entry: Object<'_>) -> PyResult<Self> {
-        self.0.clone().with_entry(floats(&entry)?).map(Self).raised()
+        let made = ("with_entry", Arc::new([floats(&entry)?, ArrayD::default(vec![0])]));
+        Ok(Self(self.0.clone().with_entry(&made.1[0]).raised()?, [&self.1[..], &[made]].concat()))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let pickled = |(name, own): &Step| {
+            Ok((*name, to_numpy(py, own[0].clone())?, to_numpy(py, own[1].clone())?))
+        };
+        let steps = self.1.iter().map(pickled).collect::<PyResult<Vec<_>>>()?;
+        Ok((py.import("variate._fitting")?.getattr("censored_data")?, (steps,))
+            .into_pyobject(py)?
+            .into_any())
     }
 }
 

@@ -93,6 +93,10 @@ impl Transform {
         applied!(self.log_jacobian(x))
     }
 
+    fn _ranks(&self) -> (usize, usize) {
+        self.0.ranks()
+    }
+
     fn __repr__(&self) -> String {
         format!("<variate transform {} {:?}>", self.0.name(), self.0.params())
     }

@@ -27,6 +27,8 @@ def test_a_python_number_takes_the_arrays_dtype(dtype):
         (TypeError, "gamma", lambda: Gamma(np.int64(2), rate=1.0)),
         (TypeError, "normal", lambda: Normal(np.float32(0), np.float64(1))),
         (TypeError, "normal", lambda: Normal(True, 1)),
+        (TypeError, "poisson", lambda: Poisson([1, np.int64(2)])),
+        (TypeError, "without a batch", lambda: list(Normal(0, 1))),
         (TypeError, "binomial", lambda: variate.Binomial(2.5, 0.5)),
         (TypeError, "real numbers", lambda: Normal("0", 1)),
         (TypeError, "real numbers", lambda: Normal(0, 1).cdf([1j])),

@@ -19,6 +19,10 @@ from variate import Normal, Poisson, Stream
 RATES = np.float32([2, 9e6, 40, 0.5, 7, 300, 3])
 # Each takes what makes an array a parameter.
 MODELS = {
+    "vector transform": lambda a: variate.Transformed(
+        Normal(a(np.outer(RATES, [1, 2, 3]) % 2), 1), variate.transforms.StickBreaking()
+    ),
+    "wide counts": lambda a: Poisson(a(RATES * 1e4)).with_dtype(np.int64),
     "shared": lambda a: variate.Gamma(2, 1),
     "one row": lambda a: Poisson(a(RATES[:1])),
     "a large rate": lambda a: Poisson(a(RATES)),
@@ -71,6 +75,20 @@ def test_values_broadcast_and_errors_are_early():
         variate.dask.sample(Poisson(da.arange(5)), Stream(1))
     with pytest.raises(AttributeError, match="variate.dask"):
         lazy.mean()
+
+
+def test_a_lazy_distribution_keeps_its_parameters_and_the_values_chunks():
+    scale = np.ones(5)
+    x = variate.dask.sample(Normal(da.zeros(5, chunks=2), scale), Stream(1))
+    scale[:] = 9
+    np.testing.assert_array_equal(x.compute(), Normal(np.zeros(5), 1).sample(Stream(1)))
+    values = da.ones((10**9, 5), chunks=(10**6, 5))
+    assert variate.dask.log_prob(Normal(np.zeros((1, 5)), 1), values).chunksize == (10**6, 5)
+    assert variate.dask.sample(Poisson(np.zeros(0)), Stream(1), 3).compute().shape == (3, 0)
+    with pytest.raises(ValueError, match=r"rate\[1\] = -4, counting from row 2"):
+        variate.dask.sample(Poisson(da.from_array([1, 2, 3, -4.0], 2)), Stream(1)).compute()
+    with pytest.raises(ValueError, match="did you mean `concentration`"):
+        variate.Gamma(shape=values, rate=1)
 
 
 def slowly(block):

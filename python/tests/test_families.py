@@ -89,6 +89,7 @@ def test_wrappers_and_transforms():
     )
     assert joined.sample(variate.Stream(1), 4).shape == (4, 2)
     affine = pickle.loads(pickle.dumps(t.Affine([1, 2], 3)))
+    assert affine == t.Affine([1, 2], 3) != t.Affine([1, 2], 4)
     assert affine.inverse(affine.forward(5)).tolist() == [5, 5]
     assert affine.log_jacobian(0) == pytest.approx([np.log(3)] * 2)
 

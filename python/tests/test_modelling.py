@@ -1,5 +1,7 @@
 """Gradients, divergences, fits and tests, beside closed forms and SciPy."""
 
+import pickle
+
 import numpy as np
 import pytest
 import variate
@@ -39,6 +41,8 @@ def test_fits():
     assert held.standard_errors["loc"] == pytest.approx(1)
     times = variate.CensoredData.right([1, 2, 5], [False, False, True])
     assert variate.Exponential.fit(times).distribution.mean() == pytest.approx(4)
+    late = pickle.loads(pickle.dumps(times.with_entry([0, 1, 1])))
+    assert variate.Exponential.fit(late).distribution.mean() == pytest.approx(3)
     both = Normal.fit_mixture([0, 1, 2, 50, 51, 52], 2, share="scale").distribution
     assert sorted(both.params["components.loc"]) == pytest.approx([1, 51])
     ranking = analysis.rank_families(np.exp(X), [Normal, variate.LogNormal, "beta"])

@@ -9,6 +9,7 @@
 """
 
 from . import analysis as analysis
+from . import families as families
 from . import scipy as scipy
 from . import transforms as transforms
 from ._fitting import fit_spec as fit_spec
@@ -22,3 +23,17 @@ from ._native import kl_divergence_estimate as kl_divergence_estimate
 from ._results import Fitted as Fitted
 from ._results import Gradient as Gradient
 from .families import *
+
+# Without the modules, of which `scipy` would hide SciPy itself.
+__all__ = [
+    "CensoredData",
+    "Distribution",
+    "Fitted",
+    "Gradient",
+    "Stream",
+    "fit_spec",
+    "from_json",
+    "kl_divergence",
+    "kl_divergence_estimate",
+]
+__all__ += families.__all__

@@ -34,9 +34,9 @@ class Plain(np.ndarray[Any, Any]):
 
 def is_plain(value: Any) -> bool:
     """Whether it is made of Python's numbers, which have no dtype of their own."""
-    while isinstance(value, (list, tuple, range)):
-        value = value[0] if value else 0
-    return type(value) in (int, float, Plain)
+    if not isinstance(value, (list, tuple)):
+        return type(value) in (int, float, range, Plain)
+    return set(map(type, value)) <= {int, float} or all(map(is_plain, value))
 
 
 def settled(entry: Entry, given: dict[str, Any], dtype: Any = None) -> dict[str, Any]:
@@ -46,7 +46,10 @@ def settled(entry: Entry, given: dict[str, Any], dtype: Any = None) -> dict[str,
         if name in PARTS:
             dtypes += [own.param_dtype for own in parts_of(value) if isinstance(own, Distribution)]
         elif name in entry.params and name != "transform":
-            arguments[name] = value if is_lazy(value) else as_array(value)
+            try:
+                arguments[name] = value if is_lazy(value) else as_array(value)
+            except TypeError as error:
+                raise TypeError(f"{entry.name}: for `{name}`, {error}") from None
             if entry.params[name].is_integer:
                 arguments[name] = (
                     arguments[name]

@@ -1,8 +1,11 @@
 """A class for each entry of the registry."""
 
 import importlib
+from collections.abc import Iterator
 from inspect import Parameter, Signature
 from typing import Any
+
+import numpy as np
 
 from . import _registry
 from ._arguments import bind, is_lazy, parts_of, settled
@@ -29,16 +32,27 @@ def docstring(entry: Entry) -> str:
     return "\n".join([entry.summary, "", f"It takes {forms}.", "", *lines]).strip()
 
 
-def _class(entry: Entry, base: type, module: str, new: Any) -> type:
+def _class(entry: Entry, base: type, module: str, **methods: Any) -> type:
     members = {
-        "__new__": new,
         "__doc__": docstring(entry),
         "__module__": module,
         "__signature__": signature(entry),
         "__slots__": (),
         "_name": entry.name,
     }
-    return type(entry.title, (base,), members)
+    return type(entry.title, (base,), members | methods)
+
+
+def _members(d: Distribution) -> Iterator[Distribution]:
+    if not d.batch_shape:
+        raise TypeError("a distribution without a batch has no members to iterate over")
+    return (d[row] for row in range(d.batch_shape[0]))
+
+
+def _are_equal(own: Transform, other: Any) -> bool:
+    return type(other) is type(own) and all(
+        map(np.array_equal, own.params.values(), other.params.values())
+    )
 
 
 def _distribution(entry: Entry, base: type) -> type:
@@ -49,7 +63,7 @@ def _distribution(entry: Entry, base: type) -> type:
             return importlib.import_module("variate.dask").Lazy(entry, given)
         return Distribution.__new__(cls, entry.name, settled(entry, given))
 
-    return _class(entry, base, "variate", new)
+    return _class(entry, base, "variate", __new__=new, __iter__=_members)
 
 
 def _transform(entry: Entry) -> type:
@@ -59,7 +73,7 @@ def _transform(entry: Entry) -> type:
         given = names.bind(*args, **kwargs).arguments
         return Transform.__new__(cls, entry.name, list(settled(entry, given).values()))
 
-    return _class(entry, Transform, "variate.transforms", new)
+    return _class(entry, Transform, "variate.transforms", __new__=new, __eq__=_are_equal)
 
 
 DISTRIBUTIONS = {entry.name: _distribution(entry, Family) for entry in _registry.FAMILIES} | {

@@ -102,3 +102,12 @@ def fit_spec(spec: Spec, data: Data, **options: Unpack[FitOptions]) -> Fitted:
     -10.4835
     """
     return _native.fit(spec_text(spec), None, data, Options(**options))
+
+
+def censored_data(steps: list[tuple[str, Any, Any]]) -> CensoredData:
+    """From a pickle: the constructor with its two arguments, and any entry."""
+    (name, first, second), *entries = steps
+    data: CensoredData = getattr(CensoredData, name)(first, second)
+    for _, entry, _ in entries:
+        data = data.with_entry(entry)
+    return data

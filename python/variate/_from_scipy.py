@@ -129,6 +129,7 @@ def from_scipy(frozen: Any) -> Distribution:
     *shapes, loc, scale = (np.asarray(given[own], np.float64) for own in names)
     # A user's subclass may have any name.
     name = name if type(frozen.dist).__module__.startswith("scipy.") else type(frozen.dist).__name__
+    name = {"erlang": "gamma", "reciprocal": "loguniform"}.get(name, name)
     if name in PLACED:
         return PLACED[name](*shapes, loc, scale)
     if name in COUNTS:

@@ -1,28 +1,60 @@
 """Distributions whose parameters are Dask arrays, and their pieces."""
 
+import copy
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ._arguments import Plain, is_lazy, is_plain, parts_of, settled
+from ._arrays import as_array
 from ._classes import class_of
-from ._native import Distribution
+from ._native import Distribution, Transform
 from ._registry import PARTS, Entry
 
 Shape = tuple[int, ...]
+UNKNOWN_LENGTHS = "a Dask array has unknown lengths: call its `compute_chunk_sizes`"
+
+
+def _copied(name: str, value: Any) -> Any:
+    """So that a later change to the user's array changes no draw."""
+    if is_lazy(value):
+        return value.copy()
+    if name in (*PARTS, "transform"):
+        return list(value) if isinstance(value, list) else value
+    return copy.deepcopy(value) if is_plain(value) else as_array(value).copy()
 
 
 class Lazy:
     """What a constructor gives for Dask arrays. The functions of `variate.dask` take it."""
 
-    def __init__(self, entry: Entry, given: dict[str, Any]) -> None:
-        self._entry, self._given = entry, given
-        for step in parts_of(given.get("transform", [])):
-            if any(map(np.ndim, step.params.values())):
-                raise ValueError("beside Dask arrays, a transform takes single numbers only")
+    def __init__(self, entry: Entry, given: dict[str, Any], dtype: Any = None) -> None:
+        if set(given) not in map(set, entry.forms):
+            # The library words the error before it reads a value.
+            part = class_of("normal")(0, 1)
+            stand_ins = [
+                (name, part if name in PARTS else [] if name == "transform" else 1)
+                for name in given
+            ]
+            class_of(entry.name)(**{name: own for name, own in stand_ins})
         if any(is_lazy(own) and np.isnan(own.shape).any() for own in given.values()):
-            raise ValueError("a Dask array has unknown lengths: call its `compute_chunk_sizes`")
+            raise ValueError(UNKNOWN_LENGTHS)
+        self._entry, self._dtype = entry, dtype
+        self._given = {name: _copied(name, own) for name, own in given.items()}
+        self._absorbed = int(given.get("axes", 0))
+        """The last batch axes of its base that it makes event axes."""
+        rank = len(Batch(given["base"]).template.event_shape) if "transform" in given else 0
+        for step in parts_of(given.get("transform", [])):
+            if not isinstance(step, Transform) or any(map(np.ndim, step.params.values())):
+                raise ValueError("beside Dask arrays, a transform must be of single numbers only")
+            takes, gives = step._ranks()
+            self._absorbed += max(takes - rank, 0)
+            rank = max(rank, takes) - takes + gives
+
+    def with_dtype(self, dtype: Any) -> "Lazy":
+        """The same distribution of counts, with draws of this dtype."""
+        return Lazy(self._entry, self._given, dtype)
 
     def __repr__(self) -> str:
         return f"<variate {self._entry.name} of Dask arrays>"
@@ -51,14 +83,14 @@ def mapped(d: Any, visit: Visit, absorbed: int = 0) -> Any:
         if name in PARTS and isinstance(value, (list, tuple)):
             own[name] = [mapped(part, visit, absorbed) for part in value]
         elif name in PARTS:
-            more = int(name == "components") + int(d._given.get("axes", 0))
+            more = int(name == "components") + d._absorbed
             own[name] = mapped(value, visit, absorbed + more)
         elif name in entry.params and name not in ("transform", "axes") and np.ndim(numbers[name]):
             array = numbers[name].view(Plain) if is_plain(value) else numbers[name]
             own[name] = visit(array, lead(array.shape, entry.params[name].rank))
         else:
             own[name] = visit(value, ()) if is_lazy(value) else value
-    return Recipe(entry.name, own)
+    return Recipe(entry.name, own, d._dtype)
 
 
 class Slot:
@@ -68,22 +100,27 @@ class Slot:
 class Recipe:
     """A constructor's call, as a task makes it."""
 
-    def __init__(self, name: str, arguments: dict[str, Any]) -> None:
-        self.name, self.arguments = name, arguments
+    def __init__(self, name: str, arguments: dict[str, Any], dtype: Any) -> None:
+        self.name, self.arguments, self.dtype = name, arguments, dtype
 
 
 def _filled(recipe: Any, blocks: Iterator[Any]) -> Any:
     if isinstance(recipe, Recipe):
-        return class_of(recipe.name)(
-            **{key: _filled(own, blocks) for key, own in recipe.arguments.items()}
-        )
+        arguments = {key: _filled(own, blocks) for key, own in recipe.arguments.items()}
+        d = class_of(recipe.name)(**arguments)
+        return d if recipe.dtype is None else d.with_dtype(recipe.dtype)
     if isinstance(recipe, list):
         return [_filled(own, blocks) for own in recipe]
     return next(blocks) if isinstance(recipe, Slot) else recipe
 
 
-def built(recipe: Any, *blocks: Any) -> Distribution:
-    piece: Distribution = _filled(recipe, iter(blocks))
+def built(recipe: Any, first_row: int, *blocks: Any) -> Distribution:
+    try:
+        piece: Distribution = _filled(recipe, iter(blocks))
+    except ValueError as error:
+        raise (
+            ValueError(f"{error}, counting from row {first_row}") if first_row else error
+        ) from None
     return piece
 
 
@@ -100,7 +137,7 @@ class Batch:
         chunks = [own.chunks[0] for own, shape in leaves if is_lazy(own) and self._has_rows(shape)]
         self.chunks: Shape | None = chunks[0] if chunks else None
         """Those of the rows, if a parameter has some."""
-        self.template = built(mapped(d, self._emptied))
+        self.template = built(mapped(d, self._emptied), 0)
         """It has the dtypes and the event shape, and perhaps no rows."""
 
     def _has_rows(self, shape: Shape) -> bool:
@@ -116,7 +153,7 @@ class Batch:
         return np.empty((0, *value.shape[1:]), value.dtype) if is_lazy(value) else value[:0]
 
     def pieces(self, chunks: Shape) -> tuple[list[Any], list[tuple[Any, list[Any]]]]:
-        """Dask arrays, and for each chunk of rows a recipe and the keys of its blocks of those."""
+        """Dask arrays, and for each chunk of rows what builds it and the keys of its blocks."""
         arrays: list[Any] = []
 
         def cut(value: Any, shape: Shape) -> None:
@@ -132,7 +169,7 @@ class Batch:
                 return value[start:stop] if self._has_rows(shape) else self._shared(value, shape)
 
             keys = [(a.name, *[index * step, *[0] * a.ndim][: a.ndim]) for a, step in arrays]
-            return mapped(self.whole, own), keys
+            return partial(built, mapped(self.whole, own), start), keys
 
         mapped(self.whole, cut)
         ends = np.cumsum([0, *chunks]).tolist()

@@ -1,5 +1,6 @@
 """Results that have several parts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ Array = Any
 """A NumPy array, or a NumPy scalar where the shape is empty."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Gradient:
     """Derivatives, in float64. Index it by the name of a parameter."""
 
@@ -22,8 +23,11 @@ class Gradient:
     def __getitem__(self, name: str) -> Array:
         return self.params[name]
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.params)
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Fitted:
     """A maximum of the likelihood."""
 

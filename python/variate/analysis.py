@@ -65,5 +65,6 @@ def rank_families(
     data: Data, families: Iterable[type[Family] | str], **options: Unpack[FitOptions]
 ) -> Ranking:
     """Fits each family, given as a class or by name, to one column. The best comes first."""
+    families = [families] if isinstance(families, str) else families
     names = [own if isinstance(own, str) else own._name for own in families]
     return _native.rank_families(names, data, Options(**options))

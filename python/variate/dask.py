@@ -16,7 +16,7 @@ from dask.highlevelgraph import HighLevelGraph
 
 from . import _native
 from ._arrays import as_array, as_shape
-from ._lazy import Batch, Lazy, Shape, built
+from ._lazy import UNKNOWN_LENGTHS, Batch, Lazy, Shape
 from ._native import Distribution, Stream
 
 __all__ = [
@@ -40,7 +40,7 @@ def _cut(batch: Batch, chunks: Any, shape: Shape, lead: int, dtype: Any) -> Chun
     """Chunks in which a task can work: it has all of any axis after the rows."""
     free = lead + batch.is_cut
     if isinstance(chunks, str):
-        chunks = [chunks] * free + [-1] * (len(shape) - free)
+        chunks = [chunks if all(shape) else -1] * free + [-1] * (len(shape) - free)
         if batch.chunks:
             chunks[lead] = batch.chunks
     own = normalize_chunks(tuple(chunks), shape, dtype=dtype)
@@ -50,10 +50,7 @@ def _cut(batch: Batch, chunks: Any, shape: Shape, lead: int, dtype: Any) -> Chun
 def _pieces(batch: Batch, name: str, chunks: Chunks, lead: int) -> tuple[dict[Any, Any], list[Any]]:
     """The tasks that build each piece, and the arrays that they read."""
     arrays, pieces = batch.pieces(chunks[lead] if batch.is_cut else (1,))
-    tasks = {
-        (f"piece-{name}", i): (partial(built, recipe), *keys)
-        for i, (recipe, keys) in enumerate(pieces)
-    }
+    tasks = {(f"piece-{name}", i): (build, *keys) for i, (build, keys) in enumerate(pieces)}
     return tasks, arrays
 
 
@@ -93,12 +90,15 @@ def _draw(
     return out
 
 
-def sample(d: Model, stream: Stream, shape: Any = (), chunks: Any = "auto") -> da.Array:
+def sample(d: Model, stream: Stream, shape: Any = None, chunks: Any = "auto") -> da.Array:
     """What `d.sample(stream, shape)` would give. The stream takes its call now.
 
     `chunks` are Dask's, over `shape` + batch + event.
     """
-    batch, shape, name = Batch(d), as_shape(shape), f"sample-{uuid.uuid4().hex}"
+    if not isinstance(stream, Stream):
+        raise TypeError(f"expected a `variate.Stream`, not {type(stream).__name__}")
+    shape = () if shape is None else as_shape(shape)
+    batch, name = Batch(d), f"sample-{uuid.uuid4().hex}"
     stream, dtype, lead = stream._take(), batch.template.dtype, len(shape)
     whole = (*shape, *batch.shape, *batch.template.event_shape)
     wanted = None if isinstance(chunks, str) else normalize_chunks(chunks, whole, dtype=dtype)
@@ -127,6 +127,8 @@ def _score(method: str, piece: Distribution, x: Any) -> Any:
 def _scored(method: str, d: Model, x: Any) -> da.Array:
     batch, name = Batch(d), f"{method}-{uuid.uuid4().hex}"
     x = x if isinstance(x, da.Array) else da.from_array(as_array(x))
+    if np.isnan(x.shape).any():
+        raise ValueError(UNKNOWN_LENGTHS)
     template, event = batch.template, batch.template.event_shape
     whole = np.broadcast_shapes(x.shape, (*batch.shape, *event))
     if whole[len(whole) - len(event) :] != event:
@@ -136,9 +138,11 @@ def _scored(method: str, d: Model, x: Any) -> da.Array:
     chunks = list(da.broadcast_to(x, whole).chunks)
     if batch.chunks:
         chunks[lead] = batch.chunks
-    # Along an axis that the whole batch shares, the values keep their chunks.
-    free = lead + (len(batch.shape) if math.prod(batch.shape) == 1 else 0)
-    own = _cut(batch, chunks, whole, free, dtype)
+    # Only along the rows, and along an axis that the whole batch shares, do the values keep chunks.
+    for axis, length in enumerate((*batch.shape, *[0] * len(event)), lead):
+        if length != 1 and not (axis == lead and batch.is_cut):
+            chunks[axis] = (whole[axis],)
+    own = tuple(chunks)
     x = da.broadcast_to(x, whole).rechunk(own)
     tasks, inputs = _pieces(batch, name, own, lead)
     rank = len(whole) - len(event)

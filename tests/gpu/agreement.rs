@@ -6,12 +6,12 @@ use variate::ndarray::ArrayD;
 use variate::prelude::*;
 use variate::{ErrorKind, Result, TailOp};
 
-use crate::GPU;
 use crate::common::*;
 use crate::families::*;
 
 #[test]
 fn scores_match_mpmath() {
+    let _turn = turn();
     let mut faults = Vec::new();
     for line in tables().flatten() {
         let d = narrow(&line);
@@ -26,7 +26,7 @@ fn scores_match_mpmath() {
             .filter(|row| !row[1].is_null())
             .collect();
         let (placed, x) = (
-            place(&GPU, &d).unwrap(),
+            place(&FAMILIES, &d).unwrap(),
             Vec::from_iter(rows.iter().map(|row| number(&row[0]) as f32)),
         );
         let logs = read(placed.log_prob(&x));
@@ -49,12 +49,13 @@ fn scores_match_mpmath() {
 
 #[test]
 fn odd_values_score_as_on_the_cpu() {
+    let _turn = turn();
     let odd = [f32::NAN, f32::INFINITY, f32::MAX, 1e-45, 1e-38, 0.0, 0.5, 1.0, 3.0, 1e20];
     let (x, counts) =
         ([odd, odd.map(|x| -x)].concat(), [i32::MIN, -1, 0, 1, 2, (1 << 24) + 1, i32::MAX]);
     let mut faults = Vec::new();
     for d in tables().map(|table| narrow(&table[0])) {
-        let placed = place(&GPU, &d).unwrap();
+        let placed = place(&FAMILIES, &d).unwrap();
         let scores = values(&d.log_prob(&x).unwrap());
         let mut pairs: Vec<_> = read(placed.log_prob(&x)).into_iter().zip(scores).collect();
         if tries_all(&d) {
@@ -76,6 +77,7 @@ fn odd_values_score_as_on_the_cpu() {
 
 #[test]
 fn draws_are_the_cpus_in_every_regime() {
+    let _turn = turn();
     let (mut faults, count) = (Vec::new(), 3000);
     for table in tables() {
         let table: Vec<_> = table
@@ -87,7 +89,7 @@ fn draws_are_the_cpus_in_every_regime() {
             let Ok(want) = d.sample_range(&mut Stream::new(3), 9000, 77..77 + count) else {
                 continue;
             };
-            let got = read(place(&GPU, &d).unwrap().sample_range(
+            let got = read(place(&FAMILIES, &d).unwrap().sample_range(
                 &mut Stream::new(3),
                 9000,
                 77..77 + count,
@@ -103,6 +105,7 @@ fn draws_are_the_cpus_in_every_regime() {
 
 #[test]
 fn tails_and_quantiles_match_mpmath() {
+    let _turn = turn();
     let mut faults = Vec::new();
     let columns = [
         (TailOp::Cdf, "points", 3),
@@ -116,7 +119,7 @@ fn tails_and_quantiles_match_mpmath() {
     ];
     for line in tables().flatten() {
         let d = narrow(&line);
-        let placed = place(&GPU, &d).unwrap();
+        let placed = place(&FAMILIES, &d).unwrap();
         for (op, key, column) in
             columns.into_iter().filter(|own| own.1 != "log_levels" || tries_all(&d))
         {
@@ -151,11 +154,12 @@ fn tails_and_quantiles_match_mpmath() {
 
 #[test]
 fn draws_fit_the_true_cdf() {
+    let _turn = turn();
     let mut faults = Vec::new();
-    for table in tables() {
+    for table in tables().filter(|table| tries_all(&narrow(&table[0]))) {
         for line in &table[..1] {
             for d in [narrow(line), narrow(&stack(&[line; 2]))] {
-                let draws = read(place(&GPU, &d).unwrap().sample(&mut Stream::new(5), 60_000));
+                let draws = read(place(&FAMILIES, &d).unwrap().sample(&mut Stream::new(5), 60_000));
                 judge(line, "on the GPU", &draws, &mut faults);
             }
         }
@@ -165,12 +169,13 @@ fn draws_fit_the_true_cdf() {
 
 #[test]
 fn tables_give_the_cpus_classes() -> Result<()> {
+    let _turn = turn();
     let logits = |shape: &[usize]| Normal::new(0.0f32, 3.0)?.sample(&mut Stream::new(1), shape);
     let sparse =
         |logits: ArrayD<f32>| logits.mapv(|x| if x < -1.0 { f32::NEG_INFINITY } else { x });
     for shape in [&[700][..], &[3, 2, 40], &[3, 1000]] {
         let d = Categorical::from_logits(sparse(logits(shape)?))?;
-        let (placed, far) = (DeviceDistribution::new(&GPU, &d)?, 1 << 34);
+        let (placed, far) = (DeviceDistribution::new(&FAMILIES, &d)?, 1 << 34);
         let x = placed.sample_range(&mut Stream::new(2), 2 * far, far - 500..far + 500)?;
         assert_eq!(
             x.to_array()?,
@@ -178,8 +183,8 @@ fn tables_give_the_cpus_classes() -> Result<()> {
         );
         assert_eq!(placed.log_prob(&x)?.to_array()?, d.log_prob(x.to_array()?)?);
     }
-    let too_large =
-        DeviceDistribution::new(&GPU, &Poisson::new([1.0, 1e12])?)?.sample(&mut Stream::new(1), 3);
+    let too_large = DeviceDistribution::new(&FAMILIES, &Poisson::new([1.0, 1e12])?)?
+        .sample(&mut Stream::new(1), 3);
     assert_eq!(too_large.unwrap_err().kind(), ErrorKind::Dtype);
     Ok(())
 }

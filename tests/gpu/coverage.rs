@@ -8,7 +8,6 @@ use variate::{ErrorKind, Quantity, Result};
 
 use crate::common::*;
 use crate::families::*;
-use crate::open;
 
 const HEAD: &str = "| draws | scores | gradients | reparameterised draws | tails | quantiles | families |\n|---|---|---|---|---|---|---|\n";
 
@@ -52,8 +51,9 @@ fn agrees(
 
 #[test]
 fn ordinary_work_agrees_and_runs_where_the_manual_says() {
+    let _turn = turn();
     let (device, mut faults, mut rows) =
-        (open(Default::default()), Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        (FAMILIES.clone(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
     for table in tables() {
         let line = stack(&[&table[0]; 2]);
         let (d, wide) = (narrow(&line), build_wide(&line));

@@ -1,11 +1,22 @@
 //! The families that a device takes, from the reference tables.
 
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
 use serde_json::Value;
 use variate::Result;
 use variate::gpu::{Device, DeviceDistribution, DeviceTensor};
 use variate::prelude::*;
 
 use crate::common::*;
+
+/// The tests of every family share its pipelines, which take minutes to compile.
+pub static FAMILIES: LazyLock<Device> = LazyLock::new(|| crate::open(Default::default()));
+
+/// They take turns, so that its counts are those of one test.
+pub fn turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// The families that `docs/gpu.md` says a device refuses.
 pub const REFUSED: &str = "conway_maxwell_poisson empirical fisher_noncentral_hypergeometric \

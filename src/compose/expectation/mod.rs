@@ -146,11 +146,11 @@ impl Raw {
             }
             Moment::StdDev => of_spread(deviation.value),
             Moment::Skewness if third.is_infinite() => (third, 0.0),
-            // What is left of an odd power this far below its size is rounding.
+            // The two sides have cancelled to within the error of their integrals.
             Moment::Skewness
-                if self.total.powers[3].value.ln() < self.total.powers[3].size.ln() - 31.5 =>
+                if self.total.powers[3].value.ln() < self.total.powers[3].error.ln() =>
             {
-                (-z * (3.0 + z * z), of_powers(3))
+                (0.0 - z * (3.0 + z * z), of_powers(3))
             }
             Moment::Skewness => (third - z * (3.0 + z * z), of_powers(3)),
             Moment::Kurtosis if standardized(4).is_infinite() => (f64::INFINITY, 0.0),
