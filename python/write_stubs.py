@@ -6,7 +6,6 @@ from variate import _classes, _registry, families
 
 HEAD = """# Written by write_stubs.py.
 # fmt: off
-# ruff: noqa: I001
 """
 IMPORTS = {
     "families": """from collections.abc import Sequence

@@ -1,6 +1,5 @@
 # Written by write_stubs.py.
 # fmt: off
-# ruff: noqa: I001
 from collections.abc import Sequence
 from typing import Self
 

@@ -1,6 +1,5 @@
 # Written by write_stubs.py.
 # fmt: off
-# ruff: noqa: I001
 from typing import Self
 
 from numpy.typing import ArrayLike

@@ -146,13 +146,14 @@ impl Raw {
             }
             Moment::StdDev => of_spread(deviation.value),
             Moment::Skewness if third.is_infinite() => (third, 0.0),
-            // The two sides have cancelled to within the error of their integrals.
-            Moment::Skewness
-                if self.total.powers[3].value.ln() < self.total.powers[3].error.ln() =>
-            {
-                (0.0 - z * (3.0 + z * z), of_powers(3))
+            Moment::Skewness => {
+                let (skewness, [mass, _, _, cubes, _]) =
+                    (third - z * (3.0 + z * z), self.total.powers);
+                // What is left of it this far below the mean of the absolute cubes is rounding.
+                let ln_size = cubes.size.ln() - mass.value.ln() - 3.0 * deviation.ln();
+                let is_rounding = Wide::of(skewness).ln() < ln_size - 33.0;
+                (if is_rounding { 0.0 } else { skewness }, of_powers(3))
             }
-            Moment::Skewness => (third - z * (3.0 + z * z), of_powers(3)),
             Moment::Kurtosis if standardized(4).is_infinite() => (f64::INFINITY, 0.0),
             Moment::Kurtosis => (
                 standardized(4) - 4.0 * z * third + z * z * (6.0 + 3.0 * z * z) - 3.0,
