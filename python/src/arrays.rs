@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyInt};
 use variate::half::f16;
 use variate::ndarray::{ArrayD, ArrayViewD};
-use variate::{AnyOutput, AnyTensor, AsTensor, DType, Gradient, HasDType, TensorRef};
+use variate::{AnyOutput, AnyTensor, AsTensor, DType, Gradient, HasDType, Params, TensorRef};
 
 use crate::errors::Raise;
 
@@ -77,7 +77,7 @@ macro_rules! elements {
             }
         }
 
-        pub(crate) fn copied(tensor: &TensorRef<'_>) -> variate::Result<AnyTensor> {
+        fn copied(tensor: &TensorRef<'_>) -> variate::Result<AnyTensor> {
             $(if tensor.dtype() == <$type>::DTYPE {
                 return tensor.to_array::<$type>().map(AnyTensor::from);
             })*
@@ -183,6 +183,17 @@ pub(crate) fn by_name(
     let all = PyDict::new(py);
     arrays.into_iter().try_for_each(|(name, array)| all.set_item(name, to_numpy(py, array)?))?;
     Ok(all)
+}
+
+/// Copies of some parameters, by name.
+pub(crate) fn params_of<'py>(py: Python<'py>, params: &Params<'_>) -> PyResult<Bound<'py, PyDict>> {
+    let copies = params.iter().map(|(name, value)| Ok((name.into(), copied(value)?)));
+    by_name(py, copies.collect::<variate::Result<_>>().raised()?)
+}
+
+/// The elements of a shape, which may be too large to allocate.
+pub(crate) fn count(shape: &[usize]) -> usize {
+    shape.iter().fold(1, |all, &len| all.saturating_mul(len))
 }
 
 /// A result of `variate/_results.py` that has two arrays.

@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use variate::{AnyDistribution, RawDistribution};
 
-use crate::arrays::{Object, helper};
+use crate::arrays::{Object, count, helper};
 use crate::threads::Length;
 
 /// A batch of distributions. It never changes; the names and the conventions are those of the Rust crate.
@@ -27,11 +27,7 @@ impl PartialEq for Distribution {
 impl Distribution {
     pub(crate) fn of(d: AnyDistribution) -> Self {
         let params = d.params().iter().map(|param| param.1.len()).max().unwrap_or(1);
-        let item = d
-            .batch_shape()
-            .iter()
-            .chain(d.event_shape())
-            .fold(1usize, |all, &len| all.saturating_mul(len));
+        let item = count(d.batch_shape()).saturating_mul(count(d.event_shape()));
         let is_wrapper = variate::FamilyInfo::wrappers().any(|wrapper| wrapper.0 == d.name());
         Self(d, Weight { size: params.max(item), is_wrapper })
     }

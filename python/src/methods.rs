@@ -10,7 +10,8 @@ use variate::{
 };
 
 use crate::arrays::{
-    self, Input, Object, by_name, copied, dtype_of, fill, gradient, numpy_dtype, shape_of, to_numpy,
+    self, Input, Object, count, dtype_of, fill, gradient, numpy_dtype, params_of, shape_of,
+    to_numpy,
 };
 use crate::construction::build;
 use crate::distribution::Distribution;
@@ -33,10 +34,6 @@ fn result<'py>(
         None => to_numpy(py, run(py, length, new)?),
         Some(out) => fill(&out, |target| run(py, length, || into(target))).map(|()| out),
     }
-}
-
-fn count(shape: &[usize]) -> usize {
-    shape.iter().fold(1, |all, &len| all.saturating_mul(len))
 }
 
 fn position(index: &Object<'_>, len: usize) -> PyResult<SliceInfoElem> {
@@ -160,8 +157,7 @@ methods! {
         /// Copies of the parameters, by name. Those of a part have a path, such as `base.rate`.
         #[getter]
         fn params<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-            let params = self.0.params();
-            by_name(py, params.iter().map(|(name, value)| Ok((name.into(), copied(value)?))).collect::<variate::Result<_>>().raised()?)
+            params_of(py, &self.0.params())
         }
 
         /// The same distribution of counts, with draws of this dtype.

@@ -9,7 +9,7 @@ use variate::half::f16;
 use variate::transforms::{self, Chain, TransformExt};
 use variate::{AnyTensor, DType};
 
-use crate::arrays::{Input, Object, by_name, copied, to_numpy};
+use crate::arrays::{Input, Object, params_of, to_numpy};
 use crate::errors::Raise;
 use crate::threads::{Length, run};
 
@@ -67,15 +67,7 @@ impl Transform {
     /// The parameters, by name.
     #[getter]
     fn params<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let params = self.0.params();
-        by_name(
-            py,
-            params
-                .iter()
-                .map(|(name, value)| Ok((name.into(), copied(value)?)))
-                .collect::<variate::Result<_>>()
-                .raised()?,
-        )
+        params_of(py, &self.0.params())
     }
 
     /// The image of each value.

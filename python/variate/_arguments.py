@@ -39,7 +39,7 @@ def is_plain(value: Any) -> bool:
     return set(map(type, value)) <= {int, float} or all(map(is_plain, value))
 
 
-def settled(entry: Entry, given: dict[str, Any], dtype: Any = None) -> dict[str, Any]:
+def settled(entry: Entry, given: dict[str, Any]) -> dict[str, Any]:
     """With Python's numbers as floats where those are due, of the dtype of the arrays and parts."""
     arguments, plain, dtypes = dict(given), [], []
     for name, value in given.items():
@@ -51,16 +51,13 @@ def settled(entry: Entry, given: dict[str, Any], dtype: Any = None) -> dict[str,
             except TypeError as error:
                 raise TypeError(f"{entry.name}: for `{name}`, {error}") from None
             if entry.params[name].is_integer:
-                arguments[name] = (
-                    arguments[name]
-                    if arguments[name].size
-                    else np.zeros(arguments[name].shape, int)
-                )
+                if not arguments[name].size:
+                    arguments[name] = np.zeros(arguments[name].shape, int)
             elif is_plain(value):
                 plain.append(name)
             elif arguments[name].dtype.kind == "f":
                 dtypes.append(arguments[name].dtype)
-    common = dtypes[0] if dtypes else dtype or np.float64
+    common = dtypes[0] if dtypes else np.float64
     for name in plain:
         # A wrapper rounds a bound itself, and keeps that of a count exact.
         is_bound = "base" in given and name in ("low", "high")

@@ -33,11 +33,8 @@ class Lazy:
         if set(given) not in map(set, entry.forms):
             # The library words the error before it reads a value.
             part = class_of("normal")(0, 1)
-            stand_ins = [
-                (name, part if name in PARTS else [] if name == "transform" else 1)
-                for name in given
-            ]
-            class_of(entry.name)(**{name: own for name, own in stand_ins})
+            stand_ins: dict[str, Any] = dict.fromkeys(PARTS, part) | {"transform": []}
+            class_of(entry.name)(**{name: stand_ins.get(name, 1) for name in given})
         if any(is_lazy(own) and np.isnan(own.shape).any() for own in given.values()):
             raise ValueError(UNKNOWN_LENGTHS)
         self._entry, self._dtype = entry, dtype

@@ -135,7 +135,8 @@ def _scored(method: str, d: Model, x: Any) -> da.Array:
         raise ValueError(f"an event of shape {event} cannot be stretched to {whole}")
     dtype = _score(method, template, np.empty((0, *template.batch_shape, *event))).dtype
     lead = len(whole) - len(event) - len(batch.shape)
-    chunks = list(da.broadcast_to(x, whole).chunks)
+    x = da.broadcast_to(x, whole)
+    chunks = list(x.chunks)
     if batch.chunks:
         chunks[lead] = batch.chunks
     # Only along the rows, and along an axis that the whole batch shares, do the values keep chunks.
@@ -143,7 +144,7 @@ def _scored(method: str, d: Model, x: Any) -> da.Array:
         if length != 1 and not (axis == lead and batch.is_cut):
             chunks[axis] = (whole[axis],)
     own = tuple(chunks)
-    x = da.broadcast_to(x, whole).rechunk(own)
+    x = x.rechunk(own)
     tasks, inputs = _pieces(batch, name, own, lead)
     rank = len(whole) - len(event)
     for block in np.ndindex(*map(len, own)):

@@ -1,7 +1,7 @@
 //! Draws on either kind of device.
 
 use super::kernel::{Same, Task, VALUE};
-use super::model::{Model, initialized};
+use super::model::Model;
 use super::queue::Repair;
 use super::{DeviceElement, DeviceTensor};
 use crate::api::shell::sample_broadcast;
@@ -10,7 +10,9 @@ use crate::drivers::elementwise::table::FamilyTable;
 use crate::drivers::lookup::Reading;
 use crate::error::{Result, unsupported};
 use crate::random::Source;
+use crate::tensor::parallel::Memo;
 use crate::tensor::reduce::Extent;
+use crate::tensor::walk::Few;
 use crate::tensor::{Dense, allocate, hold_count};
 
 impl Model {
@@ -52,7 +54,7 @@ impl Model {
             return Ok(false);
         };
         if is_wide {
-            let Some(marks) = initialized(&self.wide, || self.mark_wide(family))? else {
+            let Some(marks) = self.wide.get_or_try(|| self.mark_wide(family))? else {
                 return Ok(false);
             };
             job.operands[VALUE] = marks.operand();
@@ -86,7 +88,7 @@ impl Model {
             .collect::<Result<Vec<_>>>()?;
         let marks = allocate(&self.batch, |marks: &mut [f32]| {
             for (i, mark) in marks.iter_mut().enumerate() {
-                let own: Vec<_> =
+                let own: Few<_> =
                     params.iter().map(|param| Extent { low: param[i], high: param[i] }).collect();
                 *mark = (family.samples_in_f64)(&own).into();
             }

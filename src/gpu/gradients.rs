@@ -81,10 +81,8 @@ fn folded(mut terms: DeviceTensor, own: &[usize]) -> Result<DeviceTensor> {
         while shape[axis] > 1 {
             let (len, inner) = (shape[axis], shape[axis + 1..].iter().product());
             shape[axis] = len.div_ceil(RUN);
-            let sums = DeviceTensor::unwritten(terms.device(), &shape)?;
             let job = Job::of_rows("fold", &shape, (inner, len as i32)).with(0, terms.rows(&[]));
-            sums.on_gpu().map(|(gpu, pieces)| gpu.enqueue(job, pieces, None)).transpose()?;
-            terms = sums;
+            terms = DeviceTensor::filled(terms.device(), job)?;
         }
     }
     Ok(terms.reshaped(own))

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use super::job::Job;
 use super::kernel::{RUN, Same, Task};
 use super::queue::Repair;
-use super::vectors::filled;
 use super::{Device, DeviceInput, DeviceTensor};
 use crate::drivers::draws::draw_blocks;
 use crate::dtype::DType;
@@ -70,7 +69,7 @@ impl Device {
             }
             return out.compute(|out| out.assign(&drawn)).map(|()| out);
         };
-        let noise = filled(
+        let noise = DeviceTensor::filled(
             self,
             Job {
                 source: Some(source),
@@ -92,7 +91,7 @@ impl Device {
                 let repair = Repair::each("sample_logits", move |row, _| Err(refusal(row, &batch)));
                 return gpu.enqueue(job, pieces, Some(repair)).map(|()| out);
             }
-            candidates = filled(self, job)?.rows(&lead);
+            candidates = DeviceTensor::filled(self, job)?.rows(&lead);
         }
     }
 }

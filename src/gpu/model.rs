@@ -170,7 +170,7 @@ impl Model {
     }
 
     pub(super) fn instance(&self) -> Result<&Instance> {
-        initialized(&self.instance, || read_back(self.form, &self.params))
+        self.instance.get_or_try(|| read_back(self.form, &self.params))
     }
 
     pub(super) fn family(&self) -> Option<&'static FamilyTable> {
@@ -206,7 +206,7 @@ impl Model {
     ) -> Result<Option<Job>> {
         let may_have_alias =
             scoring.is_none() && self.is_discrete() && self.batch.iter().all(|&len| len == 1);
-        let table = initialized(&self.tables[usize::from(scoring.is_some())], || {
+        let table = self.tables[usize::from(scoring.is_some())].get_or_try(|| {
             if self.family().is_some() && !may_have_alias {
                 return Ok(None);
             }
@@ -227,13 +227,5 @@ impl Model {
             let job = Job::new(scoring.unwrap_or(Task::Table(*reading)), shape);
             Job { layout: *layout, ..job.with(0, Some(rows.clone())) }
         }))
-    }
-}
-
-/// A failure is not kept: memory may be free the next time.
-pub(super) fn initialized<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => build().map(|value| cell.get_or_build(|| value)),
     }
 }

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use ndarray::ArrayD;
 
 use super::Device;
-use super::job::Operand;
+use super::job::{Job, Operand};
 use super::memory::{Piece, bytes, locked};
 use super::pieces::Pieces;
 use super::queue::Gpu;
@@ -183,10 +183,6 @@ impl<T: DeviceElement> DeviceTensor<T> {
         Some(Operand::of_rows(pieces, shape))
     }
 
-    pub(super) fn of_pieces(device: &Device, pieces: &Arc<Pieces>, shape: &[usize]) -> Self {
-        Self::of(device, shape, Storage::Gpu(pieces.clone()))
-    }
-
     /// The same memory, in another shape of as many elements.
     pub(super) fn reshaped(self, shape: &[usize]) -> Self {
         Self { shape: shape.into(), ..self }
@@ -233,6 +229,13 @@ impl<T: DeviceElement> DeviceTensor<T> {
 }
 
 impl DeviceTensor {
+    /// A new tensor, by a job that leaves nothing in doubt.
+    pub(super) fn filled(device: &Device, job: Job) -> Result<Self> {
+        let out = Self::unwritten(device, &job.shape)?;
+        out.on_gpu().map(|(gpu, pieces)| gpu.enqueue(job, pieces, None)).transpose()?;
+        Ok(out)
+    }
+
     /// The one number of a tensor that came from the host.
     pub(super) fn known(&self) -> Option<f32> {
         let (_, pieces) = self.on_gpu()?;

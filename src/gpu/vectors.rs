@@ -8,7 +8,7 @@ use super::job::{Job, Operand, Params};
 use super::kernel::{Same, Task, VALUE};
 use super::pieces::Pieces;
 use super::queue::{Gpu, Left, Repair};
-use super::{Device, DeviceElement, DeviceTensor};
+use super::{DeviceElement, DeviceTensor};
 use crate::api::raw::RawDistribution;
 use crate::drivers::draws::failed;
 use crate::drivers::instance::{Form, Instance};
@@ -79,13 +79,6 @@ fn for_elements(mut rows: Operand) -> Option<Operand> {
     Some(rows)
 }
 
-/// A new tensor, by a job that leaves nothing in doubt.
-pub(super) fn filled(device: &Device, job: Job) -> Result<DeviceTensor> {
-    let out = DeviceTensor::unwritten(device, &job.shape)?;
-    out.on_gpu().map(|(gpu, pieces)| gpu.enqueue(job, pieces, None)).transpose()?;
-    Ok(out)
-}
-
 impl Vectors {
     pub(super) fn takes(form: &Form) -> bool {
         form.is_built_in() && ["multivariate_normal", "dirichlet"].contains(&form.name)
@@ -139,7 +132,7 @@ impl Vectors {
             let job = Job::of_rows("normal_draw", shape, (d, 0))
                 .with(0, for_elements(factors.clone()))
                 .with(1, for_elements(self.first(gpu, instance, d)?))
-                .with(VALUE, filled(device, noise(&NORMALS))?.rows(&rows));
+                .with(VALUE, DeviceTensor::filled(device, noise(&NORMALS))?.rows(&rows));
             let instance = instance.clone();
             let fix = move |_: &Context, left: &Left| {
                 let mut bits = Vec::new();
@@ -159,11 +152,10 @@ impl Vectors {
         if instance.extents[0].low < LEAST_CONCENTRATION || given.pieces.pieces.len() > 1 {
             return Ok(false);
         }
-        let concentrations =
-            DeviceTensor::<f32>::of_pieces(device, &given.pieces, &join(&given.shape, &[d]));
+        let concentrations = Operand::of_elements(&given.pieces, &join(&given.shape, &[d]));
         let job = Job {
             params: Params { varying: 1, ..Params::default() },
-            ..noise(&LN_GAMMAS).with(0, concentrations.operand())
+            ..noise(&LN_GAMMAS).with(0, Some(concentrations))
         };
         let repair = Repair::each(name, move |position, inputs| {
             let (a, mut log) = (f32::from_bits(inputs[0]), [0.0f32]);
@@ -182,7 +174,7 @@ impl Vectors {
         });
         let logs = DeviceTensor::<f32>::unwritten(device, shape)?;
         logs.on_gpu().map(|(_, own)| gpu.enqueue(job, own, Some(repair))).transpose()?;
-        let parts = filled(
+        let parts = DeviceTensor::filled(
             device,
             Job::of_rows("softmax_parts", &join(&lead, &[2]), (d, 0)).with(VALUE, logs.rows(&rows)),
         )?;
@@ -228,7 +220,7 @@ impl Vectors {
                 .with(VALUE, for_elements(events.clone()));
             Job::of_rows("normal_score", lead, (d, 0))
                 .with(0, Some(inverses.clone()))
-                .with(VALUE, filled(out.device(), whitening)?.rows(lead))
+                .with(VALUE, DeviceTensor::filled(out.device(), whitening)?.rows(lead))
         } else {
             let terms = self.scores.get_or_try(|| {
                 table(gpu, &tables[0], 2 * d + 1, |number, a| {
